@@ -1,0 +1,32 @@
+cmake_minimum_required(VERSION 3.25)
+project(pa-repro VERSION 0.1.0 LANGUAGES CXX)
+
+option(PA_TESTS "Build the tests" ON)
+option(PA_WERROR "Treat compiler warnings as errors" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+
+list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
+include(Targets)
+include(Dependencies)
+include(GpuCompilers)
+
+add_subdirectory(support)
+add_subdirectory(sim)
+add_subdirectory(kernels)
+add_subdirectory(repro)
+add_subdirectory(sweep)
+
+if(PA_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,31 @@
+# Third-party libraries. All are header-only or static, so that the programs need only glibc.
+
+find_package(Threads REQUIRED)
+find_package(CLI11 2.1 REQUIRED)
+find_package(nlohmann_json 3.11 REQUIRED)
+find_package(Boost 1.74 REQUIRED)
+
+# pa_header_library(NAME HEADER [HINTS...])
+function(pa_header_library name header)
+  find_path(${name}_INCLUDE_DIR ${header} HINTS ${ARGN} PATH_SUFFIXES include REQUIRED)
+  add_library(pa::${name} INTERFACE IMPORTED)
+  target_include_directories(pa::${name} SYSTEM INTERFACE ${${name}_INCLUDE_DIR})
+endfunction()
+
+# pa_static_library(NAME HEADER)
+function(pa_static_library name header)
+  pa_header_library(${name} ${header})
+  find_library(${name}_LIBRARY lib${name}.a REQUIRED)
+  target_link_libraries(pa::${name} INTERFACE ${${name}_LIBRARY})
+endfunction()
+
+pa_header_library(fmt fmt/core.h)
+pa_header_library(spdlog spdlog/spdlog.h)
+target_compile_definitions(pa::spdlog INTERFACE SPDLOG_FMT_EXTERNAL)
+pa_header_library(toml toml++/toml.h)
+target_compile_definitions(pa::toml INTERFACE TOML_HEADER_ONLY=0 TOML_ENABLE_FORMATTERS=0)
+pa_header_library(hip hip/hip_runtime_api.h $ENV{ROCM_PATH} /opt/rocm)
+target_compile_definitions(pa::hip INTERFACE __HIP_PLATFORM_AMD__)
+pa_static_library(md sha2.h)
+pa_static_library(zstd zstd.h)
+pa_static_library(z zlib.h)

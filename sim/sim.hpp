@@ -1,0 +1,131 @@
+// Runs gfx942 and gfx950 machine code on the CPU: a loaded kernel and named memory regions in, a
+// Stop or nothing out. The simulator plays the chip. It knows nothing of ELF files or attention.
+#pragma once
+
+#include <array>
+#include <chrono>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "support/bytes.hpp"
+
+namespace pa::sim {
+
+enum class Target { gfx942, gfx950 };
+
+/// The simulator keeps the addresses below this one for the dispatch packet and the arguments.
+constexpr uint64_t first_free_address = 1ULL << 40;
+
+/// Memory that a kernel may touch, exact to the byte. Regions must not overlap.
+struct Region {
+  std::string name;
+  uint64_t address = 0;
+  std::span<std::byte> bytes;
+  bool read_only = false;  ///< Matters only to Checks::read_only_writes.
+};
+
+/// A code object as a loader lays it out: byte i of `bytes` is the file's virtual address i.
+struct Image {
+  Target target = Target::gfx950;
+  Bytes bytes;
+  uint64_t load_address = 0;  ///< Where the kernel sees byte 0, for its constants and globals.
+  uint64_t code_begin = 0;    ///< The executable part, as offsets into `bytes`.
+  uint64_t code_end = 0;
+};
+
+/// An image, decoded once.
+class Program {
+ public:
+  explicit Program(Image image);
+  Program(Program&&) noexcept;
+  Program& operator=(Program&&) noexcept;
+  ~Program();
+
+  /// The names of the instructions in the code that the simulator lacks, sorted, each once.
+  std::vector<std::string> missing_instructions() const;
+
+  struct Decoded;
+  Decoded& decoded() const { return *decoded_; }
+
+ private:
+  std::unique_ptr<Decoded> decoded_;
+};
+
+struct Dispatch {
+  uint64_t descriptor = 0;                ///< The offset in the image of the kernel's `.kd` symbol.
+  std::array<uint32_t, 3> grid{1, 1, 1};  ///< In workgroups.
+  std::array<uint32_t, 3> block{1, 1, 1};
+  uint32_t dynamic_lds = 0;
+  ByteView arguments;  ///< The whole kernarg segment, hidden arguments included.
+};
+
+/// Checks that hardware cannot make. Each costs nothing while it is off.
+struct Checks {
+  bool lds_races = false;
+  bool lds_range = false;
+  bool barriers = false;
+  bool read_only_writes = false;
+  bool clipped_loads = false;  ///< Fills Result::clipped, and stops nothing.
+};
+
+struct Options {
+  int threads = 0;                           ///< 0: one a core. Results never depend on it.
+  uint64_t instruction_budget = UINT64_MAX;  ///< Wave instructions for each workgroup.
+  std::optional<std::chrono::steady_clock::time_point> deadline;
+  std::optional<uint64_t> poison_seed;  ///< Registers and LDS start as random bits, not zeros.
+  Checks checks;
+  int trace = 0;  ///< How many of the stopped wave's last instructions to report.
+};
+
+/// Why a dispatch did not finish. Of several, it is the first in the lowest-numbered workgroup.
+struct Stop {
+  enum class Kind {
+    // Hardware would stop too.
+    memory_fault,
+    illegal_instruction,
+    trap,
+    out_of_budget,
+    // Found by Checks.
+    lds_race,
+    lds_range,
+    stuck_barrier,
+    read_only_write,
+    // The simulator cannot tell.
+    unsupported,
+    deadline,
+  };
+
+  Kind kind = Kind::unsupported;
+  std::string detail;  ///< One sentence for people; may be empty for a memory fault.
+  uint64_t pc = 0;     ///< The address that llvm-objdump prints.
+  std::string instruction;
+  std::array<uint32_t, 3> workgroup{};
+  int wave = 0;
+  std::optional<int> lane;  ///< None for a scalar instruction.
+  uint64_t address = 0;     ///< For a memory fault: the first byte that lies in no region.
+  bool is_write = false;
+  std::vector<std::string> trace;  ///< Lines of text: the last instructions, then registers.
+};
+
+/// Loads that a buffer descriptor's range check turned into zeros.
+struct ClippedLoads {
+  std::string region;  ///< Where the descriptor's base address points.
+  uint64_t pc = 0;     ///< The first such load.
+  uint64_t count = 0;
+};
+
+struct Result {
+  std::optional<Stop> stop;
+  uint64_t instructions = 0;
+  std::vector<ClippedLoads> clipped;
+};
+
+/// Runs one dispatch. Throws ToolError when the descriptor or the geometry cannot be launched.
+Result run(const Program& program, const Dispatch& dispatch, std::span<const Region> memory,
+           const Options& options);
+
+}  // namespace pa::sim

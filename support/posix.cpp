@@ -1,0 +1,44 @@
+#include "support/posix.hpp"
+
+#include <array>
+#include <cstring>
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "support/errors.hpp"
+
+namespace pa {
+
+void throw_errno(std::string_view what) { throw ToolError("{}: {}", what, std::strerror(errno)); }
+
+void Fd::close() {
+  if (fd_ >= 0) ::close(std::exchange(fd_, -1));
+}
+
+Pipe::Pipe() {
+  std::array<int, 2> ends{};
+  checked("pipe2", [&] { return pipe2(ends.data(), O_CLOEXEC); });
+  read_end = Fd(ends[0]);
+  write_end = Fd(ends[1]);
+}
+
+void write_all(int fd, std::string_view text, std::string_view what) {
+  while (!text.empty()) {
+    text.remove_prefix(checked(what, [&] { return write(fd, text.data(), text.size()); }));
+  }
+}
+
+bool read_some(int fd, std::string& into) {
+  std::array<char, 65536> buffer;
+  const auto count = checked("read", [&] { return read(fd, buffer.data(), buffer.size()); });
+  into.append(buffer.data(), count);
+  return count > 0;
+}
+
+std::string signal_name(int signal) {
+  const char* name = sigabbrev_np(signal);
+  return name != nullptr ? fmt::format("SIG{}", name) : fmt::format("signal {}", signal);
+}
+
+}  // namespace pa

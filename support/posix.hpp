@@ -1,0 +1,58 @@
+// The checker that every system call goes through, and the owner of a file descriptor.
+#pragma once
+
+#include <cerrno>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace pa {
+
+/// Throws ToolError("`what`: the text of errno").
+[[noreturn]] void throw_errno(std::string_view what);
+
+/// Runs `call` until no signal interrupts it. A negative result throws, naming `what`.
+template <class Call>
+auto checked(std::string_view what, Call call) {
+  for (;;) {
+    const auto result = call();
+    if (result >= 0) return result;
+    if (errno != EINTR) throw_errno(what);
+  }
+}
+
+class Fd {
+ public:
+  Fd() = default;
+  explicit Fd(int fd) : fd_(fd) {}
+  Fd(Fd&& other) noexcept : fd_(std::exchange(other.fd_, -1)) {}
+  Fd& operator=(Fd&& other) noexcept {
+    std::swap(fd_, other.fd_);
+    return *this;
+  }
+  ~Fd() { close(); }
+
+  int get() const { return fd_; }
+  bool is_open() const { return fd_ >= 0; }
+  void close();
+
+ private:
+  int fd_ = -1;
+};
+
+/// Both ends close on exec.
+struct Pipe {
+  Pipe();
+  Fd read_end;
+  Fd write_end;
+};
+
+void write_all(int fd, std::string_view text, std::string_view what);
+
+/// Appends what one read gives. False at the end of the file.
+bool read_some(int fd, std::string& into);
+
+/// "SIGABRT" for 6.
+std::string signal_name(int signal);
+
+}  // namespace pa

@@ -1,0 +1,32 @@
+// Small string helpers.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace pa {
+
+std::string_view trim(std::string_view text);
+std::string lower(std::string_view text);
+
+/// The pieces between any of `separators`, trimmed. Empty pieces are dropped.
+std::vector<std::string> split(std::string_view text, std::string_view separators);
+std::string join(std::span<const std::string> pieces, std::string_view separator);
+
+/// 6144 as "6,144".
+std::string with_commas(int64_t number);
+/// "1 byte", "2,048 bytes".
+std::string count_of(int64_t number, std::string_view noun);
+/// "512 bytes", "16.0 MiB".
+std::string human_bytes(uint64_t bytes);
+
+/// One word that a POSIX shell reads back as `text`.
+std::string shell_quote(std::string_view text);
+
+/// "; did you mean 'x'?" for the candidate that `word` most resembles, or "" when none does.
+std::string suggestion(std::string_view word, std::span<const std::string> candidates);
+
+}  // namespace pa

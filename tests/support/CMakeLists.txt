@@ -1,0 +1,1 @@
+pa_test(support_tests minifloat_test.cpp support_test.cpp)
