@@ -1,3 +1,11 @@
+set(version_source ${CMAKE_CURRENT_BINARY_DIR}/version.cpp)
+add_custom_target(pa_write_version BYPRODUCTS ${version_source}
+  COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR} -DRELEASE=${PROJECT_VERSION}
+    -DOUTPUT=${version_source} -P ${PROJECT_SOURCE_DIR}/cmake/WriteVersion.cmake VERBATIM)
+
 pa_library(pa_support
   files.cpp fmt.cpp log.cpp parallel.cpp posix.cpp process.cpp sha256.cpp text.cpp toml.cpp
   USES pa::fmt pa::spdlog pa::toml pa::md Boost::headers Threads::Threads)
+
+pa_library(pa_command_line command_line.cpp ${version_source} USES pa_support CLI11::CLI11)
+add_dependencies(pa_command_line pa_write_version)

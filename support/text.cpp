@@ -39,6 +39,13 @@ std::string lower(std::string_view text) {
   return result;
 }
 
+std::string plain_name(std::string_view typed) {
+  std::string name = lower(trim(typed));
+  std::ranges::replace(name, '_', '-');
+  std::ranges::replace(name, ' ', '-');
+  return name.erase(0, name.find_first_not_of('-'));
+}
+
 std::vector<std::string> split(std::string_view text, std::string_view separators) {
   std::vector<std::string> pieces;
   while (!text.empty()) {

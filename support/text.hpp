@@ -12,6 +12,9 @@ namespace pa {
 std::string_view trim(std::string_view text);
 std::string lower(std::string_view text);
 
+/// "--Batch_Size" as "batch-size": the form in which names of flags and keys are compared.
+std::string plain_name(std::string_view typed);
+
 /// The pieces between any of `separators`, trimmed. Empty pieces are dropped.
 std::vector<std::string> split(std::string_view text, std::string_view separators);
 std::string join(std::span<const std::string> pieces, std::string_view separator);

@@ -1,0 +1,26 @@
+// Reads files straight from a git repository, bare or not, with no checkout.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace pa {
+
+class Git {
+ public:
+  explicit Git(std::string folder) : folder_(std::move(folder)) {}
+
+  /// The full id of the commit that `rev` names. Throws ToolError when there is none.
+  std::string commit(const std::string& rev) const;
+  /// Nothing when the commit has no such file.
+  std::optional<std::string> read(const std::string& commit, const std::string& path) const;
+  /// The output of `git arguments...`. Throws ToolError with git's message when it fails.
+  std::string run(const std::vector<std::string>& arguments, std::string_view input = {}) const;
+
+ private:
+  std::string folder_;
+};
+
+}  // namespace pa

@@ -1,0 +1,158 @@
+#include "repro/case/access.hpp"
+
+namespace pa::access {
+namespace {
+
+using Kind = Field::Kind;
+
+bool is_none(std::string_view text) { return parse_list(text).empty(); }
+
+int64_t integer_within(std::string_view text, int64_t least, int64_t most) {
+  const int64_t value = parse_integer(text);
+  if (value < least || value > most) {
+    throw UsageError("{} is outside {} to {}", trim(text), with_commas(least), with_commas(most));
+  }
+  return value;
+}
+
+double non_negative(std::string_view text) {
+  const double value = parse_real(text);
+  if (value < 0 || value > 1e9) throw UsageError("{} is outside 0 to 1e9", trim(text));
+  return value + 0.0;  // Never -0, which would print differently.
+}
+
+std::string integers(const std::vector<int64_t>& values) {
+  return joined(values, [](int64_t value) { return std::to_string(value); });
+}
+
+template <class Item>
+void sort_unique(std::vector<Item>& items) {
+  std::ranges::sort(items);
+  items.erase(std::unique(items.begin(), items.end()), items.end());
+}
+
+}  // namespace
+
+std::vector<std::string> names(std::span<const Spelling> choices) {
+  std::vector<std::string> result;
+  for (const Spelling& choice : choices) result.emplace_back(choice.name);
+  return result;
+}
+
+Field::Access integer(int64_t Case::* member, int64_t least, int64_t most) {
+  return {Kind::integer, "N",
+          [=](Case& c, std::string_view text) {
+            // Where 0 stands for "no window" or "no padding", people write the word.
+            const bool off = least == 0 && Case().*member == 0 && lower(trim(text)) == "none";
+            c.*member = off ? 0 : integer_within(text, least, most);
+          },
+          [=](const Case& c) { return std::to_string(c.*member); }};
+}
+
+Field::Access real(double Case::* member) {
+  return {
+      Kind::real, "X",
+      [=](Case& c, std::string_view text) { c.*member = is_none(text) ? 0 : non_negative(text); },
+      [=](const Case& c) { return fmt::format("{}", c.*member); }};
+}
+
+Field::Access real(std::optional<double> Case::* member, const char* value_name) {
+  return {Kind::real, value_name,
+          [=](Case& c, std::string_view text) {
+            const bool unset = is_none(text) || lower(trim(text)) == "auto";
+            c.*member = unset ? std::nullopt : std::optional(non_negative(text));
+          },
+          [=](const Case& c) { return c.*member ? fmt::format("{}", *(c.*member)) : ""; }};
+}
+
+Field::Access yes_no(bool Case::* member) {
+  return {Kind::yes_no,
+          "[yes|no]",
+          [=](Case& c, std::string_view text) { c.*member = parse_yes_no(text); },
+          [=](const Case& c) { return c.*member ? "yes" : "no"; },
+          {"yes", "no"}};
+}
+
+Field::Access text(std::string Case::* member, const char* value_name, Kind kind) {
+  return {kind, value_name, [=](Case& c, std::string_view typed) { c.*member = typed; },
+          [=](const Case& c) { return c.*member; }};
+}
+
+Field::Access query_type() {
+  const auto floats = spellings<DType>().subspan(static_cast<size_t>(DType::bf16), 3);
+  return {Kind::word, "NAME",
+          [=](Case& c, std::string_view text) {
+            c.dtype = parse_enum<DType>(floats[parse_choice(text, floats)].name);
+          },
+          [](const Case& c) { return name_of(c.dtype); }, names(floats)};
+}
+
+Field::Access seq_lens() {
+  return {Kind::list, "Q:KV,...",
+          [](Case& c, std::string_view text) { c.seq_lens = parse_seq_lens(text); },
+          [](const Case& c) {
+            return joined(c.seq_lens, [](SeqLen s) { return fmt::format("{}:{}", s.q, s.kv); });
+          }};
+}
+
+Field::Access non_causal_seqs() {
+  return {Kind::list, "I,...",
+          [](Case& c, std::string_view text) {
+            c.non_causal_seqs.clear();
+            for (const std::string& item : parse_list(text)) {
+              c.non_causal_seqs.push_back(integer_within(item, 0, INT32_MAX));
+            }
+            sort_unique(c.non_causal_seqs);
+          },
+          [](const Case& c) { return integers(c.non_causal_seqs); }};
+}
+
+Field::Access page_ids() {
+  return {Kind::list, "NAME|ID,...",
+          [](Case& c, std::string_view text) { c.page_ids = parse_page_ids(text); },
+          [](const Case& c) {
+            return c.page_ids.ids.empty() ? name_of(c.page_ids.mode) : integers(c.page_ids.ids);
+          },
+          names(spellings<PageIds::Mode>())};
+}
+
+Field::Access replay() {
+  return {Kind::list, "BS:CTX:QLEN,...",
+          [](Case& c, std::string_view text) { c.replay = parse_shapes(text); },
+          [](const Case& c) {
+            return joined(c.replay,
+                          [](Shape s) { return fmt::format("{}:{}:{}", s.bs, s.ctx, s.qlen); });
+          }};
+}
+
+Field::Access arch() {
+  return {Kind::word,
+          "CHIP",
+          [](Case& c, std::string_view text) { c.arch = parse_arch(text); },
+          [](const Case& c) { return c.arch; },
+          {"gfx942", "gfx950", "sm_90"}};
+}
+
+Field::Access device() {
+  return {Kind::word, "NAME[:N]",
+          [](Case& c, std::string_view text) { c.device = parse_device(trim(text)); },
+          [](const Case& c) { return to_text(c.device); }, names(spellings<DeviceChoice::Kind>())};
+}
+
+Field::Access guard() {
+  // A description may add tensors of its own, so an unknown name is refused only at launch.
+  const auto parse = [](Case& c, std::string_view text) {
+    c.guard = split(lower(trim(text)) == "all" ? "" : text, ",; []\"'");
+    for (std::string& name : c.guard) {
+      std::ranges::replace(name, '-', '_');
+      for (const std::string& known : tensor_names()) {
+        if (lower(known) == lower(name)) name = known;
+      }
+    }
+    sort_unique(c.guard);
+  };
+  return {Kind::list, "TENSOR,...", parse, [](const Case& c) { return join(c.guard, ","); },
+          tensor_names()};
+}
+
+}  // namespace pa::access

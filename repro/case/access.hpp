@@ -1,0 +1,64 @@
+// How each type of member is read from text and printed: the building blocks of the field table.
+#pragma once
+
+#include <algorithm>
+
+#include "repro/case/fields.hpp"
+#include "repro/case/spelling.hpp"
+#include "support/errors.hpp"
+#include "support/text.hpp"
+
+namespace pa::access {
+
+Field::Access integer(int64_t Case::* member, int64_t least, int64_t most);
+Field::Access real(double Case::* member);
+Field::Access real(std::optional<double> Case::* member, const char* value_name);
+Field::Access yes_no(bool Case::* member);
+Field::Access text(std::string Case::* member, const char* value_name, Field::Kind kind);
+Field::Access query_type();
+Field::Access seq_lens();
+Field::Access non_causal_seqs();
+Field::Access page_ids();
+Field::Access replay();
+Field::Access arch();
+Field::Access device();
+Field::Access guard();
+
+std::vector<std::string> names(std::span<const Spelling> choices);
+
+/// The items, each through `print`, with commas between.
+template <class Item, class Print>
+std::string joined(const std::vector<Item>& items, Print print) {
+  std::string text;
+  for (const Item& item : items) text += (text.empty() ? "" : ",") + print(item);
+  return text;
+}
+
+template <class Enum>
+Field::Access choice(Enum Case::* member) {
+  return {Field::Kind::word, "NAME",
+          [=](Case& c, std::string_view text) { c.*member = parse_enum<Enum>(text); },
+          [=](const Case& c) { return name_of(c.*member); }, names(spellings<Enum>())};
+}
+
+/// Any subset of an enumeration, kept in the enumeration's order.
+template <class Enum>
+Field::Access subset(std::vector<Enum> Case::* member) {
+  const auto parse = [=](Case& c, std::string_view text) {
+    const bool all = lower(trim(text)) == "all";
+    std::vector<bool> chosen(spellings<Enum>().size(), all);
+    for (const std::string& item : parse_list(all ? "" : text)) {
+      chosen[parse_choice(item, spellings<Enum>())] = true;
+    }
+    (c.*member).clear();
+    for (size_t i = 0; i < chosen.size(); ++i) {
+      if (chosen[i]) (c.*member).push_back(static_cast<Enum>(i));
+    }
+  };
+  const auto print = [=](const Case& c) {
+    return (c.*member).empty() ? "none" : joined(c.*member, name_of<Enum>);
+  };
+  return {Field::Kind::list, "NAME,...", parse, print, names(spellings<Enum>())};
+}
+
+}  // namespace pa::access

@@ -1,0 +1,153 @@
+#include "repro/case/command.hpp"
+
+#include <algorithm>
+#include <optional>
+
+#include "repro/case/fields.hpp"
+#include "repro/case/spelling.hpp"
+#include "support/errors.hpp"
+#include "support/log.hpp"
+#include "support/text.hpp"
+
+namespace pa {
+namespace {
+
+const std::vector<std::string>& default_values() {
+  static const auto values = [] {
+    std::vector<std::string> printed;
+    for (const Field& each : fields()) printed.push_back(each.get(Case()));
+    return printed;
+  }();
+  return values;
+}
+
+void set_and_echo(Case& c, const Field& field, std::string_view typed) {
+  field.set(c, typed);
+  if (const std::string note = reading_note(field, typed); !note.empty()) log::info("{}", note);
+}
+
+/// The pairs of `a=1, b = 2 c=[3, 4]`. A value runs up to the next name.
+std::vector<std::pair<std::string, std::string>> assignments(std::string_view line) {
+  constexpr std::string_view gaps = " \t\r\n,;";
+  std::vector<std::pair<std::string, std::string>> pairs;
+  for (size_t equals = line.find('=');; equals = line.find('=')) {
+    std::string_view before = trim(line.substr(0, equals));
+    std::string_view name;
+    if (equals != std::string_view::npos) {
+      name = before.substr(before.find_last_of(gaps) + 1);
+      before.remove_suffix(name.size());
+    }
+    before = before.substr(0, before.find_last_not_of(gaps) + 1);
+    if (!pairs.empty()) pairs.back().second = before;
+    if (equals == std::string_view::npos) return pairs;
+    pairs.emplace_back(plain_name(name), "");
+    line.remove_prefix(equals + 1);
+  }
+}
+
+}  // namespace
+
+std::vector<Option> case_options() {
+  std::vector<Option> options;
+  for (size_t i = 0; i < fields().size(); ++i) {
+    const Field& each = fields()[i];
+    const bool is_switch = each.kind() == Field::Kind::yes_no || each.name == "causal";
+    std::string help = each.help;
+    if (!is_switch && !each.access.choices.empty() && each.name != "guard") {
+      help += fmt::format(" ({})", join(each.access.choices, ", "));
+    }
+    if (!default_values()[i].empty()) help += fmt::format(" [{}]", default_values()[i]);
+    options.push_back({each.name, is_switch ? Option::Value::optional : Option::Value::required,
+                       is_switch ? "[yes|no]" : each.access.value_name, help, each.group,
+                       each.aliases, each.access.choices});
+  }
+  return options;
+}
+
+Case case_from(const Arguments& arguments) {
+  Case c;
+  if (!arguments.operands.empty()) apply_pasted(c, join(arguments.operands, " "));
+  for (const auto& [name, value] : arguments.options) {
+    const Field* given = find_field(name);
+    if (given == nullptr) continue;
+    // An unset shell variable must not quietly run the bundled kernel in place of the user's.
+    if (value.empty() && given->kind() != Field::Kind::list) {
+      throw UsageError("--{} needs a value", name);
+    }
+    set_and_echo(c, *given, value);
+  }
+  for (const auto& [name, value] : arguments.options) {
+    if (const Field* given = find_field(name); given != nullptr && !given->applies(c)) {
+      log::warning(
+          "--{} has no effect beside --{}", name,
+          !c.replay.empty() ? "replay" : (name == "n-repeat" ? "decode-steps" : "seq-lens"));
+    }
+  }
+  validate(c);
+  return c;
+}
+
+void apply_pasted(Case& c, std::string_view line) {
+  line = trim(line);
+  if (line.starts_with('[') && line.find('=') == std::string_view::npos) {
+    return field("seq-lens").set(c, line);
+  }
+  const auto pairs = assignments(line);
+  if (pairs.empty()) {
+    throw UsageError("'{}' is neither a flag nor a shape such as bs=128 ctx=6724 qlen=3", line);
+  }
+  std::optional<int64_t> gqa;
+  std::optional<int64_t> total_qo;
+  bool has_q_heads = false;
+  for (const auto& [name, value] : pairs) {
+    if (name == "gqa") {
+      gqa = parse_integer(value);
+    } else if (name == "total-qo") {
+      total_qo = parse_integer(value);
+    } else if (name != "iter") {  // AITER's scripts print "CRASH at iter=2  bs=128 ...".
+      const Field& named = field(name);
+      // They also follow a shape with ": " and the runtime's message.
+      set_and_echo(c, named, value.substr(0, value.find(": ")));
+      has_q_heads = has_q_heads || named.name == "num-q-heads";
+    }
+  }
+  if (gqa) {
+    if (*gqa < 1 || *gqa > 4096 || (has_q_heads && c.num_q_heads != *gqa * c.num_kv_heads)) {
+      throw UsageError("GQA={} does not fit {} query heads on {} KV heads", *gqa, c.num_q_heads,
+                       c.num_kv_heads);
+    }
+    field("num-q-heads").set(c, std::to_string(*gqa * c.num_kv_heads));
+  }
+  if (total_qo && *total_qo != c.bs * c.qlen) {
+    throw UsageError("total_qo={} is not bs {} times qlen {}", *total_qo, c.bs, c.qlen);
+  }
+}
+
+std::vector<std::string> case_arguments(const Case& c) {
+  std::vector<std::string> words;
+  std::vector<std::string> rest;
+  for (size_t i = 0; i < fields().size(); ++i) {
+    const Field& each = fields()[i];
+    const bool always =
+        each.name == "bs" || each.name == "ctx" || each.name == "qlen" || each.name == "kv-dtype";
+    std::string value = each.get(c);
+    if (!each.applies(c) || (!always && value == default_values()[i])) continue;
+    auto& into = each.group == "Kernel" ? words : rest;  // What is run comes first.
+    if (value.starts_with('-')) {
+      into.push_back(fmt::format("--{}={}", each.name, value));
+      continue;
+    }
+    into.push_back("--" + each.name);
+    if (each.kind() != Field::Kind::yes_no) into.push_back(std::move(value));
+  }
+  words.insert(words.end(), rest.begin(), rest.end());
+  return words;
+}
+
+std::string case_command(const Case& c) {
+  std::string command = "pa-repro";
+  for (const std::string& word : case_arguments(c)) command += " " + shell_quote(word);
+  return command;
+}
+
+}  // namespace pa

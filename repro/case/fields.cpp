@@ -1,0 +1,187 @@
+#include "repro/case/fields.hpp"
+
+#include <unordered_map>
+
+#include "repro/case/access.hpp"
+
+namespace pa {
+namespace {
+
+constexpr int64_t int32_max = INT32_MAX;
+
+bool shape_is_typed(const Case& c) { return c.seq_lens.empty() && c.replay.empty(); }
+bool calls_repeat(const Case& c) { return c.replay.empty() && c.decode_steps == 0; }
+
+std::vector<Field> make_fields() {
+  using namespace access;
+  using enum Field::Kind;
+  const auto number = access::integer;
+  const auto toggle = access::yes_no;
+  const auto string = access::text;
+  // clang-format off
+  return {
+    {"bs", "Shape", number(&Case::bs, 1, 1 << 20), "Sequences in the batch",
+     {"batch", "batch-size", "num-seqs"}, shape_is_typed},
+    {"ctx", "Shape", number(&Case::ctx, 0, int32_max),
+     "KV tokens in each sequence, query tokens included",
+     {"ctx-len", "kv-len", "context", "context-len"}, shape_is_typed},
+    {"qlen", "Shape", number(&Case::qlen, 0, int32_max), "Query tokens in each sequence",
+     {"q-len", "query-len", "max-qlen"}, shape_is_typed},
+    {"seq-lens", "Shape", seq_lens(),
+     "A ragged batch, in place of --bs, --ctx and --qlen; zeros are allowed"},
+    {"pad-bs", "Shape", number(&Case::pad_bs, 0, 1 << 20),
+     "Pad the batch to N sequences with rows that have no context, as a captured graph does"},
+    {"num-q-heads", "Shape", number(&Case::num_q_heads, 1, 4096), "Query heads",
+     {"q-heads", "num-heads", "num-query-heads"}},
+    {"num-kv-heads", "Shape", number(&Case::num_kv_heads, 1, 4096), "KV heads", {"kv-heads"}},
+    {"head-size", "Shape", number(&Case::head_size, 1, 4096), "Elements in a head", {"head-dim"}},
+
+    {"kv-dtype", "Types and layouts", choice(&Case::kv_dtype),
+     "Type of K and V; auto is as Q, and fp8 is the target's own E4M3", {"kv-cache-dtype"}},
+    {"dtype", "Types and layouts", query_type(), "Type of Q and the output", {"q-dtype"}},
+    {"kv-scale", "Types and layouts", choice(&Case::kv_scale),
+     "What shares a scale in 8-bit K and V; auto is the kernel's own"},
+    {"kv-layout", "Types and layouts", choice(&Case::kv_layout),
+     "Order of the elements in the cache; auto is the kernel's own", {"layout"}},
+    {"q-stride", "Types and layouts", number(&Case::q_stride, 0, int32_max),
+     "Elements from one token of Q to the next; 0 is dense"},
+
+    {"causal", "Attention", choice(&Case::causal),
+     "Mask later tokens; auto is the kernel's own, or yes where it can do both"},
+    {"non-causal-seqs", "Attention", non_causal_seqs(),
+     "Sequences, counted from 0, that are not causal although the rest are"},
+    {"window", "Attention", number(&Case::window, 0, int32_max),
+     "Sliding window: see only tokens less than N positions away; 0 is none", {"sliding-window"}},
+    {"soft-cap", "Attention", access::real(&Case::soft_cap),
+     "Cap logits at X * tanh(logit / X); 0 is none", {"softcap", "logits-soft-cap"}},
+    {"alibi", "Attention", toggle(&Case::alibi), "Subtract a slope per head times the distance"},
+    {"sinks", "Attention", toggle(&Case::sinks),
+     "One extra logit per head, which takes probability and has no value"},
+    {"kv-splits", "Attention", number(&Case::kv_splits, 1, 1024),
+     "Split each sequence's KV into N parts, and merge them", {"num-kv-splits"}},
+
+    {"block-size", "Pages", number(&Case::block_size, 1, 1 << 20), "Tokens in a page",
+     {"page-size"}},
+    {"num-blocks", "Pages", number(&Case::num_blocks, 1, int32_max),
+     "Pages in the pool; it grows for listed ids, edges and poison", {"num-pages"}},
+    {"page-ids", "Pages", page_ids(),
+     "Which pages are used; edges lie either side of ids 2^16 and 2^24 and of offsets 2^31 and "
+     "2^32; listed ids are dealt to the sequences in order"},
+    {"table-width", "Pages", number(&Case::table_width, 0, int32_max),
+     "Entries in a row of the block table; 0 is as few as fit"},
+    {"table-pad", "Pages", number(&Case::table_pad, INT32_MIN, int32_max),
+     "What the unused entries of the block table hold"},
+    {"straddle", "Pages", toggle(&Case::straddle), "Place each cache across a 4 GiB address line"},
+    {"poison", "Pages", subset(&Case::poison),
+     "Put NaN, or random bits for registers, where a sound kernel takes nothing from"},
+
+    {"n-repeat", "Calls", number(&Case::n_repeat, 1, 1'000'000),
+     "Calls; Q and the block table are drawn anew for each, and the KV pool stays",
+     {"repeat", "calls"}, calls_repeat},
+    {"replay", "Calls", replay(), "One call for each of these shapes, in order"},
+    {"decode-steps", "Calls", number(&Case::decode_steps, 0, 1'000'000),
+     "Call once, then N times with one more token appended to each sequence"},
+    {"same-inputs", "Calls", toggle(&Case::same_inputs),
+     "Give every call the same inputs, and compare the outputs bit for bit"},
+
+    {"inputs", "Inputs", choice(&Case::inputs),
+     "Pattern of Q, K and V; probes mixes flat rows with rows that each test one token"},
+    {"seed", "Inputs", number(&Case::seed, 0, INT64_MAX), "Seed of the inputs"},
+    {"load", "Inputs", string(&Case::load, "DIR", path),
+     "Run the .npy files in DIR, which set the shapes and types"},
+    {"dump", "Inputs", string(&Case::dump, "DIR", path),
+     "Write the last call's inputs, output and reference to DIR as .npy files"},
+
+    {"kernel", "Kernel", string(&Case::kernel, "FILE", path),
+     "A binary, builtin:NAME or specimen:NAME"},
+    {"aiter", "Kernel", string(&Case::aiter, "DIR", path),
+     "Choose the binary as AITER would, from a checkout, a package or a git repository"},
+    {"git", "Kernel", string(&Case::git, "DIR", path), "Read --path from this git repository"},
+    {"path", "Kernel", string(&Case::path, "FILE", Field::Kind::text),
+     "The binary's path within --git, or its name within --aiter"},
+    {"rev", "Kernel", string(&Case::rev, "REV", Field::Kind::text),
+     "The revision of --aiter or --git", {"revision"}},
+    {"high-precision", "Kernel", number(&Case::high_precision, 0, 2),
+     "AITER's precision level: 1 chooses an _hp binary and 2 an _uhp one", {"hp"}},
+    {"abi", "Kernel", string(&Case::abi, "FILE", path), "A description of how to launch the binary"},
+    {"symbol", "Kernel", string(&Case::symbol, "NAME", Field::Kind::text),
+     "The kernel to run, where the binary has several"},
+    {"arch", "Kernel", arch(), "The target: by default the binary's, else the GPU's, else gfx950",
+     {"chip"}},
+
+    {"device", "Device", device(),
+     "Where to run; auto takes a GPU that can run the binary, else sim"},
+    {"placement", "Device", choice(&Case::placement), "Where tensors lie, against unmapped memory"},
+    {"guard", "Device", guard(), "Guard only these tensors"},
+    {"slack", "Device", number(&Case::slack, 0, int64_t{1} << 40),
+     "Bytes of mapped memory between a guarded tensor and its guard"},
+    {"timeout", "Device", access::real(&Case::timeout, "SECONDS"),
+     "The limit for one call; by default scaled to the work"},
+    {"sim-checks", "Device", subset(&Case::sim_checks),
+     "Checks that only sim can make, or all; they run anyway to explain a wrong output"},
+    {"trace", "Device", number(&Case::trace, 0, 10'000),
+     "On sim, show the last N instructions and the registers of the wave at fault"},
+
+    {"check", "Check", choice(&Case::check),
+     "sample checks that every row is written and finite, and the values of a sample of rows"},
+    {"atol", "Check", access::real(&Case::atol, "X"),
+     "Judge each element by |out - ref| <= atol + rtol * |ref|, in place of the default limits"},
+    {"rtol", "Check", access::real(&Case::rtol, "X"), "See --atol"},
+  };
+  // clang-format on
+}
+
+}  // namespace
+
+std::string Field::key() const {
+  std::string result = name;
+  std::ranges::replace(result, '-', '_');
+  return result;
+}
+
+void Field::set(Case& c, std::string_view text) const {
+  try {
+    access.parse(c, text);
+  } catch (const UsageError& error) {
+    throw UsageError("--{}: {}", name, error.what());
+  }
+}
+
+const std::vector<Field>& fields() {
+  static const std::vector<Field> table = make_fields();
+  return table;
+}
+
+const Field* find_field(std::string_view name) {
+  static const auto by_name = [] {
+    std::unordered_map<std::string, const Field*> index;
+    for (const Field& each : fields()) {
+      index[each.name] = &each;
+      for (const std::string& alias : each.aliases) index[alias] = &each;
+    }
+    return index;
+  }();
+  const auto found = by_name.find(plain_name(name));
+  return found == by_name.end() ? nullptr : found->second;
+}
+
+const Field& field(std::string_view name) {
+  if (const Field* found = find_field(name)) return *found;
+  if (plain_name(name) == "mtp") {
+    throw UsageError("'mtp' means qlen - 1, qlen or qlen + 10, by who writes it; give qlen");
+  }
+  std::vector<std::string> names;
+  for (const Field& each : fields()) names.push_back(each.name);
+  throw UsageError("unknown field '{}'{}", name, suggestion(plain_name(name), names));
+}
+
+std::string reading_note(const Field& field, std::string_view typed) {
+  const std::string word = lower(trim(typed));
+  if (field.kind() != Field::Kind::integer || word.find_first_of("kmg") == std::string::npos ||
+      word.find('i') != std::string::npos) {
+    return "";
+  }
+  return fmt::format("read --{} {} as {}", field.name, trim(typed), parse_integer(typed));
+}
+
+}  // namespace pa

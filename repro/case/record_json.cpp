@@ -1,0 +1,191 @@
+// A Record as JSON. Each part lists its members once, for both writing and reading.
+#include <nlohmann/json.hpp>
+
+#include "repro/case/command.hpp"
+#include "repro/case/fields.hpp"
+#include "repro/case/record.hpp"
+#include "repro/case/spelling.hpp"
+#include "support/errors.hpp"
+
+namespace pa {
+namespace {
+
+void members(Fault& it, auto&& visit) {
+  visit("kind", it.kind);
+  visit("buffer", it.buffer);
+  visit("access", it.access);
+  visit("buffer_bytes", it.buffer_bytes);
+  visit("offset", it.offset);
+  visit("past_end", it.past_end);
+  visit("before_start", it.before_start);
+  visit("address", it.address);
+  visit("pc", it.pc);
+  visit("instruction", it.instruction);
+  visit("workgroup", it.workgroup);
+  visit("wave", it.wave);
+  visit("lane", it.lane);
+  visit("message", it.message);
+  visit("trace", it.trace);
+}
+
+void members(Mismatch& it, auto&& visit) {
+  visit("kind", it.kind);
+  visit("sequence", it.sequence);
+  visit("token", it.token);
+  visit("head", it.head);
+  visit("error", it.error);
+  visit("limit", it.limit);
+  visit("buffer", it.buffer);
+  visit("offset", it.offset);
+}
+
+void members(KernelIdentity& it, auto&& visit) {
+  visit("name", it.name);
+  visit("symbol", it.symbol);
+  visit("arch", it.arch);
+  visit("sha256", it.sha256);
+  visit("commit", it.commit);
+}
+
+void members(DeviceIdentity& it, auto&& visit) {
+  visit("kind", it.kind);
+  visit("name", it.name);
+  visit("runtime", it.runtime);
+  visit("index", it.index);
+}
+
+void members(Checked& it, auto&& visit) {
+  visit("rows", it.rows);
+  visit("of_rows", it.of_rows);
+  visit("error", it.error);
+  visit("limit", it.limit);
+}
+
+/// The parts of a record that are left out when they are empty.
+void members(Record& it, auto&& visit) {
+  visit("resolved", it.resolved);
+  visit("kernel", it.kernel);
+  visit("device", it.device);
+  visit("fault", it.fault);
+  visit("mismatch", it.mismatch);
+  visit("checked", it.checked);
+  visit("blind_spots", it.blind_spots);
+  visit("tensors", it.tensors);
+  visit("notes", it.notes);
+}
+
+template <class T>
+concept Part = requires(T part) { members(part, [](const char*, auto&) {}); };
+
+template <class T>
+concept Optional = requires(T value) { value.has_value(); };
+
+struct Writer {
+  Json& object;
+
+  template <class T>
+  void operator()(const char* key, T& value) const {
+    if constexpr (Optional<T>) {
+      if (value) (*this)(key, *value);
+    } else if constexpr (Part<T>) {
+      Json part = Json::object();
+      members(value, Writer{part});
+      object[key] = std::move(part);
+    } else if constexpr (std::is_arithmetic_v<T>) {
+      object[key] = value;
+    } else if (!value.empty()) {
+      object[key] = value;
+    }
+  }
+};
+
+struct Reader {
+  const Json& object;
+
+  template <class T>
+  void operator()(const char* key, T& value) const {
+    const auto found = object.find(key);
+    if (found == object.end() || found->is_null()) return;
+    if constexpr (Optional<T>) {
+      (*this)(key, value.emplace());
+    } else if constexpr (Part<T>) {
+      members(value, Reader{*found});
+    } else {
+      found->get_to(value);
+    }
+  }
+};
+
+Json value_of(const Field& field, const Case& c) {
+  const std::string text = field.get(c);
+  if (text.empty() || !field.applies(c)) return nullptr;
+  switch (field.kind()) {
+    case Field::Kind::integer:
+      return parse_integer(text);
+    case Field::Kind::real:
+      return parse_real(text);
+    case Field::Kind::yes_no:
+      return parse_yes_no(text);
+    default:
+      return text;
+  }
+}
+
+}  // namespace
+
+Json case_to_json(const Case& c) {
+  Json object = Json::object();
+  for (const Field& each : fields()) object[each.key()] = value_of(each, c);
+  return object;
+}
+
+Case case_from_json(const Json& object) {
+  if (!object.is_object()) throw UsageError("a case is a JSON object");
+  Case c;
+  for (const auto& [key, value] : object.items()) {
+    if (value.is_structured()) throw UsageError("the case's '{}' is not a single value", key);
+    if (value.is_null()) continue;
+    field(key).set(c, value.is_string() ? value.get<std::string>() : value.dump());
+  }
+  return c;
+}
+
+Json record_to_json(const Record& record) {
+  Json object{{"schema", record_schema},
+              {"verdict", verdict_name(record.verdict)},
+              {"call", record.call ? Json(*record.call) : Json()},
+              {"label", record.label()},
+              {"reason", record.reason},
+              {"case", case_to_json(record.c)}};
+  members(const_cast<Record&>(record), Writer{object});  // The writer only reads.
+  if (!record.device.kind.empty()) object["device"]["simulated"] = record.device.kind == "sim";
+  object["command"] = case_command(record.c);
+  object["seconds"] = {{"total", record.total_seconds}, {"kernel", record.kernel_seconds}};
+  return object;
+}
+
+Record record_from_json(const Json& object) {
+  try {
+    if (const int64_t schema = object.at("schema"); schema > record_schema) {
+      throw UsageError("the record has schema {}, from a later release; this one reads up to {}",
+                       schema, record_schema);
+    }
+    Record record{.verdict = parse_verdict(object.at("verdict").get<std::string>()),
+                  .c = case_from_json(object.at("case"))};
+    const Reader read{object};
+    read("call", record.call);
+    read("reason", record.reason);
+    members(record, read);
+    record.total_seconds = object.at("seconds").at("total");
+    record.kernel_seconds = object.at("seconds").at("kernel");
+    return record;
+  } catch (const Json::exception& error) {
+    throw UsageError("damaged record: {}", error.what());
+  }
+}
+
+std::string json_line(const Json& value) {
+  return value.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+}  // namespace pa

@@ -1,0 +1,81 @@
+#include "repro/case/runtime_message.hpp"
+
+#include <array>
+#include <charconv>
+
+#include "support/text.hpp"
+
+namespace pa {
+namespace {
+
+using enum RuntimeMessage::Kind;
+
+struct Phrase {
+  std::string_view text;  ///< In lower case.
+  RuntimeMessage::Kind kind;
+};
+
+// The first phrase that a line holds decides. ROCm prints one "aborting with error" line for both
+// faults and a lack of resources, and only the latter goes on to "Available Free mem".
+constexpr auto phrases = std::to_array<Phrase>({
+    {"available free mem", out_of_resources},
+    {"hsa_status_error_out_of_resources", out_of_resources},
+    {"hip out of memory", out_of_resources},
+    {"cuda out of memory", out_of_resources},
+    {"error: out of memory", out_of_resources},
+    {"hw exception by gpu node", gpu_reset},
+    {"memory access fault by gpu", memory_fault},
+    {"hsa_status_error_memory_aperture_violation", memory_fault},
+    {"hsa_status_error_memory_fault", memory_fault},
+    {"illegal memory access", memory_fault},
+    {"cuda_error_illegal_address", memory_fault},
+    {"error: misaligned address", memory_fault},
+    {"[hip]: code: 700", memory_fault},
+    {"hsa_status_error_illegal_instruction", illegal_instruction},
+    {"an illegal instruction was encountered", illegal_instruction},
+    {"hsa_status_error_exception", trap},
+    {"device-side assert triggered", trap},
+    {"unspecified launch failure", trap},
+});
+
+std::optional<uint64_t> address_in(std::string_view line) {
+  constexpr std::string_view lead = "on address ";
+  const size_t at = line.find(lead);
+  if (at == std::string_view::npos) return std::nullopt;
+  line.remove_prefix(at + lead.size());
+  if (line.starts_with("(nil)")) return 0;
+  uint64_t address = 0;
+  if (!line.starts_with("0x") ||
+      std::from_chars(line.data() + 2, line.data() + line.size(), address, 16).ec != std::errc()) {
+    return std::nullopt;
+  }
+  return address;
+}
+
+int rank(const RuntimeMessage& message) {
+  return (message.address ? 1 : 0) + (message.blames_kernel() ? 1 : 0);
+}
+
+}  // namespace
+
+std::string RuntimeMessage::fault_kind() const {
+  if (kind == memory_fault) return "memory";
+  return kind == illegal_instruction ? "illegal-instruction" : "trap";
+}
+
+std::optional<RuntimeMessage> find_runtime_message(std::string_view output) {
+  std::optional<RuntimeMessage> best;
+  for (const std::string& line : split(output, "\n")) {
+    const std::string lowered = lower(line);
+    for (const Phrase& phrase : phrases) {
+      if (lowered.find(phrase.text) == std::string::npos) continue;
+      RuntimeMessage message{phrase.kind, line.substr(0, 500),
+                             phrase.kind == memory_fault ? address_in(lowered) : std::nullopt};
+      if (!best || rank(message) > rank(*best)) best = std::move(message);
+      break;
+    }
+  }
+  return best;
+}
+
+}  // namespace pa

@@ -1,0 +1,57 @@
+// Values as people type them. Each parser throws UsageError, quoting the text that it refuses.
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "repro/case/case.hpp"
+
+namespace pa {
+
+/// `70_000`, `70,000`, `128.0`, `0x80`, `1e6`, `2^24`, `2**31-1`, `16k`, `8Mi`. The suffixes k, M
+/// and G are powers of 1024, with or without the i.
+int64_t parse_integer(std::string_view text);
+/// A finite number. A decimal comma is read as a point unless it could separate thousands.
+double parse_real(std::string_view text);
+bool parse_yes_no(std::string_view text);
+/// "gfx942" for `gfx942:sramecc+:xnack-` or `MI300X`; "sm_90" for `H100`.
+std::string parse_arch(std::string_view text);
+
+/// `1:213,3:16` or `[(1, 213), (3, 16)]`.
+std::vector<SeqLen> parse_seq_lens(std::string_view text);
+/// `96:1540:3,64:6361:3`, as bs:ctx:qlen.
+std::vector<Shape> parse_shapes(std::string_view text);
+PageIds parse_page_ids(std::string_view text);
+DeviceChoice parse_device(std::string_view text);
+
+/// The items of a list, whatever brackets and separators it was typed with. "none" has none.
+std::vector<std::string> parse_list(std::string_view text);
+
+/// One value of an enumeration: its name, and other spellings separated by spaces.
+struct Spelling {
+  std::string_view name;
+  std::string_view others = {};
+};
+
+/// The spellings of an enumeration of case.hpp, in the order of its values.
+template <class Enum>
+std::span<const Spelling> spellings();
+
+/// Ignores letter case, the difference between `-` and `_`, and a `torch.` prefix.
+size_t parse_choice(std::string_view text, std::span<const Spelling> choices);
+
+template <class Enum>
+Enum parse_enum(std::string_view text) {
+  return static_cast<Enum>(parse_choice(text, spellings<Enum>()));
+}
+
+template <class Enum>
+std::string name_of(Enum value) {
+  return std::string(spellings<Enum>()[static_cast<size_t>(value)].name);
+}
+
+std::string to_text(const DeviceChoice& device);
+
+}  // namespace pa

@@ -1,0 +1,32 @@
+// The runtime's part of a launch on the simulator: loading a code object, finding a kernel in it,
+// and filling the arguments that the caller never sees.
+#pragma once
+
+#include <string_view>
+
+#include "repro/binary/amd_code_object.hpp"
+#include "sim/sim.hpp"
+
+namespace pa {
+
+class SimModule {
+ public:
+  /// Callers keep their regions at or above this address, clear of the loaded code.
+  static constexpr uint64_t first_free_address = 2 * sim::first_free_address;
+
+  /// Throws ToolError for a damaged file, or one for a chip that is not simulated.
+  explicit SimModule(ByteView code_object);
+
+  const sim::Program& program() const { return program_; }
+  const KernelInfo& kernel(std::string_view symbol) const;
+
+  /// `dispatch.arguments` holds the caller's arguments alone; the descriptor is filled in here.
+  sim::Result launch(std::string_view symbol, sim::Dispatch dispatch,
+                     std::span<const sim::Region> memory, const sim::Options& options) const;
+
+ private:
+  AmdCodeObject object_;
+  sim::Program program_;
+};
+
+}  // namespace pa
