@@ -1,0 +1,17 @@
+pa_library(pa_sim
+  run.cpp
+  checks/barriers.cpp checks/bounds.cpp checks/lds_races.cpp checks/trace.cpp
+  core/access.cpp core/host_cpu.cpp core/launch.cpp core/memory.cpp core/wave.cpp
+  core/workgroup.cpp
+  decode/code.cpp decode/decoder.cpp decode/opcode.cpp decode/operands.cpp decode/vector_alu.cpp
+  isa/buffer_addressing.cpp isa/data_share.cpp isa/dpp.cpp isa/flat_addressing.cpp
+  isa/gpr_index.cpp isa/lanewise.cpp isa/matrix.cpp isa/matrix_opcodes.cpp isa/scalar_alu.cpp
+  isa/scalar_control.cpp isa/scalar_memory.cpp isa/scalar_unary.cpp isa/vector_binary.cpp
+  isa/vector_compare.cpp isa/vector_memory.cpp isa/vector_packed.cpp isa/vector_ternary.cpp
+  isa/vector_unary.cpp
+  USES pa_support)
+
+# Loops over lanes must vectorise. Nothing here reads errno or the floating-point flags.
+target_compile_options(pa_sim PRIVATE -fopenmp-simd -ftree-vectorize -fno-math-errno -fno-trapping-math)
+# The products of matrix elements are exact, so fusing them changes no result.
+set_source_files_properties(isa/matrix.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)

@@ -1,0 +1,69 @@
+// Accesses that hardware lets pass in silence: beyond the LDS, into an input, or beyond a buffer.
+#include <algorithm>
+
+#include "sim/checks/checks.hpp"
+#include "sim/core/fault.hpp"
+
+namespace pa::sim {
+namespace {
+
+class LdsRangeCheck : public Observer {
+  void lds_accessed(const Wave& wave, const LocalAccess& access, Use use) override {
+    const u32 limit = wave.shared.launch.lds_size;
+    for_lanes_in(access.lanes, [&](int lane) {
+      const u32 address = access.address[lane];
+      if (u64{address} + access.size <= limit) return;
+      throw Fault{Stop::Kind::lds_range,
+                  fmt::format("{} of LDS bytes {} to {}, and the workgroup has {}",
+                              use == Use::read ? "read" : "write", address,
+                              u64{address} + access.size - 1, limit),
+                  lane, std::max(address, limit), use != Use::read};
+    });
+  }
+};
+
+class ReadOnlyCheck : public Observer {
+  void region_accessed(const Region& region, u64 address, std::optional<int> lane,
+                       Use use) override {
+    if (use == Use::read || !region.read_only) return;
+    throw Fault{Stop::Kind::read_only_write,
+                fmt::format("write to byte {} of {}, which is read-only", address - region.address,
+                            region.name),
+                lane, address, true};
+  }
+};
+
+/// Counts lanes. The first load is the one at the lowest pc, which no order of threads can change.
+class ClippedLoadCounter : public Observer {
+  void load_clipped(const Wave& wave, const Instruction& in, u64 base, LaneMask lanes) override {
+    const Region* region = wave.shared.launch.memory.find(base);
+    if (region != nullptr) merge({region->name, in.pc, u64(std::popcount(lanes))}, counts_);
+  }
+
+  void report(Result& result) const override {
+    for (const ClippedLoads& loads : counts_) merge(loads, result.clipped);
+  }
+
+  /// `all` is sorted by region.
+  static void merge(const ClippedLoads& loads, std::vector<ClippedLoads>& all) {
+    const auto place = std::ranges::lower_bound(all, loads.region, {}, &ClippedLoads::region);
+    if (place == all.end() || place->region != loads.region) {
+      all.insert(place, loads);
+    } else {
+      place->pc = std::min(place->pc, loads.pc);
+      place->count += loads.count;
+    }
+  }
+
+  std::vector<ClippedLoads> counts_;
+};
+
+}  // namespace
+
+std::unique_ptr<Observer> make_lds_range_check() { return std::make_unique<LdsRangeCheck>(); }
+std::unique_ptr<Observer> make_read_only_check() { return std::make_unique<ReadOnlyCheck>(); }
+std::unique_ptr<Observer> make_clipped_load_counter() {
+  return std::make_unique<ClippedLoadCounter>();
+}
+
+}  // namespace pa::sim

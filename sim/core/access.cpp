@@ -1,0 +1,193 @@
+// Each space has a fast path, for an access that lies wholly in one block of bytes, and an exact
+// one that goes lane by lane.
+#include "sim/core/access.hpp"
+
+#include "sim/core/fault.hpp"
+#include "sim/core/observer.hpp"
+#include "sim/core/transfer.hpp"
+#include "sim/core/wave.hpp"
+
+namespace pa::sim {
+namespace {
+
+/// Loads into `out`, or stores `data` if `out` is null. False, with nothing done, unless every
+/// active lane lies in `block`.
+template <class Address>
+bool transfer_within(const Access<Address>& access, std::span<std::byte> block, Address origin,
+                     const Reg* data, Reg* out) {
+  const Window<Address> window(access, block, origin);
+  if (!window.holds()) return false;
+  out != nullptr ? window.load(out) : window.store(data);
+  return true;
+}
+
+template <class Address>
+bool try_fast(const Wave& wave, const Access<Address>& access, std::span<std::byte> block,
+              Address origin, const Reg* data, Reg* out) {
+  return tuned<transfer_within<Address>>[wave.isa](access, block, origin, data, out);
+}
+
+void move_bytes(std::byte* memory, std::byte* value, u64 size, Use use) {
+  use == Use::read ? std::memcpy(value, memory, size) : std::memcpy(memory, value, size);
+}
+
+/// The exact path. `move(lane, address, value, use)` moves one lane's bytes.
+template <class Address, class Move>
+void transfer_by_lane(const Access<Address>& access, const Reg* data, Reg* out, Move move) {
+  for_lanes_in(access.lanes, [&](int lane) {
+    LaneData value = out != nullptr ? LaneData{} : LaneData::from(data, lane, access.size);
+    move(lane, access.address[lane], value.bytes(), out != nullptr ? Use::read : Use::write);
+    if (out != nullptr) value.to(out, lane, access.size);
+  });
+}
+
+template <class Address, class Move>
+void update_by_lane(const Access<Address>& access, const Atomic& atomic, Reg* out, Move move) {
+  for_lanes_in(access.lanes, [&](int lane) {
+    if (access.address[lane] % access.size != 0) unsupported("a misaligned atomic");
+    LaneData found;
+    move(lane, access.address[lane], found.bytes(), Use::read);
+    const u64 result =
+        atomic.combine(found.value(), LaneData::from(atomic.data, lane, access.size).value(),
+                       LaneData::from(atomic.second, lane, access.size).value());
+    LaneData written{{field(result, 31, 0), field(result, 63, 32)}};
+    move(lane, access.address[lane], written.bytes(), Use::write);
+    found.to(out, lane, access.size);
+  });
+}
+
+}  // namespace
+
+namespace global {
+namespace {
+
+void announce(const Wave& wave, const Region& region, u64 address, std::optional<int> lane,
+              Use use) {
+  for (Observer* observer : wave.shared.observers) {
+    observer->region_accessed(region, address, lane, use);
+  }
+}
+
+/// Moves `size` bytes, which may span regions that touch. `purpose` is what the instruction does.
+void move(const Wave& wave, std::optional<int> lane, u64 address, std::byte* value, u64 size,
+          Use use, Use purpose) {
+  while (size != 0) {
+    const Region* region = wave.shared.launch.memory.find(address);
+    if (region == nullptr) {
+      throw Fault{Stop::Kind::memory_fault, "", lane, address, purpose != Use::read};
+    }
+    announce(wave, *region, address, lane, purpose);
+    const std::span<std::byte> rest = region->bytes.subspan(address - region->address);
+    const u64 part = std::min<u64>(size, rest.size());
+    move_bytes(rest.data(), value, part, use);
+    address += part;
+    value += part;
+    size -= part;
+  }
+}
+
+void transfer(Wave& wave, const GlobalAccess& access, const Reg* data, Reg* out) {
+  if (access.lanes == 0) return;
+  const int first = std::countr_zero(access.lanes);
+  if (const Region* region = wave.shared.launch.memory.find(access.address[first])) {
+    announce(wave, *region, access.address[first], first, out != nullptr ? Use::read : Use::write);
+    if (try_fast(wave, access, region->bytes, region->address, data, out)) return;
+  }
+  transfer_by_lane(access, data, out, [&](int lane, u64 address, std::byte* value, Use use) {
+    move(wave, lane, address, value, access.size, use, use);
+  });
+}
+
+}  // namespace
+
+void load(Wave& wave, const GlobalAccess& access, Reg* out) {
+  transfer(wave, access, nullptr, out);
+}
+
+void store(Wave& wave, const GlobalAccess& access, const Reg* data) {
+  transfer(wave, access, data, nullptr);
+}
+
+void update(Wave& wave, const GlobalAccess& access, const Atomic& atomic, Reg* out) {
+  if (access.lanes == 0) return;
+  // Atomics take effect in the order of workgroups, so one thread at a time makes them, and sums
+  // and tickets come out the same at any thread count.
+  wave.shared.await_earlier_workgroups();
+  update_by_lane(access, atomic, out, [&](int lane, u64 address, std::byte* value, Use use) {
+    move(wave, lane, address, value, access.size, use, Use::atomic);
+  });
+}
+
+void load_scalars(Wave& wave, u64 address, int count, u32* out) {
+  move(wave, std::nullopt, address, reinterpret_cast<std::byte*>(out), count * sizeof(u32),
+       Use::read, Use::read);
+}
+
+}  // namespace global
+
+namespace lds {
+namespace {
+
+void announce(const Wave& wave, const LocalAccess& access, Use use) {
+  for (Observer* observer : wave.shared.observers) observer->lds_accessed(wave, access, use);
+}
+
+auto mover(Wave& wave, u32 size) {
+  return [&memory = wave.shared.lds, size](int /*lane*/, u64 address, std::byte* value, Use use) {
+    const u32 piece = std::min(size, 4U);
+    for (u32 done = 0; done < size && address + done + piece <= memory.size(); done += piece) {
+      move_bytes(&memory[address + done], value + done, piece, use);
+    }
+  };
+}
+
+void transfer(Wave& wave, const LocalAccess& access, const Reg* data, Reg* out) {
+  if (!try_fast(wave, access, wave.shared.lds, 0U, data, out)) {
+    transfer_by_lane(access, data, out, mover(wave, access.size));
+  }
+  announce(wave, access, out != nullptr ? Use::read : Use::write);
+}
+
+}  // namespace
+
+void load(Wave& wave, const LocalAccess& access, Reg* out) { transfer(wave, access, nullptr, out); }
+
+void store(Wave& wave, const LocalAccess& access, const Reg* data) {
+  transfer(wave, access, data, nullptr);
+}
+
+void update(Wave& wave, const LocalAccess& access, const Atomic& atomic, Reg* out) {
+  update_by_lane(access, atomic, out, mover(wave, access.size));
+  announce(wave, access, Use::atomic);
+}
+
+}  // namespace lds
+
+namespace scratch {
+namespace {
+
+void transfer(Wave& wave, const LocalAccess& access, const Reg* data, Reg* out) {
+  const u32 limit = wave.shared.launch.scratch_size;
+  LocalAccess in_wave(access.lanes, access.size);
+  for_each_lane([&](int lane) { in_wave.address[lane] = lane * limit + access.address[lane]; });
+  for_lanes_in(access.lanes, [&](int lane) {
+    if (u64{access.address[lane]} + access.size <= limit) return;
+    throw Fault{Stop::Kind::unsupported,
+                fmt::format("the simulator does not model scratch memory at offset {}, outside the "
+                            "lane's {} bytes",
+                            access.address[lane], limit),
+                lane};
+  });
+  try_fast(wave, in_wave, wave.scratch, 0U, data, out);
+}
+
+}  // namespace
+
+void load(Wave& wave, const LocalAccess& access, Reg* out) { transfer(wave, access, nullptr, out); }
+
+void store(Wave& wave, const LocalAccess& access, const Reg* data) {
+  transfer(wave, access, data, nullptr);
+}
+
+}  // namespace scratch
+}  // namespace pa::sim

@@ -1,0 +1,171 @@
+#include "sim/core/workgroup.hpp"
+
+#include <algorithm>
+
+#include "sim/isa/gpr_index.hpp"
+
+namespace pa::sim {
+namespace {
+
+/// A wave runs to its next barrier, but for no more than this many instructions, so that one which
+/// waits for another in a loop lets it run.
+constexpr u64 turn_length = 16384;
+
+/// The first contents of registers and memories: zeros, or SplitMix64's random bits.
+class Filler {
+ public:
+  Filler(std::optional<u64> seed, u64 workgroup) : random_(seed.has_value()) {
+    if (random_) state_ = mix(mix(*seed) + workgroup);
+  }
+
+  template <class T>
+  void fill(std::span<T> items) {
+    const std::span<std::byte> bytes = std::as_writable_bytes(items);
+    if (!random_) return std::fill(bytes.begin(), bytes.end(), std::byte{0});
+    for (size_t i = 0; i + sizeof(u64) <= bytes.size(); i += sizeof(u64)) {
+      const u64 value = mix(state_ += 0x9e3779b97f4a7c15);
+      std::memcpy(&bytes[i], &value, sizeof value);
+    }
+  }
+
+ private:
+  static u64 mix(u64 x) {
+    x = (x ^ x >> 30) * 0xbf58476d1ce4e5b9;
+    x = (x ^ x >> 27) * 0x94d049bb133111eb;
+    return x ^ x >> 31;
+  }
+
+  bool random_;
+  u64 state_ = 0;
+};
+
+}  // namespace
+
+WorkgroupRunner::WorkgroupRunner(const Launch& launch, const Options& options,
+                                 std::vector<std::unique_ptr<Observer>> observers, Hooks hooks)
+    : options_(options),
+      hooks_(std::move(hooks)),
+      observers_(std::move(observers)),
+      shared_{launch} {
+  shared_.lds.resize(launch.lds_granted);
+  shared_.await_earlier_workgroups = [this] { hooks_.await_earlier(number_); };
+  for (const auto& observer : observers_) {
+    shared_.observers.push_back(observer.get());
+    watched_ |= observer->watches_instructions();
+  }
+  for (int i = 0; i < launch.waves; ++i) {
+    waves_.push_back(std::make_unique<Wave>(shared_, i));
+    waves_.back()->scratch.resize(size_t{launch.scratch_size} * wave_size);
+  }
+}
+
+std::optional<Stop> WorkgroupRunner::run(u64 number) {
+  const SavedHostModes callers_modes;
+  number_ = number;
+  reset();
+  try {
+    wave_->mode.check();
+    do {
+      if (options_.deadline && std::chrono::steady_clock::now() > *options_.deadline) {
+        throw Fault{Stop::Kind::deadline, "the simulation ran out of time"};
+      }
+    } while (run_round() && !hooks_.is_abandoned(number_));
+  } catch (const Fault& fault) {
+    return locate(fault);
+  }
+  return std::nullopt;
+}
+
+void WorkgroupRunner::report(Result& result) const {
+  for (const auto& observer : observers_) observer->report(result);
+}
+
+/// Leaves nothing of the last workgroup that this one could see.
+void WorkgroupRunner::reset() {
+  const Launch& launch = shared_.launch;
+  const RegisterUse& used = launch.code.registers;
+  Filler filler(options_.poison_seed, number_);
+  filler.fill(std::span(shared_.lds));
+  for (const auto& wave : waves_) {
+    const std::span<Reg> v = wave->v;
+    filler.fill(v.first(used.vgpr_end));
+    filler.fill(v.first(used.agpr_end).subspan(reg::first_agpr));
+    filler.fill(std::span<u32>(wave->s));
+    filler.fill(std::span(wave->scratch));
+    launch.start(*wave, coordinates(number_, launch.grid));
+  }
+  instructions_ = 0;
+  wave_ = waves_.front().get();
+  current_ = wave_->next;
+  for (const auto& observer : observers_) observer->workgroup_starts(waves_);
+}
+
+/// Gives each wave a turn. False when all have ended.
+bool WorkgroupRunner::run_round() {
+  using enum Wave::State;
+  const auto any = [&](Wave::State state) {
+    return std::ranges::any_of(waves_, [&](const auto& wave) { return wave->state == state; });
+  };
+  for (const auto& wave : waves_) {
+    if (wave->state == running) run_turn(*wave);
+  }
+  if (any(running)) {
+    for (const auto& observer : observers_) observer->round_ended(waves_);
+    return true;
+  }
+  if (!any(at_barrier)) return false;
+
+  // As on hardware, a barrier waits only for the waves that have not ended, wherever they are.
+  for (const auto& wave : waves_) {
+    if (wave->state == at_barrier) wave->state = running;
+  }
+  for (const auto& observer : observers_) observer->barrier_released();
+  return true;
+}
+
+void WorkgroupRunner::run_turn(Wave& wave) {
+  wave_ = &wave;
+  const u64 length = std::min(turn_length, options_.instruction_budget - instructions_);
+  if (length == 0) {
+    current_ = wave.next;
+    throw Fault{Stop::Kind::out_of_budget,
+                fmt::format("the workgroup is still running after {} instructions", instructions_)};
+  }
+
+  set_host_denormals(wave.mode.f32_denormals());
+  const u64 end = instructions_ + length;
+  if (watched_ || wave.mode.indexes_gprs()) {
+    while (instructions_ < end && wave.state == Wave::State::running) step_slowly(wave);
+  } else {
+    while (instructions_ < end && wave.state == Wave::State::running) {
+      ++instructions_;
+      current_ = wave.next++;
+      current_->execute(wave, *current_);
+    }
+  }
+  if (wave.state == Wave::State::yielding) wave.state = Wave::State::running;
+}
+
+void WorkgroupRunner::step_slowly(Wave& wave) {
+  ++instructions_;
+  current_ = wave.next++;
+  for (const auto& observer : observers_) observer->instruction_starts(wave, *current_);
+  wave.mode.indexes_gprs() ? execute_indexed(wave, *current_) : current_->execute(wave, *current_);
+}
+
+Stop WorkgroupRunner::locate(const Fault& fault) const {
+  const bool past_the_code = current_ == &shared_.launch.code.instructions.back();
+  Stop stop{.kind = fault.kind,
+            .detail = fault.detail,
+            .pc = current_->pc,
+            .instruction = past_the_code ? "" : name_of(*current_),
+            .workgroup = coordinates(number_, shared_.launch.grid),
+            .wave = wave_->index,
+            .lane = fault.lane,
+            .address = fault.address,
+            .is_write = fault.is_write};
+  for (const auto& observer : observers_) observer->describe(*wave_, stop);
+  return stop;
+}
+
+}  // namespace pa::sim

@@ -1,0 +1,15 @@
+// Data-parallel primitives: source 0 comes from another lane.
+#pragma once
+
+#include "sim/core/host_cpu.hpp"
+#include "sim/decode/instruction.hpp"
+
+namespace pa::sim {
+
+bool is_dpp_control(u32 control);
+
+/// Moves the lanes of the register Instruction::immediate to reg::dpp_source, and then runs
+/// Instruction::after_dpp on the lanes that DPP leaves enabled.
+Handler dpp_handler(HostIsa isa);
+
+}  // namespace pa::sim
