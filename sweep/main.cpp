@@ -1,0 +1,45 @@
+#include <algorithm>
+#include <csignal>
+
+#include "support/errors.hpp"
+#include "support/log.hpp"
+#include "sweep/command.hpp"
+#include "sweep/output.hpp"
+#include "sweep/run/pool.hpp"
+
+namespace {
+
+using namespace pa;
+using namespace pa::sweep;
+
+int dispatch(const std::vector<std::string>& words) {
+  const auto arguments = parse_command_line(sweep_command(), words);
+  if (!arguments) return exit_code::ok;
+  log::configure("pa-sweep", arguments->has("verbose"));
+  if (arguments->subcommand == "run") return run_command(*arguments, words);
+  if (arguments->subcommand == "report") return report_command(*arguments);
+  return diff_command(*arguments);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  // A closed pipe and a file-size limit become errors of the write that meets them. Children would
+  // inherit SIG_IGN, and do not inherit a handler.
+  for (const int signal : {SIGPIPE, SIGXFSZ}) std::signal(signal, [](int) {});
+  try {
+    log::configure("pa-sweep", false);
+    return dispatch({argv + 1, argv + argc});
+  } catch (const Interrupted& stop) {
+    // Dying of the signal tells a calling script to stop as well.
+    std::signal(stop.signal, SIG_DFL);
+    std::raise(stop.signal);
+    return 128 + stop.signal;
+  } catch (const UsageError& error) {
+    log::write(log::Level::error, printable(error.what()));
+    return exit_code::usage;
+  } catch (const std::exception& error) {
+    log::write(log::Level::error, printable(error.what()));
+    return exit_code::undecided;
+  }
+}

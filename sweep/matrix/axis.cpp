@@ -1,0 +1,163 @@
+#include "sweep/matrix/axis.hpp"
+
+#include <algorithm>
+#include <filesystem>
+
+#include <glob.h>
+
+#include "repro/case/spelling.hpp"
+#include "support/errors.hpp"
+#include "support/log.hpp"
+#include "support/text.hpp"
+
+namespace pa::sweep {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string canonical(const Field& field, std::string_view typed) {
+  thread_local Case scratch;
+  field.set(scratch, typed);
+  if (const std::string note = reading_note(field, typed); !note.empty()) log::info("{}", note);
+  return field.get(scratch);
+}
+
+bool is_file(const fs::path& path) {
+  std::error_code unreadable;
+  return fs::exists(path, unreadable);
+}
+
+std::vector<std::string> paths_named(std::string_view typed, const std::string& folder) {
+  if (typed.starts_with("builtin:") || typed.starts_with("specimen:")) return {std::string(typed)};
+  const char* home = std::getenv("HOME");
+  const fs::path path = typed.starts_with("~/") && home != nullptr
+                            ? fs::path(home) / typed.substr(2)
+                            : fs::path(folder) / typed;
+  // Taking out ".." changes the meaning of a path that goes through a symbolic link.
+  std::error_code unreadable;
+  std::string name = fs::absolute(path).lexically_normal();
+  if (is_file(path) && !fs::equivalent(path, name, unreadable)) name = fs::canonical(path);
+  if (name.size() > 1 && name.ends_with('/')) name.pop_back();
+  if (typed.find('*') == std::string_view::npos || is_file(name)) return {name};
+
+  glob_t matches{};
+  glob(name.c_str(), 0, nullptr, &matches);
+  std::vector<std::string> paths(matches.gl_pathv, matches.gl_pathv + matches.gl_pathc);
+  globfree(&matches);
+  if (paths.empty()) throw UsageError("no file matches {}", name);
+  return paths;
+}
+
+void add_range(Axis& axis, std::string_view typed) {
+  const auto refuse = [&](std::string_view why) {
+    return UsageError("--{}: the range '{}' {}", axis.field->name, typed, why);
+  };
+  const size_t dots = typed.find("..");
+  const size_t colon = std::min(typed.find(':', dots), typed.size());
+  const auto bound = [&](size_t from, size_t to) {
+    return parse_integer(canonical(*axis.field, typed.substr(from, to - from)));
+  };
+  if (typed.find("...") != std::string_view::npos) throw refuse("needs two dots, not three");
+  const int64_t first = bound(0, dots);
+  const int64_t last = bound(dots + 2, colon);
+  const std::string stride = colon < typed.size() ? lower(trim(typed.substr(colon + 1))) : "1";
+  const bool multiplies = stride.starts_with('x') || stride.starts_with('*');
+  const int64_t step = parse_integer(stride.substr(multiplies ? 1 : 0));
+  if (last < first) throw refuse("runs backwards");
+  if (step < (multiplies ? 2 : 1) || (multiplies && first < 1)) throw refuse("never advances");
+  if (!multiplies && (last - first) / step >= most_cells - std::ssize(axis.values)) {
+    throw refuse(fmt::format("passes the limit of {} cells", with_commas(most_cells)));
+  }
+  for (int64_t value = first;; value = multiplies ? value * step : value + step) {
+    axis.values.push_back(std::to_string(value));
+    if (value > (multiplies ? last / step : last - step)) break;
+  }
+}
+
+void add_number(Axis& axis, const std::string& item) {
+  const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
+  if (item.find("..") != std::string::npos) return add_range(axis, item);
+  if (item.size() == 3 && item[0] == '0' && is_digit(item[1]) && !axis.values.empty()) {
+    throw UsageError("--{}: commas separate the values of an axis; for one number write {}{}",
+                     axis.field->name, axis.values.back(), item);
+  }
+  if (const auto ends = split(item, "-");
+      ends.size() == 2 && std::ranges::all_of(ends[0] + ends[1], is_digit)) {
+    throw UsageError("--{}: write the range '{}' as {}..{}", axis.field->name, item, ends[0],
+                     ends[1]);
+  }
+  axis.add_value(item, "");
+}
+
+}  // namespace
+
+void Axis::add_value(std::string_view typed, const std::string& folder) {
+  // An unset shell variable must not quietly run the bundled kernel in place of the user's.
+  if (trim(typed).empty() && field->kind() != Field::Kind::list) {
+    throw UsageError("--{} needs a value", field->name);
+  }
+  if (field->kind() != Field::Kind::path) return values.push_back(canonical(*field, typed));
+  for (std::string& path : paths_named(typed, folder)) values.push_back(std::move(path));
+}
+
+void Axis::add_values(std::string_view typed, const std::string& folder) {
+  using enum Field::Kind;
+  const Field::Kind kind = field->kind();
+  if (kind == list || (kind == path && is_file(fs::path(folder) / typed))) {
+    return add_value(typed, folder);
+  }
+  const auto items = split(typed, kind == path || kind == text ? "," : ",;[]\"'");
+  if (items.empty()) throw UsageError("--{} needs a value", field->name);
+  for (const std::string& item : items) {
+    kind == integer ? add_number(*this, item) : add_value(item, folder);
+  }
+}
+
+const Axis* find_axis(const Axes& axes, const Field* field) {
+  const auto found = std::ranges::find(axes, field, &Axis::field);
+  return found == axes.end() ? nullptr : &*found;
+}
+
+Axis& axis_for(Axes& axes, const Field* field) {
+  const auto place = std::ranges::lower_bound(axes, field, {}, &Axis::field);
+  return place != axes.end() && place->field == field ? *place : *axes.insert(place, {field, {}});
+}
+
+Axes overlay(Axes under, const Axes& over) {
+  const auto drop = [&](std::initializer_list<std::string_view> names) {
+    std::erase_if(under,
+                  [&](const Axis& axis) { return std::ranges::count(names, axis.field->name); });
+  };
+  for (const Axis& axis : over) {
+    if (axis.field->name == "kernel") drop({"aiter", "git", "path", "rev"});
+    if (axis.field->name == "aiter" || axis.field->name == "git") drop({"kernel", "aiter", "git"});
+  }
+  for (const Axis& axis : over) axis_for(under, axis.field).values = axis.values;
+  return under;
+}
+
+std::vector<std::string> fold_numbers(std::span<const int64_t> numbers) {
+  std::vector<std::string> pieces;
+  while (!numbers.empty()) {
+    const auto run = [&](auto follows) {
+      size_t length = 1;
+      while (length < numbers.size() && follows(numbers[length - 1], numbers[length])) ++length;
+      return length;
+    };
+    const int64_t step = numbers.size() > 1 ? numbers[1] - numbers[0] : 0;
+    size_t length = run([&](int64_t a, int64_t b) { return b - a == step; });
+    std::string stride = step == 1 ? "" : fmt::format(":{}", step);
+    if (length < (step == 1 ? 3U : 5U)) {
+      length = run([](int64_t a, int64_t b) { return b - a == a; });
+      stride = ":x2";
+      if (length < 5) length = 1;
+    }
+    pieces.push_back(length == 1
+                         ? std::to_string(numbers[0])
+                         : fmt::format("{}..{}{}", numbers[0], numbers[length - 1], stride));
+    numbers = numbers.subspan(length);
+  }
+  return pieces;
+}
+
+}  // namespace pa::sweep

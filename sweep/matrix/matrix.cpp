@@ -1,0 +1,55 @@
+#include "sweep/matrix/matrix.hpp"
+
+#include <algorithm>
+#include <unordered_set>
+#include <utility>
+
+namespace pa::sweep {
+namespace {
+
+void drop_repeats(std::vector<std::string>& values) {
+  if (values.size() < 2) return;
+  std::unordered_set<std::string> seen;
+  std::erase_if(values, [&](const std::string& value) { return !seen.insert(value).second; });
+}
+
+/// "cuda:0,cuda:1" spreads cells over two GPUs, so it is one value of the axis: "cuda".
+void pool_gpus(Axis& devices, std::vector<std::string>& gpus) {
+  for (const std::string kind : {"hip", "cuda"}) {
+    const auto is_numbered = [&](const std::string& name) { return name.starts_with(kind + ":"); };
+    if (std::ranges::count_if(devices.values, is_numbered) < 2) continue;
+    for (std::string& name : devices.values) {
+      if (is_numbered(name)) gpus.push_back(std::exchange(name, kind));
+    }
+  }
+  drop_repeats(devices.values);
+  drop_repeats(gpus);
+}
+
+}  // namespace
+
+int64_t Grid::size() const {
+  int64_t product = 1;
+  for (const Axis& axis : axes) {
+    if (__builtin_mul_overflow(product, std::ssize(axis.values), &product)) return INT64_MAX;
+  }
+  return product;
+}
+
+Matrix combine(MatrixFile file, const Axes& flags) {
+  if (std::ranges::count(file.grids, Role::cell, &Grid::role) == 0) {
+    file.grids.insert(file.grids.begin(), Grid());
+  }
+  Matrix matrix{std::move(file.title), std::move(file.grids), std::move(file.expectations)};
+  for (Grid& grid : matrix.grids) {
+    grid.axes = grid.role == Role::control ? overlay(overlay(file.base, flags), grid.axes)
+                                           : overlay(overlay(file.base, grid.axes), flags);
+    for (Axis& axis : grid.axes) {
+      drop_repeats(axis.values);
+      if (axis.field->name == "device") pool_gpus(axis, matrix.gpus);
+    }
+  }
+  return matrix;
+}
+
+}  // namespace pa::sweep

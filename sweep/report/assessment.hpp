@@ -1,0 +1,58 @@
+// Holds a sweep's outcomes against what its matrix expects.
+#pragma once
+
+#include <array>
+#include <string>
+#include <vector>
+
+#include "sweep/store/sweep.hpp"
+
+namespace pa::sweep {
+
+enum class Standing {
+  failed_control,
+  unexpected,  ///< A finding that no [[expect]] covers.
+  error,
+  missing,
+  stopped_failing,  ///< OK, although an [[expect]] covers it.
+  known,
+  skipped,
+  passed,
+};
+
+/// As in CSV and JSON: "failed-control", "unexpected", ...
+std::string_view standing_name(Standing standing);
+
+class Assessment {
+ public:
+  explicit Assessment(const Sweep& stored);
+
+  const Sweep& sweep;
+
+  Standing standing(size_t cell) const { return standings_[cell]; }
+  /// For a cell that is known or has stopped failing; otherwise null.
+  const Expectation* expectation(size_t cell) const { return expectations_[cell]; }
+  const std::vector<size_t>& cells_that_are(Standing standing) const;
+  /// The outcome's label, or "MISSING".
+  const std::string& label(size_t cell) const;
+
+  /// False when no cell got as far as a verdict on the kernel.
+  bool anything_ran() const { return anything_ran_; }
+  int exit_code() const;
+
+ private:
+  Standing assess(size_t cell);
+  bool selects(size_t expectation, size_t cell) const;
+
+  /// For each expectation and each of its axes, the values in order, for a binary search.
+  std::vector<Axes> sorted_where_;
+  std::vector<Standing> standings_;
+  std::vector<const Expectation*> expectations_;
+  std::array<std::vector<size_t>, static_cast<size_t>(Standing::passed) + 1> by_standing_;
+  bool anything_ran_ = false;
+};
+
+/// True when a positive control ran and its planted fault was not reported.
+bool missed_its_fault(const Outcome& control);
+
+}  // namespace pa::sweep

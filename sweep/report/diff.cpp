@@ -1,0 +1,259 @@
+#include "sweep/report/diff.hpp"
+
+#include <algorithm>
+#include <filesystem>
+#include <unordered_map>
+
+#include "support/errors.hpp"
+#include "support/text.hpp"
+#include "sweep/output.hpp"
+#include "sweep/report/dimension.hpp"
+#include "sweep/report/overview.hpp"
+
+namespace pa::sweep {
+namespace {
+
+constexpr std::array change_keys{"new", "changed", "fixed", "not_judged"};
+constexpr std::array change_headings{"New findings", "Changed findings", "Fixed",
+                                     "No longer judged"};
+
+using Values = std::set<std::string>;
+/// For one sweep: the name by which each value of a field is paired, where that is not the value.
+using Renames = std::map<const Field*, std::map<std::string, std::string>>;
+
+Values values_in(const Sweep& sweep, const Field& field) {
+  Values values;
+  const std::string unset = field.get(Case());
+  for (const Grid& grid : sweep.plan.matrix().grids) {
+    const Axis* axis = find_axis(grid.axes, &field);
+    if (axis == nullptr) values.insert(unset);
+    if (axis != nullptr) values.insert(axis->values.begin(), axis->values.end());
+  }
+  return values;
+}
+
+Values without(const Values& values, const Values& others) {
+  Values rest;
+  std::ranges::set_difference(values, others, std::inserter(rest, rest.end()));
+  return rest;
+}
+
+bool names_a_night(const Field& field) {
+  const Values names{"kernel", "aiter",  "git",  "path", "rev",
+                     "abi",    "device", "seed", "dump", "timeout"};
+  return names.contains(field.name);
+}
+
+/// Which value of the new sweep stands for which of the old: the only one that was replaced, or
+/// else the file of the same name.
+std::map<std::string, std::string> successors(const Values& gone, const Values& come) {
+  if (gone.size() == 1 && come.size() == 1) return {{*come.begin(), *gone.begin()}};
+  const auto by_file_name = [](const Values& paths) {
+    std::map<std::string, std::vector<std::string>> index;
+    for (const std::string& path : paths)
+      index[std::filesystem::path(path).filename()].push_back(path);
+    return index;
+  };
+  auto old_paths = by_file_name(gone);
+  std::map<std::string, std::string> result;
+  for (const auto& [name, paths] : by_file_name(come)) {
+    if (paths.size() == 1 && old_paths[name].size() == 1) result[paths[0]] = old_paths[name][0];
+  }
+  return result;
+}
+
+std::string pairing_key(const Plan& plan, size_t cell, const std::set<const Field*>& fields,
+                        const Renames& renames) {
+  std::string key(role_name(plan.role(cell)));
+  for (const Field* each : fields) {
+    const std::string& value = plan.value(cell, *each);
+    const auto names = renames.find(each);
+    const bool renamed = names != renames.end() && names->second.contains(value);
+    key.append(1, '\0').append(renamed ? names->second.at(value) : value);
+  }
+  return key;
+}
+
+const Outcome* outcome_of(const Sweep& sweep, std::optional<size_t> cell) {
+  return cell && sweep.outcomes[*cell] ? &*sweep.outcomes[*cell] : nullptr;
+}
+
+std::string label_of(const Sweep& sweep, std::optional<size_t> cell) {
+  if (const Outcome* outcome = outcome_of(sweep, cell)) return outcome->label;
+  return cell ? "MISSING" : "not in the matrix";
+}
+
+/// A finding's reason without its figures, which may move from night to night.
+std::string gist(const Outcome& outcome) {
+  std::string words;
+  for (const std::string& word : split(outcome.reason, " ")) {
+    if (word.find_first_of("0123456789") == std::string::npos) words += word;
+  }
+  return words;
+}
+
+std::string devices_of(const Sweep& sweep) {
+  std::vector<std::string> texts;
+  for (const DeviceIdentity& device : sweep.devices()) texts.push_back(device_text(device));
+  return prose_list(texts);
+}
+
+}  // namespace
+
+Diff::Diff(const Sweep& before, const Sweep& after) : before_(before), after_(after) {
+  std::set<const Field*> in_use;
+  for (const Sweep* sweep : {&before, &after}) {
+    for (const Grid& grid : sweep->plan.matrix().grids) {
+      for (const Axis& axis : grid.axes) in_use.insert(axis.field);
+    }
+  }
+  Renames renames;
+  for (const Field* each : in_use) {
+    if (!names_a_night(*each)) continue;
+    const Values old_values = values_in(before, *each);
+    const Values new_values = values_in(after, *each);
+    renames[each] = successors(without(old_values, new_values), without(new_values, old_values));
+    for (const auto& [now, earlier] : renames[each]) {
+      circumstances_.push_back(fmt::format("{}: {} -> {}", each->name,
+                                           earlier.empty() ? "none" : earlier,
+                                           now.empty() ? "none" : now));
+    }
+  }
+  if (const auto &was = before.plan.matrix().exec, &is = after.plan.matrix().exec; was != is) {
+    circumstances_.push_back(fmt::format("command: {} -> {}", was.empty() ? "pa-repro" : was,
+                                         is.empty() ? "pa-repro" : is));
+  }
+  if (const std::string was = devices_of(before), is = devices_of(after); !(was + is).empty()) {
+    circumstances_.push_back(was == is ? "both ran on " + is : "ran on: " + was + " -> " + is);
+  }
+
+  std::unordered_map<std::string, size_t> old_cells;
+  for (size_t cell = 0; cell < before.plan.size(); ++cell) {
+    old_cells.emplace(pairing_key(before.plan, cell, in_use, {}), cell);
+  }
+  std::vector<bool> paired(before.plan.size());
+  for (size_t cell = 0; cell < after.plan.size(); ++cell) {
+    const auto found = old_cells.find(pairing_key(after.plan, cell, in_use, renames));
+    if (found != old_cells.end()) paired[found->second] = true;
+    compare({found == old_cells.end() ? std::nullopt : std::optional(found->second), cell});
+  }
+  for (size_t cell = 0; cell < before.plan.size(); ++cell) {
+    if (!paired[cell]) compare({cell, std::nullopt});
+  }
+
+  Values binaries;
+  for (const auto& [was, is] : settings_) {
+    if (was->kernel.sha256 != is->kernel.sha256 && !was->kernel.sha256.empty() &&
+        !is->kernel.sha256.empty()) {
+      binaries.insert(kernel_text(was->kernel) + " -> " + kernel_text(is->kernel));
+    }
+  }
+  for (const auto& [path, hash] : after.runs[0].files) {
+    const auto earlier = before.runs[0].files.find(path);
+    const bool is_kernel = std::ranges::count(after.kernels(), hash, &KernelIdentity::sha256) > 0;
+    if (earlier != before.runs[0].files.end() && earlier->second != hash && !is_kernel) {
+      binaries.insert(fmt::format("{} (sha256 {:.12} -> {:.12})", path, earlier->second, hash));
+    }
+  }
+  binaries_.assign(binaries.begin(), binaries.end());
+}
+
+void Diff::compare(Pair pair) {
+  const Outcome* was = outcome_of(before_, pair.before);
+  const Outcome* is = outcome_of(after_, pair.after);
+  if (was != nullptr && is != nullptr) {
+    ++shared_cells_;
+    settings_.emplace(was->setting.get(), is->setting.get());
+  }
+  const auto file_as = [&](Change change) {
+    by_change_.at(static_cast<size_t>(change)).push_back(pair);
+  };
+  const bool failed = was != nullptr && is_finding(was->verdict);
+  const bool passed = was != nullptr && was->verdict == Verdict::ok;
+  if (is != nullptr && is_finding(is->verdict)) {
+    if (!failed) return file_as(Change::added);
+    const bool same =
+        was->flaky && is->flaky ? was->verdict == is->verdict : was->label == is->label;
+    if (!same || gist(*was) != gist(*is)) return file_as(Change::changed);
+    ++same_findings_;
+  } else if (is != nullptr && is->verdict == Verdict::ok) {
+    if (failed) file_as(Change::fixed);
+  } else if (failed || (passed && pair.after)) {
+    file_as(Change::unjudged);
+    lost_verdicts_ =
+        lost_verdicts_ || (pair.after && (is == nullptr || is->verdict == Verdict::error));
+  }
+}
+
+const std::vector<Diff::Pair>& Diff::pairs(Change change) const {
+  return by_change_.at(static_cast<size_t>(change));
+}
+
+std::string Diff::command_of(Pair pair) const {
+  return pair.after ? after_.command(*pair.after) : before_.command(*pair.before);
+}
+
+std::string Diff::conclusion() const {
+  return fmt::format("{} new, {} fixed, {} changed, {} as before{}; {} compared.",
+                     count_of(std::ssize(pairs(Change::added)), "finding"),
+                     pairs(Change::fixed).size(), pairs(Change::changed).size(), same_findings_,
+                     pairs(Change::unjudged).empty()
+                         ? ""
+                         : fmt::format(", {} no longer judged", pairs(Change::unjudged).size()),
+                     count_of(shared_cells_, "cell"));
+}
+
+Document Diff::document() const {
+  Document document{Heading{before_.folders[0] + " -> " + after_.folders[0], 1}};
+  for (size_t change = 0; change < by_change_.size(); ++change) {
+    if (by_change_[change].empty()) continue;
+    std::string text;
+    std::string last_note;
+    for (const Pair& pair : by_change_[change]) {
+      const Outcome* is = outcome_of(after_, pair.after);
+      const bool explains = is != nullptr && is->verdict != Verdict::ok;
+      const std::string note = one_line(fmt::format(
+          "# {} -> {}{}{}", label_of(before_, pair.before), label_of(after_, pair.after),
+          explains ? ": " : "", explains ? is->reason : ""));
+      if (std::exchange(last_note, note) != note) text += note + "\n";
+      text += command_of(pair) + "\n";
+    }
+    document.emplace_back(Heading{change_headings.at(change)});
+    document.emplace_back(Code{std::move(text), "sh"});
+  }
+  if (!binaries_.empty()) append(document, {Heading{"Binaries that changed"}, Bullets{binaries_}});
+  Bullets notes{circumstances_};
+  if (binaries_.empty() && shared_cells_ > 0) notes.items.emplace_back("no binary changed");
+  if (shared_cells_ == 0) notes.items.emplace_back("the sweeps have no finished cell in common");
+  if (!notes.items.empty()) append(document, {Heading{"Circumstances"}, notes});
+  document.emplace_back(Paragraph{conclusion(), true});
+  return document;
+}
+
+std::string Diff::json() const {
+  std::vector<std::pair<std::string, std::string>> members;
+  for (size_t change = 0; change < by_change_.size(); ++change) {
+    std::vector<std::string> items;
+    for (const Pair& pair : by_change_[change]) {
+      const Plan& plan = (pair.after ? after_ : before_).plan;
+      const size_t cell = pair.after ? *pair.after : *pair.before;
+      items.push_back(json_object({{"id", json_string(id_text(plan.id(cell)))},
+                                   {"cell", json_string(cell_name(plan, cell))},
+                                   {"old", json_string(label_of(before_, pair.before))},
+                                   {"new", json_string(label_of(after_, pair.after))},
+                                   {"command", json_string(command_of(pair))}}));
+    }
+    members.emplace_back(change_keys.at(change), json_array(items));
+  }
+  members.emplace_back("binaries", json_strings(binaries_));
+  members.emplace_back("circumstances", json_strings(circumstances_));
+  members.emplace_back("compared", std::to_string(shared_cells_));
+  return json_object(members);
+}
+
+int Diff::exit_code() const {
+  if (!pairs(Change::added).empty()) return exit_code::finding;
+  return lost_verdicts_ || shared_cells_ == 0 ? exit_code::undecided : exit_code::ok;
+}
+
+}  // namespace pa::sweep

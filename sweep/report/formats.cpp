@@ -1,0 +1,212 @@
+#include "sweep/report/formats.hpp"
+
+#include <array>
+#include <map>
+#include <set>
+
+#include <fmt/core.h>
+
+#include "repro/case/spelling.hpp"
+#include "support/text.hpp"
+#include "sweep/output.hpp"
+#include "sweep/report/dimension.hpp"
+#include "sweep/report/overview.hpp"
+#include "sweep/store/folder.hpp"
+
+namespace pa::sweep {
+namespace {
+
+/// On a terminal the end is what stays in sight, so the summary comes last.
+void write_text(const Assessment& assessment, const ReportOptions& options, const Sink& sink) {
+  const Sweep& sweep = assessment.sweep;
+  Document document;
+  if (!sweep.plan.matrix().title.empty()) document.emplace_back(Heading{title_of(sweep), 1});
+  append(document, tables_of(assessment, options.layout));
+  append(document, attention_of(assessment, options.most_commands));
+  append(document, setting_of(sweep));
+  append(document, summary_of(assessment));
+  sink(as_text(document, options.colour));
+}
+
+void write_markdown(const Assessment& assessment, const ReportOptions& options, const Sink& sink) {
+  Document document{Heading{title_of(assessment.sweep), 1}};
+  append(document, summary_of(assessment));
+  append(document, tables_of(assessment, options.layout));
+  append(document, attention_of(assessment, options.most_commands));
+  document.emplace_back(Heading{"What ran"});
+  append(document, setting_of(assessment.sweep));
+  sink(as_markdown(document));
+}
+
+void write_csv(const Assessment& assessment, const ReportOptions& /*options*/, const Sink& sink) {
+  const Sweep& sweep = assessment.sweep;
+  std::set<const Field*> columns{&field("bs"),       &field("ctx"),       &field("qlen"),
+                                 &field("kv-dtype"), &field("placement"), &field("check")};
+  for (const Grid& grid : sweep.plan.matrix().grids) {
+    for (const Axis& axis : grid.axes) columns.insert(axis.field);
+  }
+  std::string line = "id,role,name,";
+  for (const Field* column : columns) line += column->key() + ",";
+  sink(line + "verdict,label,status,reason,binary,sha256,ran_on,simulated,seconds,command\n");
+
+  const Outcome missing{.setting = std::make_shared<Setting>()};
+  for (size_t cell = 0; cell < sweep.plan.size(); ++cell) {
+    const Outcome& outcome = sweep.outcomes[cell] ? *sweep.outcomes[cell] : missing;
+    const auto& [kernel, device] = *outcome.setting;
+    line.clear();
+    const auto add = [&](std::initializer_list<std::string_view> texts) {
+      for (const std::string_view text : texts) line.append(csv_cell(text)) += ',';
+    };
+    add({id_text(sweep.plan.id(cell)), role_name(sweep.plan.role(cell)),
+         sweep.plan.grid(cell).name});
+    for (const Field* column : columns) add({sweep.plan.value(cell, *column)});
+    add({&outcome == &missing ? "MISSING" : outcome.kind(), assessment.label(cell),
+         standing_name(assessment.standing(cell)), outcome.reason, kernel.name, kernel.sha256,
+         device.kind, device.kind == "sim" ? "yes" : "no", fmt::format("{:.3f}", outcome.seconds),
+         sweep.command(cell)});
+    line.back() = '\n';
+    sink(line);
+  }
+}
+
+/// Each cell is its stored record, with "status" added.
+void write_json(const Assessment& assessment, const ReportOptions& /*options*/, const Sink& sink) {
+  const Sweep& sweep = assessment.sweep;
+  std::vector<std::pair<std::string, std::string>> counts;
+  for (int i = 0; i <= static_cast<int>(Standing::passed); ++i) {
+    const auto standing = static_cast<Standing>(i);
+    counts.emplace_back(standing_name(standing),
+                        std::to_string(assessment.cells_that_are(standing).size()));
+  }
+  std::vector<std::string> controls;
+  for (const Outcome& control : sweep.positive_controls) {
+    controls.push_back(json_object({{"expected", json_string(control.expected)},
+                                    {"label", json_string(control.label)},
+                                    {"command", json_string(control.command)}}));
+  }
+  std::vector<std::string> missing;
+  for (const size_t cell : assessment.cells_that_are(Standing::missing)) {
+    missing.push_back(json_object({{"id", json_string(id_text(sweep.plan.id(cell)))},
+                                   {"command", json_string(sweep.command(cell))}}));
+  }
+  std::string head =
+      json_object({{"schema", std::to_string(folder_schema)},
+                   {"title", json_string(title_of(sweep))},
+                   {"exit_code", std::to_string(assessment.exit_code())},
+                   {"summary", json_strings(std::get<Bullets>(summary_of(assessment)[0]).items)},
+                   {"counts", json_object(counts)},
+                   {"positive_controls", json_array(controls)},
+                   {"missing", json_array(missing)}});
+  head.pop_back();
+  sink(head + R"(,"cells":[)");
+
+  std::vector<RecordTexts> texts;
+  for (const std::string& folder : sweep.folders) texts.emplace_back(folder + stored::results);
+  const char* separator = "\n";
+  for (size_t cell = 0; cell < sweep.plan.size(); ++cell) {
+    if (!sweep.outcomes[cell]) continue;
+    std::string record = texts[sweep.outcomes[cell]->folder].of(*sweep.outcomes[cell]);
+    record.resize(record.rfind('}'));
+    sink(fmt::format(R"({}{},"status":"{}"}})", std::exchange(separator, ",\n"), record,
+                     standing_name(assessment.standing(cell))));
+  }
+  sink("\n]}\n");
+}
+
+/// "failure", "error", "skipped", or null for a test that passes. A known finding is skipped, as
+/// pytest does with an expected failure.
+const char* junit_element(Standing standing) {
+  using enum Standing;
+  if (standing == unexpected || standing == failed_control) return "failure";
+  if (standing == error || standing == missing) return "error";
+  return standing == known || standing == skipped ? "skipped" : nullptr;
+}
+
+std::string junit_case(std::string_view group, std::string_view name, const char* element,
+                       const std::string& message, const Outcome& outcome) {
+  std::string text = fmt::format(R"(<testcase classname="{}" name="{}" time="{:.3f}")",
+                                 xml_escaped(group), xml_escaped(name), outcome.seconds);
+  if (element == nullptr) return text + "/>\n";
+  return text + fmt::format("><{0} message=\"{1}\">{2}{3}</{0}></testcase>\n", element,
+                            xml_escaped(one_line(message)), xml_escaped(outcome.detail),
+                            xml_escaped(outcome.command));
+}
+
+void write_junit(const Assessment& assessment, const ReportOptions& /*options*/, const Sink& sink) {
+  const Sweep& sweep = assessment.sweep;
+  std::map<std::string_view, size_t> counts;
+  for (size_t cell = 0; cell < sweep.plan.size(); ++cell) {
+    if (const char* element = junit_element(assessment.standing(cell))) ++counts[element];
+  }
+  // A positive control is no test of the user's kernel, so it appears only when it fails.
+  std::vector<Outcome> missed = sweep.positive_controls;
+  std::erase_if(missed, [](const Outcome& control) { return !missed_its_fault(control); });
+  const std::string totals =
+      fmt::format(R"(name="{}" tests="{}" failures="{}" errors="{}" skipped="{}")",
+                  xml_escaped(one_line(title_of(sweep))), sweep.plan.size() + missed.size(),
+                  counts["failure"] + missed.size(), counts["error"], counts["skipped"]);
+  sink(
+      fmt::format("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {0}>\n<testsuite "
+                  "{0}>\n<properties>\n",
+                  totals));
+  for (const DeviceIdentity& device : sweep.devices()) {
+    sink(fmt::format("<property name=\"device\" value=\"{}\"/>\n",
+                     xml_escaped(device_text(device))));
+  }
+  for (const KernelIdentity& kernel : sweep.kernels()) {
+    sink(fmt::format("<property name=\"kernel\" value=\"{}\"/>\n",
+                     xml_escaped(kernel_text(kernel))));
+  }
+  sink("</properties>\n");
+  for (const Outcome& control : missed) {
+    sink(junit_case("positive control", control.command, "failure",
+                    control.label + ", not " + control.expected, control));
+  }
+  for (size_t cell = 0; cell < sweep.plan.size(); ++cell) {
+    const Grid& grid = sweep.plan.grid(cell);
+    const Outcome missing{.command = sweep.outcomes[cell] ? "" : sweep.command(cell)};
+    const Outcome& outcome = sweep.outcomes[cell] ? *sweep.outcomes[cell] : missing;
+    const Standing standing = assessment.standing(cell);
+    const bool simulated = outcome.setting && outcome.setting->device.kind == "sim";
+    sink(junit_case(
+        fmt::format("{}{}{}", role_name(grid.role), grid.name.empty() ? "" : ".", grid.name),
+        cell_name(sweep.plan, cell) + (simulated ? " (simulated)" : ""), junit_element(standing),
+        fmt::format("{} ({}) {}", assessment.label(cell), standing_name(standing), outcome.reason),
+        outcome));
+  }
+  sink("</testsuite>\n</testsuites>\n");
+}
+
+}  // namespace
+
+std::span<const Format> formats() {
+  static constexpr std::array<Format, 6> table{{{"text", write_text},
+                                                {"markdown", write_markdown},
+                                                {"csv", write_csv},
+                                                {"json", write_json},
+                                                {"junit", write_junit},
+                                                {"html", write_html}}};
+  return table;
+}
+
+const Format& format_named(std::string_view name) {
+  const std::map<std::string_view, std::string_view> endings{
+      {"text", "txt"}, {"markdown", "md"}, {"junit", "xml"}};
+  std::vector<Spelling> names;
+  for (const Format& format : formats()) {
+    names.push_back({format.name, endings.contains(format.name) ? endings.at(format.name) : ""});
+  }
+  return formats()[parse_choice(name, names)];
+}
+
+void print_report(const Format& format, const Assessment& assessment,
+                  const ReportOptions& options) {
+  std::string pending;
+  format.write(assessment, options, [&](std::string_view piece) {
+    pending += piece;
+    if (pending.size() >= 1 << 16) print(std::exchange(pending, ""));
+  });
+  print(pending);
+}
+
+}  // namespace pa::sweep

@@ -1,0 +1,35 @@
+// Every format of `pa-sweep report`, behind one signature.
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string_view>
+
+#include "sweep/report/pivot.hpp"
+
+namespace pa::sweep {
+
+/// Takes the report piece by piece, so that a large one is never whole in memory.
+using Sink = std::function<void(std::string_view)>;
+
+struct ReportOptions {
+  Layout layout;
+  size_t most_commands = SIZE_MAX;  ///< For each cause.
+  bool colour = false;
+};
+
+struct Format {
+  std::string_view name;
+  void (*write)(const Assessment&, const ReportOptions&, const Sink&);
+};
+
+std::span<const Format> formats();
+/// In any letter case, and by its usual file ending too. Throws UsageError.
+const Format& format_named(std::string_view name);
+
+void write_html(const Assessment& assessment, const ReportOptions& options, const Sink& sink);
+
+/// Writes to standard output.
+void print_report(const Format& format, const Assessment& assessment, const ReportOptions& options);
+
+}  // namespace pa::sweep

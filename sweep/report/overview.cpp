@@ -1,0 +1,338 @@
+#include "sweep/report/overview.hpp"
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+#include <set>
+
+#include "support/errors.hpp"
+#include "support/text.hpp"
+#include "sweep/output.hpp"
+#include "sweep/report/dimension.hpp"
+#include "sweep/report/trigger.hpp"
+
+namespace pa::sweep {
+namespace {
+
+constexpr size_t most_listed = 12;
+
+std::string how_many(const std::vector<size_t>& cells, std::string_view noun) {
+  return count_of(std::ssize(cells), noun);
+}
+
+std::vector<size_t> all_cells(const Plan& plan) {
+  std::vector<size_t> cells(plan.size());
+  std::iota(cells.begin(), cells.end(), 0);
+  return cells;
+}
+
+bool has_own_table(const Grid& grid) { return grid.role == Role::cell && grid.size() > 1; }
+
+/// Its name, and the values that all its cells share but other grids do not.
+std::string grid_heading(const Plan& plan, size_t index) {
+  const auto& grids = plan.matrix().grids;
+  const Grid& grid = grids[index];
+  std::vector<std::string> fixed;
+  for (const Axis& axis : grid.axes) {
+    const auto differs = [&](const Grid& other) {
+      const Axis* same = find_axis(other.axes, axis.field);
+      return other.role == Role::cell && (same == nullptr || same->values != axis.values);
+    };
+    if (axis.values.size() == 1 && !plan.value(plan.cells_of_grid(index)[0], *axis.field).empty() &&
+        (axis.field->group == "Shape" || std::ranges::any_of(grids, differs))) {
+      fixed.push_back(axis.field->name + " " + Dimension{axis.field, axis.values}.text(0));
+    }
+  }
+  if (grid.name.empty()) return fixed.empty() ? "" : "At " + join(fixed, ", ");
+  return fixed.empty() ? grid.name : fmt::format("{} ({})", grid.name, join(fixed, ", "));
+}
+
+std::string counts_of(const Assessment& assessment) {
+  const Sweep& sweep = assessment.sweep;
+  std::map<std::string_view, int64_t> by_kind;
+  int64_t cells = 0;
+  int64_t controls_ok = 0;
+  for (size_t cell = 0; cell < sweep.plan.size(); ++cell) {
+    if (sweep.plan.role(cell) == Role::control) {
+      controls_ok += assessment.standing(cell) == Standing::passed ? 1 : 0;
+    } else {
+      ++cells;
+      ++by_kind[sweep.outcomes[cell] ? sweep.outcomes[cell]->kind() : "MISSING"];
+    }
+  }
+  std::vector<std::string> parts;
+  for (const char* kind : {"OK", "CRASH", "WRONG", "HANG", "FLAKY", "SKIP", "ERROR", "MISSING"}) {
+    if (by_kind.contains(kind)) parts.push_back(with_commas(by_kind[kind]) + " " + kind);
+  }
+  std::string text =
+      count_of(cells, "cell") + (parts.empty() ? "" : ": " + join(parts, ", ")) + ".";
+  if (const int64_t controls = static_cast<int64_t>(sweep.plan.size()) - cells; controls > 0) {
+    text += fmt::format(" Negative controls: {} of {} OK.", controls_ok, controls);
+  }
+  const auto devices = sweep.devices();
+  if (const size_t simulated = std::ranges::count(devices, "sim", &DeviceIdentity::kind)) {
+    text +=
+        simulated == devices.size() ? " Simulated on the CPU." : " Partly simulated on the CPU.";
+  }
+  return text;
+}
+
+/// For each kind of finding, one sentence over the whole sweep, or else one for each grid.
+std::vector<std::string> triggers_of(const Sweep& sweep) {
+  std::set<std::string_view> kinds;
+  for (const auto& outcome : sweep.outcomes) {
+    if (outcome && is_finding(outcome->verdict)) kinds.insert(outcome->kind());
+  }
+  std::vector<std::string> sentences;
+  const auto& grids = sweep.plan.matrix().grids;
+  for (const std::string_view kind : kinds) {
+    std::string sentence = trigger_sentence(sweep, all_cells(sweep.plan), kind);
+    if (!sentence.empty()) {
+      sentences.push_back(sentence);
+      continue;
+    }
+    for (size_t i = 0; i < grids.size() && sentences.size() < most_listed; ++i) {
+      if (!has_own_table(grids[i])) continue;
+      sentence = trigger_sentence(sweep, sweep.plan.cells_of_grid(i), kind);
+      if (sentence.empty()) continue;
+      const std::string heading = grid_heading(sweep.plan, i);
+      sentences.push_back((heading.empty() ? fmt::format("Grid {}", i + 1) : heading) + ": " +
+                          sentence);
+    }
+  }
+  return sentences;
+}
+
+/// The names of binaries that were replaced between one cell and another.
+std::set<std::string> unsteady_binaries(const Sweep& sweep) {
+  std::set<std::string> names;
+  if (sweep.kernels().size() < 2) return names;
+  std::map<std::string, std::string_view> hashes;
+  for (size_t cell = 0; cell < sweep.plan.size(); ++cell) {
+    if (!sweep.outcomes[cell] || sweep.outcomes[cell]->setting->kernel.sha256.empty()) continue;
+    const KernelIdentity& kernel = sweep.outcomes[cell]->setting->kernel;
+    const auto first = hashes.try_emplace(binary_source(sweep.plan, cell, kernel), kernel.sha256);
+    if (first.first->second != kernel.sha256) names.insert(kernel.name);
+  }
+  return names;
+}
+
+std::string conclusion_of(const Assessment& assessment) {
+  std::vector<std::string> parts;
+  const auto mention = [&](Standing standing, std::string_view noun, std::string_view rest = "") {
+    const auto& cells = assessment.cells_that_are(standing);
+    if (!cells.empty()) parts.push_back(how_many(cells, noun).append(rest));
+  };
+  mention(Standing::failed_control, "failed control");
+  if (std::ranges::any_of(assessment.sweep.positive_controls, missed_its_fault)) {
+    parts.emplace_back("a failed positive control");
+  }
+  mention(Standing::unexpected, "unexpected finding");
+  mention(Standing::error, "cell", " in ERROR");
+  mention(Standing::missing, "cell", " missing");
+  mention(Standing::known, "known finding");
+  mention(Standing::stopped_failing, "known finding", " that stopped failing");
+  const int code = assessment.exit_code();
+  if (code != exit_code::ok && !assessment.anything_ran()) parts.emplace_back("nothing ran");
+  if (parts.empty()) return "PASSED: no findings.";
+  const char* word = code == exit_code::finding ? "FAILED" : "INCOMPLETE";
+  return fmt::format("{}: {}.", code == exit_code::ok ? "PASSED" : word, join(parts, ", "));
+}
+
+std::string cause_of(const Assessment& assessment, size_t cell) {
+  const auto& outcome = assessment.sweep.outcomes[cell];
+  if (!outcome) return "never finished";
+  const Expectation* known = assessment.expectation(cell);
+  const std::string& reason =
+      known != nullptr && !known->reason.empty() ? known->reason : outcome->reason;
+  return fmt::format("{}: {}", outcome->kind(), reason);
+}
+
+/// Causes that differ only in their numbers are one cause.
+std::string without_numbers(std::string text) {
+  bool in_number = false;
+  char before = ' ';
+  std::erase_if(text, [&](char c) {
+    const bool digit = c >= '0' && c <= '9';
+    in_number = in_number ? c != ' ' : digit && (before == ' ' || before == '(');
+    before = c;
+    return in_number;
+  });
+  return text;
+}
+
+void list_by_cause(Document& document, const Assessment& assessment, Standing standing,
+                   size_t most_commands) {
+  const Plan& plan = assessment.sweep.plan;
+  std::map<std::string, size_t> group_of;
+  std::vector<std::vector<size_t>> groups;
+  for (const size_t cell : assessment.cells_that_are(standing)) {
+    const auto entry =
+        group_of.try_emplace(without_numbers(cause_of(assessment, cell)), groups.size());
+    if (entry.second) groups.emplace_back();
+    groups[entry.first->second].push_back(cell);
+  }
+  std::string text;
+  for (const auto& cells : groups) {
+    const std::string cause = cause_of(assessment, cells[0]);
+    const bool alike = cause == cause_of(assessment, cells.back());
+    text += fmt::format("{}# {} ({}{})\n", text.empty() ? "" : "\n", one_line(cause),
+                        alike ? "" : "the first of ", how_many(cells, "cell"));
+    for (size_t i = 0; i < std::min(cells.size(), most_commands); ++i) {
+      const Grid& grid = plan.grid(cells[i]);
+      const bool named = !grid.name.empty() && !has_own_table(grid);
+      text +=
+          assessment.sweep.command(cells[i]) + (named ? "  # " + one_line(grid.name) : "") + "\n";
+    }
+    if (cells.size() > most_commands) {
+      text += fmt::format("# and {} more, which `pa-sweep report --format csv` lists\n",
+                          cells.size() - most_commands);
+    }
+  }
+  document.emplace_back(Code{std::move(text), "sh"});
+}
+
+std::string positive_control_text(const Outcome& control) {
+  const std::string what =
+      fmt::format("{} on {}", control.setting->kernel.name, control.setting->device.kind);
+  if (missed_its_fault(control)) {
+    return fmt::format(
+        "POSITIVE CONTROL FAILED: {} gave {}, not {}, so an OK here proves little: {}", what,
+        control.label, control.expected, control.command);
+  }
+  if (is_finding(control.verdict)) {
+    return fmt::format("positive control: {} was caught ({})", what, control.label);
+  }
+  return fmt::format("positive control could not run ({}): {}", control.reason, control.command);
+}
+
+/// The values of a field over the whole matrix.
+std::string values_of(const Plan& plan, const Field& field) {
+  std::set<std::string> values;
+  for (const Grid& grid : plan.matrix().grids) {
+    const Axis* axis = find_axis(grid.axes, &field);
+    if (axis == nullptr) values.insert(field.get(Case()));
+    if (axis != nullptr) values.insert(axis->values.begin(), axis->values.end());
+  }
+  return prose_list({values.begin(), values.end()});
+}
+
+}  // namespace
+
+std::string title_of(const Sweep& sweep) {
+  return sweep.plan.matrix().title.empty() ? "pa-sweep" : sweep.plan.matrix().title;
+}
+
+Document summary_of(const Assessment& assessment) {
+  const Sweep& sweep = assessment.sweep;
+  Bullets facts{triggers_of(sweep)};
+  facts.items.insert(facts.items.begin(), counts_of(assessment));
+  for (const std::string& name : unsteady_binaries(sweep)) {
+    facts.items.push_back(name + " changed during the sweep, so its cells ran different binaries.");
+  }
+  for (const Outcome& control : sweep.positive_controls) {
+    if (!is_finding(control.verdict) || missed_its_fault(control)) {
+      facts.items.push_back(positive_control_text(control));
+    }
+  }
+  for (const Description& run : sweep.runs) {
+    facts.items.insert(facts.items.end(), run.incidents.begin(), run.incidents.end());
+  }
+  return {facts, Paragraph{conclusion_of(assessment), true}};
+}
+
+Document tables_of(const Assessment& assessment, const Layout& layout) {
+  const Plan& plan = assessment.sweep.plan;
+  const auto& grids = plan.matrix().grids;
+  Document document;
+  std::vector<NamedCell> cases;
+  std::vector<NamedCell> controls;
+  for (size_t i = 0; i < grids.size(); ++i) {
+    const auto& cells = plan.cells_of_grid(i);
+    if (!has_own_table(grids[i]) || cells.size() < 2) {
+      auto& list = grids[i].role == Role::cell ? cases : controls;
+      for (const size_t cell : cells) list.push_back({cell, grids[i].name});
+    } else if (layout.rows == nullptr) {
+      if (auto heading = grid_heading(plan, i); !heading.empty()) {
+        document.emplace_back(Heading{std::move(heading)});
+      }
+      append(document, pivot_table(assessment, cells, layout));
+    }
+  }
+  auto cells = all_cells(plan);
+  std::erase_if(cells, [&](size_t cell) { return plan.role(cell) != Role::cell; });
+  if (layout.rows != nullptr && !cells.empty()) {
+    append(document, pivot_table(assessment, cells, layout));
+  } else if (!cases.empty()) {
+    if (!document.empty()) document.emplace_back(Heading{"Cases"});
+    append(document, list_table(assessment, cases, layout));
+  }
+  if (!controls.empty()) {
+    document.emplace_back(Heading{"Negative controls, which must be OK"});
+    append(document, list_table(assessment, controls, layout));
+  }
+  return document;
+}
+
+Document attention_of(const Assessment& assessment, size_t most_commands) {
+  struct Section {
+    Standing standing;
+    const char* heading;
+    size_t most_commands;
+  };
+  Document document;
+  for (const Section& section : std::initializer_list<Section>{
+           {Standing::failed_control, "Failed controls", most_commands},
+           {Standing::unexpected, "Unexpected findings", most_commands},
+           {Standing::error, "Errors: the tool could not tell", most_commands},
+           {Standing::missing, "Missing cells", std::min<size_t>(most_commands, 1000)},
+           {Standing::stopped_failing, "Known findings that stopped failing", most_commands},
+           {Standing::known, "Known findings", most_commands},
+           {Standing::skipped, "Skipped", 1}}) {
+    if (assessment.cells_that_are(section.standing).empty()) continue;
+    document.emplace_back(Heading{section.heading});
+    list_by_cause(document, assessment, section.standing, section.most_commands);
+  }
+  return document;
+}
+
+Document setting_of(const Sweep& sweep) {
+  const Matrix& matrix = sweep.plan.matrix();
+  std::vector<std::string> items;
+  const auto kernels = sweep.kernels();
+  for (size_t i = 0; i < std::min(kernels.size(), most_listed); ++i) {
+    items.push_back("kernel: " + kernel_text(kernels[i]));
+  }
+  if (kernels.size() > most_listed) {
+    items.push_back(fmt::format("and {} more kernels", kernels.size() - most_listed));
+  }
+  for (const DeviceIdentity& device : sweep.devices())
+    items.push_back("device: " + device_text(device));
+  items.push_back(!matrix.exec.empty() ? "command: " + matrix.exec
+                                       : fmt::format("placement: {}; check: {}",
+                                                     values_of(sweep.plan, field("placement")),
+                                                     values_of(sweep.plan, field("check"))));
+  if (matrix.trials > 1) items.push_back(fmt::format("{} trials of each cell", matrix.trials));
+  if (matrix.sample > 0) {
+    items.push_back(fmt::format("a sample of the matrix, with seed {}", matrix.sample_seed));
+  }
+  for (const Outcome& control : sweep.positive_controls) {
+    if (!is_finding(control.verdict) || missed_its_fault(control)) continue;
+    const std::string text = positive_control_text(control);
+    if (std::ranges::count(items, text) == 0) items.push_back(text);
+  }
+  if (sweep.positive_controls.empty()) items.emplace_back("no positive control ran");
+  return {Bullets{items}};
+}
+
+std::string kernel_text(const KernelIdentity& kernel) {
+  return fmt::format("{} ({}{}sha256 {:.12}{}{:.10})", kernel.name, kernel.arch,
+                     kernel.arch.empty() ? "" : ", ", kernel.sha256,
+                     kernel.commit.empty() ? "" : ", commit ", kernel.commit);
+}
+
+void append(Document& document, Document more) {
+  for (Block& block : more) document.push_back(std::move(block));
+}
+
+}  // namespace pa::sweep

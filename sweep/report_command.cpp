@@ -1,0 +1,40 @@
+// `pa-sweep report` and `pa-sweep diff`.
+#include "support/errors.hpp"
+#include "sweep/command.hpp"
+#include "sweep/output.hpp"
+#include "sweep/report/diff.hpp"
+#include "sweep/report/formats.hpp"
+
+namespace pa::sweep {
+
+int report_command(const Arguments& arguments) {
+  if (arguments.operands.empty()) throw UsageError("give a result folder");
+  const Format& format = format_named(arguments.last("format").value_or("text"));
+  const Sweep sweep = load_sweep(arguments.operands);
+  ReportOptions options{.colour = wants_colour()};
+  if (const auto axes = arguments.last("pivot")) options.layout = Layout::parse(*axes, sweep.plan);
+  const Assessment assessment(sweep);
+  print_report(format, assessment, options);
+  return arguments.has("exit-code") ? assessment.exit_code() : exit_code::ok;
+}
+
+int diff_command(const Arguments& arguments) {
+  if (arguments.operands.size() != 2) throw UsageError("give two result folders: OLD and NEW");
+  const std::string_view format =
+      arguments.has("json") ? "json" : format_named(arguments.last("format").value_or("text")).name;
+  if (format != "text" && format != "markdown" && format != "json") {
+    throw UsageError("a diff comes as text, markdown or json, not {}", format);
+  }
+  const Sweep before = load_sweep({arguments.operands[0]});
+  const Sweep after = load_sweep({arguments.operands[1]});
+  const Diff diff(before, after);
+  if (format == "json") {
+    print(diff.json() + "\n");
+  } else {
+    print(format == "text" ? as_text(diff.document(), wants_colour())
+                           : as_markdown(diff.document()));
+  }
+  return diff.exit_code();
+}
+
+}  // namespace pa::sweep

@@ -1,0 +1,114 @@
+#include "sweep/run/slurm.hpp"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "support/bytes.hpp"
+#include "support/files.hpp"
+#include "support/log.hpp"
+#include "support/process.hpp"
+#include "support/text.hpp"
+#include "sweep/run/progress.hpp"
+
+namespace pa::sweep {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int64_t cells_per_shard = 50;
+constexpr int64_t most_default_shards = 32;
+
+/// Each task resumes its own folder, since Slurm requeues a task whose node fails.
+std::string batch_script(const std::string& folder, int64_t shards,
+                         const std::vector<std::string>& run_args) {
+  std::string script = fmt::format(
+      "#!/bin/sh\n"
+      "# Written by pa-sweep: one task of the array runs one shard.\n"
+      "shard={0}/shards/\"$SLURM_ARRAY_TASK_ID\"-of-{1}\n"
+      "exec {2} run {3} --shard \"$SLURM_ARRAY_TASK_ID\"/{1} --resume --out \"$shard\"",
+      shell_quote(folder), shards, shell_quote(own_path()), shell_quote(folder + stored::matrix));
+  for (const std::string& word : run_args) script += " " + shell_quote(word);
+  return script + "\n";
+}
+
+std::string submit(const std::string& folder, int64_t shards, const SlurmOptions& options) {
+  const std::string script = folder + "/shards/task.sh";
+  write_file(script, batch_script(folder, shards, options.run_args));
+  std::string pattern;
+  for (const char c : folder) pattern.append(c == '%' ? 2 : 1, c);
+  std::vector<std::string> argv{"sbatch",
+                                "--parsable",
+                                "--job-name=pa-sweep",
+                                fmt::format("--array=1-{}", shards),
+                                "--open-mode=append",
+                                fmt::format("--output={}/shards/%a-of-{}.log", pattern, shards)};
+  argv.insert(argv.end(), options.sbatch_args.begin(), options.sbatch_args.end());
+  argv.push_back(script);
+  const ProcessResult answer = run_process(argv);
+  const auto words = split(answer.out, ";\n");  // "JOB" or "JOB;CLUSTER".
+  if (answer.exit_code != 0 || words.empty())
+    throw ToolError("sbatch failed: {}", trim(answer.err));
+  return words[0];
+}
+
+/// The tasks that are waiting or running. Nothing when the controller does not answer.
+std::optional<size_t> tasks_left(const std::string& job) {
+  const ProcessResult answer =
+      run_process({"squeue", "--noheader", "--array", "--format=%i", "--jobs=" + job});
+  if (answer.exit_code == 0) return split(answer.out, "\n").size();
+  const bool forgotten = answer.err.find("Invalid job id") != std::string::npos;
+  return forgotten ? std::optional<size_t>(0) : std::nullopt;
+}
+
+/// `sbatch --wait` would do, but it looks up to half a minute late and cannot cancel.
+void wait_for(Pool& pool, const std::string& job, int64_t shards) {
+  constexpr double longest_silence = 900;
+  const double started = steady_seconds();
+  double answered = started;
+  for (auto shown = static_cast<size_t>(shards); shown > 0;) {
+    pool.wait(std::clamp((steady_seconds() - started) / 20, 0.5, 30.0));
+    const auto left = tasks_left(job);
+    if (left) answered = steady_seconds();
+    if (steady_seconds() - answered > longest_silence) {
+      throw ToolError("squeue has stopped answering; job {} may still be running", job);
+    }
+    if (left && std::exchange(shown, *left) != *left) {
+      log::info("{} of {} ended after {}", shards - static_cast<int64_t>(*left),
+                count_of(shards, "shard"), duration_text(steady_seconds() - started));
+    }
+  }
+}
+
+void merge_shards(Session& session) {
+  for (const auto& entry : fs::directory_iterator(session.folder().path() + "/shards")) {
+    if (fs::exists(entry.path().string() + stored::description)) session.merge(entry.path());
+  }
+}
+
+}  // namespace
+
+void run_on_slurm(Session& session, const SlurmOptions& options) {
+  const std::string folder = fs::absolute(session.folder().path());
+  fs::create_directories(folder + "/shards");
+  merge_shards(session);  // An earlier job may have gone on after its sweep was killed.
+  if (session.unfinished() == 0) return;
+
+  const auto cells = static_cast<int64_t>(session.plan().size());
+  const int64_t shards = options.shards > 0
+                             ? std::min(options.shards, cells)
+                             : std::min(ceil_div(cells, cells_per_shard), most_default_shards);
+  Pool pool;  // For its care of signals.
+  const std::string job = submit(folder, shards, options);
+  log::info("submitted job {} with {}", job, count_of(shards, "shard"));
+  try {
+    wait_for(pool, job, shards);
+  } catch (const Interrupted&) {
+    run_process({"scancel", job});
+    merge_shards(session);
+    throw;
+  }
+  merge_shards(session);
+  if (session.unfinished() > 0) log::warning("cells are missing; see {}/shards/*.log", folder);
+}
+
+}  // namespace pa::sweep

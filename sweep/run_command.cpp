@@ -1,0 +1,238 @@
+// `pa-sweep run`.
+#include <algorithm>
+#include <filesystem>
+#include <set>
+
+#include "support/errors.hpp"
+#include "support/files.hpp"
+#include "support/log.hpp"
+#include "support/process.hpp"
+#include "support/sha256.hpp"
+#include "support/text.hpp"
+#include "sweep/command.hpp"
+#include "sweep/output.hpp"
+#include "sweep/report/formats.hpp"
+#include "sweep/run/exec.hpp"
+#include "sweep/run/slurm.hpp"
+
+namespace pa::sweep {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// `report` lists them all.
+constexpr size_t most_commands_after_a_run = 20;
+
+MatrixFile read_matrix_file(const std::string& path) {
+  const std::string ending = lower(fs::path(path).extension().string());
+  if (ending == ".toml") return read_toml_matrix(path);
+  if (ending == ".csv" || ending == ".tsv" || ending == ".txt") return read_csv_matrix(path);
+  if (path.find('=') != std::string::npos && !fs::exists(path)) {
+    throw UsageError("'{}' is not a matrix file; give values as flags, such as --bs 1,2", path);
+  }
+  throw UsageError("{} is not a matrix: its name must end in .toml or .csv", path);
+}
+
+/// The matrix.json that an earlier run stored, when that is what was asked for.
+std::optional<std::string> stored_matrix_path(const Arguments& arguments, bool has_axes) {
+  if (!arguments.operands.empty()) {
+    const std::string& path = arguments.operands[0];
+    return path.ends_with(".json") ? std::optional(path) : std::nullopt;
+  }
+  if (!arguments.has("resume") || has_axes) return std::nullopt;
+  const std::string path = *arguments.last("out") + stored::matrix;
+  if (!fs::exists(path)) throw UsageError("nothing to resume: there is no {}", path);
+  return path;
+}
+
+Matrix matrix_from(const Arguments& arguments) {
+  if (arguments.operands.size() > 1) {
+    throw UsageError(
+        "give one matrix, not '{}' and '{}'; the values of an axis take commas, not spaces",
+        arguments.operands[0], arguments.operands[1]);
+  }
+  Axes flags;
+  for (const auto& [name, value] : arguments.options) {
+    if (const Field* given = find_field(name)) axis_for(flags, given).add_values(value, "");
+  }
+  Matrix matrix;
+  if (const auto path = stored_matrix_path(arguments, !flags.empty())) {
+    if (!flags.empty()) throw UsageError("{} is complete: flags cannot change its axes", *path);
+    matrix = read_stored_matrix(*path);
+  } else {
+    matrix = combine(
+        arguments.operands.empty() ? MatrixFile() : read_matrix_file(arguments.operands[0]), flags);
+  }
+  matrix.title = arguments.last("title").value_or(matrix.title);
+  matrix.exec = arguments.last("exec").value_or(matrix.exec);
+  if (arguments.has("exec") && trim(matrix.exec).empty())
+    throw UsageError("--exec needs a command");
+  matrix.trials = trials_option(arguments, matrix.trials);
+  matrix.sample = count_option(arguments, "sample", matrix.sample, 1, most_cells);
+  matrix.sample_seed = count_option(arguments, "sample-seed", matrix.sample_seed, 0, INT64_MAX);
+  return matrix;
+}
+
+void check_flags(const Arguments& arguments) {
+  for (const auto& [flag, needs] :
+       {std::pair("resume", "out"), {"shards", "slurm"}, {"sbatch-arg", "slurm"}}) {
+    if (arguments.has(flag) && !arguments.has(needs))
+      throw UsageError("--{} needs --{}", flag, needs);
+  }
+  if (arguments.last("out") == "") throw UsageError("--out needs a value");
+  if (arguments.has("slurm") && arguments.has("shard")) {
+    throw UsageError("--slurm runs every shard; give their number with --shards N");
+  }
+  if (arguments.has("slurm") && !arguments.has("list") && !find_program("sbatch")) {
+    throw UsageError("--slurm needs sbatch, which is not on PATH");
+  }
+}
+
+Shard shard_from(const Arguments& arguments) {
+  if (const auto typed = arguments.last("shard")) return Shard::parse(*typed);
+  const std::string earlier = arguments.last("out").value_or("") + stored::description;
+  return arguments.has("resume") && fs::exists(earlier) ? read_description(earlier).shard : Shard();
+}
+
+void warn_of_idle_axes(const Plan& plan, const ExecLauncher* exec) {
+  std::set<const Field*> warned;
+  for (size_t i = 0; i < plan.matrix().grids.size(); ++i) {
+    const auto& cells = plan.cells_of_grid(i);
+    for (const Axis& axis : plan.matrix().grids[i].axes) {
+      if (axis.values.size() < 2 || cells.empty() || warned.contains(axis.field)) continue;
+      const auto lacks_it = [&](size_t cell) { return plan.value(cell, *axis.field).empty(); };
+      if (std::ranges::all_of(cells, lacks_it)) {
+        log::warning("{} has no effect beside seq-lens, replay or decode-steps", axis.field->name);
+      } else if (exec != nullptr && !exec->uses(*axis.field)) {
+        log::warning("{0} is an axis, and --exec has no {{{0}}}", axis.field->name);
+      } else {
+        continue;
+      }
+      warned.insert(axis.field);
+    }
+  }
+}
+
+void list_cells(const Plan& plan, const Launcher& launcher) {
+  std::string text;
+  int64_t controls = 0;
+  for (size_t cell = 0; cell < plan.size(); ++cell) {
+    const Case c = plan.case_of(cell);
+    text += launcher.command(c);
+    if (plan.role(cell) == Role::control) {
+      ++controls;
+      text += one_line(fmt::format("  # control {}", plan.grid(cell).name));
+    }
+    if (!plan.is_possible(cell)) text += "  # impossible: " + one_line(contradiction(c));
+    text += '\n';
+    if (text.size() >= 1 << 16) print(std::exchange(text, ""));
+  }
+  print(text);
+  log::info("{} and {}", count_of(static_cast<int64_t>(plan.size()) - controls, "cell"),
+            count_of(controls, "control"));
+}
+
+Description describe_run(const Plan& plan, const ExecLauncher* exec,
+                         const std::vector<std::string>& words) {
+  Description description = describe_machine();
+  description.command = "pa-sweep";
+  for (const std::string& word : words) description.command += " " + shell_quote(word);
+  std::set<std::string> paths;
+  if (exec != nullptr) {
+    for (std::string& path : exec->files()) paths.insert(std::move(path));
+  }
+  for (const Grid& grid : plan.matrix().grids) {
+    for (const Axis& axis : grid.axes) {
+      if (axis.field->name != "kernel" && axis.field->name != "abi") continue;
+      paths.insert(axis.values.begin(), axis.values.end());
+    }
+  }
+  for (const std::string& path : paths) {
+    try {
+      if (fs::is_regular_file(path)) description.files[path] = sha256(bytes_of(read_file(path)));
+    } catch (const std::runtime_error& error) {
+      log::debug("{}", error.what());  // The cells that need the file will say so.
+    }
+  }
+  return description;
+}
+
+std::string dated_folder(const Description& description) {
+  std::string stamp = description.started;
+  std::erase(stamp, ':');
+  std::string path = "results/" + stamp;
+  for (int i = 2; fs::exists(path); ++i) path = fmt::format("results/{}-{}", stamp, i);
+  return path;
+}
+
+SlurmOptions slurm_options(const Arguments& arguments) {
+  SlurmOptions options{count_option(arguments, "shards", 0, 1, most_cells),
+                       arguments.all("sbatch-arg"), launch_options(arguments).flags};
+  for (const std::string name : {"jobs", "threads", "cell-timeout"}) {
+    if (const auto value = arguments.last(name))
+      options.run_args.push_back("--" + name + "=" + *value);
+  }
+  if (arguments.has("no-positive-controls"))
+    options.run_args.emplace_back("--no-positive-controls");
+  return options;
+}
+
+}  // namespace
+
+int run_command(const Arguments& arguments, const std::vector<std::string>& words) {
+  check_flags(arguments);
+  const Format& format =
+      format_named(arguments.has("json") ? "json" : arguments.last("format").value_or("text"));
+  const Shard shard = shard_from(arguments);
+  Plan plan(matrix_from(arguments), shard);
+  ReportOptions report{.most_commands = most_commands_after_a_run, .colour = wants_colour()};
+  if (const auto axes = arguments.last("pivot")) report.layout = Layout::parse(*axes, plan);
+  const SlurmOptions slurm = slurm_options(arguments);
+  Resources resources = resources_option(arguments);
+  resources.gpus = plan.matrix().gpus;
+
+  const LaunchOptions launch = launch_options(arguments);
+  const std::unique_ptr<Launcher> launcher =
+      plan.matrix().exec.empty()
+          ? repro_launcher(launch)
+          : std::make_unique<ExecLauncher>(plan.matrix().exec, launch.cell_timeout);
+  const auto* exec = dynamic_cast<const ExecLauncher*>(launcher.get());
+  warn_of_idle_axes(plan, exec);
+  if (arguments.has("list")) {
+    list_cells(plan, *launcher);
+    return exit_code::ok;
+  }
+
+  launcher->job(Case(), 1);  // A missing pa-repro is refused before the folder is made.
+  Description description = describe_run(plan, exec, words);
+  description.shard = shard;
+  const std::string folder = arguments.last("out").value_or(dated_folder(description));
+  Session session(plan, folder, std::move(description), arguments.has("resume"));
+  const auto say_how_to_resume = [&] {
+    log::info("{} not finished; to go on: pa-sweep run --resume --out {}{}",
+              count_of(static_cast<int64_t>(session.unfinished()), "cell"), shell_quote(folder),
+              arguments.has("slurm") ? " --slurm" : "");
+  };
+  try {
+    if (arguments.has("slurm")) {
+      run_on_slurm(session, slurm);
+    } else {
+      session.run(*launcher, resources, !arguments.has("no-positive-controls"));
+    }
+  } catch (const UsageError&) {
+    throw;
+  } catch (...) {
+    say_how_to_resume();
+    throw;
+  }
+
+  const Sweep sweep = load_sweep(std::move(plan), {folder});
+  session.describe(sweep.kernels(), sweep.devices());
+  const Assessment assessment(sweep);
+  print_report(format, assessment, report);
+  if (session.unfinished() > 0) say_how_to_resume();
+  if (!arguments.has("out")) log::info("the results are in {}", folder);
+  return assessment.exit_code();
+}
+
+}  // namespace pa::sweep

@@ -1,0 +1,125 @@
+#include "sweep/store/folder.hpp"
+
+#include <chrono>
+#include <filesystem>
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "support/errors.hpp"
+#include "support/files.hpp"
+#include "support/log.hpp"
+
+namespace pa::sweep {
+namespace {
+
+namespace fs = std::filesystem;
+
+Fd open_to_write(const std::string& path, int flags) {
+  return Fd(checked("cannot write " + path, [&] {
+    return open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | flags, 0666);
+  }));
+}
+
+/// A reader sees the old content or the new, even after a power cut.
+void replace_file(const std::string& path, std::string_view content) {
+  const std::string what = "cannot write " + path;
+  const std::string draft = path + ".new";
+  const Fd file = open_to_write(draft, O_TRUNC);
+  write_all(file.get(), content, what);
+  checked(what, [&] { return fsync(file.get()); });
+  checked(what, [&] { return rename(draft.c_str(), path.c_str()); });
+}
+
+}  // namespace
+
+std::vector<Outcome> Journal::recover() {
+  RecordFile found = read_records(path_);
+  if (!found.damaged_lines.empty()) {
+    log::warning("{}:{} is damaged, so its cell runs again; the old file is {}.damaged", path_,
+                 found.damaged_lines[0], path_);
+    RecordTexts texts(path_);
+    std::string sound;
+    for (const Outcome& outcome : found.outcomes) sound += texts.of(outcome) + "\n";
+    fs::copy_file(path_, path_ + ".damaged", fs::copy_options::overwrite_existing);
+    replace_file(path_, sound);
+  } else if (found.torn) {
+    const Outcome* last = found.outcomes.empty() ? nullptr : &found.outcomes.back();
+    fs::resize_file(path_, last == nullptr ? 0 : last->offset + last->length + 1);
+  }
+  return std::move(found.outcomes);
+}
+
+void Journal::append(std::string line) {
+  if (!file_.is_open()) file_ = open_to_write(path_, O_APPEND);
+  line += '\n';
+  write_all(file_.get(), line, "cannot write " + path_);
+  const auto now =
+      std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch());
+  if (now.count() - synced_ >= 1) {
+    sync();
+    synced_ = now.count();
+  }
+}
+
+void Journal::sync() {
+  if (file_.is_open()) checked("cannot write " + path_, [&] { return fdatasync(file_.get()); });
+}
+
+std::string RecordTexts::of(const Outcome& outcome) {
+  const std::string what = "cannot read " + path_;
+  if (!file_.is_open()) {
+    file_ = Fd(checked(what, [&] { return open(path_.c_str(), O_RDONLY | O_CLOEXEC); }));
+  }
+  std::string text(outcome.length, '\0');
+  const auto count = checked(what, [&] {
+    return pread(file_.get(), text.data(), text.size(), static_cast<off_t>(outcome.offset));
+  });
+  if (count != std::ssize(text)) throw ToolError("{} changed while it was being read", path_);
+  return text;
+}
+
+Folder::Folder(const std::string& path)
+    : results(path + stored::results),
+      positive_controls(path + stored::positive_controls),
+      path_(path) {
+  std::error_code failure;
+  fs::create_directories(path, failure);
+  if (failure) throw UsageError("cannot make the folder {}: {}", path, failure.message());
+  lock_ = open_to_write(path + "/.lock", 0);
+  // A sweep that was killed a moment ago may not have let go yet.
+  for (int tries = 0; flock(lock_.get(), LOCK_EX | LOCK_NB) != 0; ++tries) {
+    if (errno != EWOULDBLOCK) {
+      log::warning("{} cannot be locked; see that only one sweep writes to it", path);
+      break;
+    }
+    if (tries == 25) throw UsageError("another sweep is writing to {}", path);
+    poll(nullptr, 0, 10);
+  }
+  open_to_write(path + stored::results, 0);
+}
+
+bool Folder::is_used() const {
+  return fs::exists(path_ + stored::description) || fs::file_size(path_ + stored::results) > 0;
+}
+
+void Folder::write(const Matrix& matrix) const {
+  replace_file(path_ + stored::matrix, matrix_to_json(matrix));
+}
+
+void Folder::write(const Description& description) const {
+  replace_file(path_ + stored::description, description_to_json(description));
+}
+
+void Folder::write_log(CellId id, std::string_view text) const {
+  fs::create_directory(path_ + stored::logs);
+  write_file(log_path(path_, id), text);
+}
+
+std::string log_path(const std::string& folder, CellId id) {
+  return fmt::format("{}{}/{}.log", folder, stored::logs, id_text(id));
+}
+
+}  // namespace pa::sweep

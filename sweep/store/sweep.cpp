@@ -1,0 +1,137 @@
+#include "sweep/store/sweep.hpp"
+
+#include <algorithm>
+#include <filesystem>
+#include <set>
+
+#include "repro/case/command.hpp"
+#include "support/errors.hpp"
+#include "support/log.hpp"
+#include "sweep/run/exec.hpp"
+#include "sweep/store/folder.hpp"
+
+namespace pa::sweep {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::vector<std::string> result_folders(const std::string& typed) {
+  if (!fs::exists(typed)) throw UsageError("{}: no such folder", typed);
+  const std::string path =
+      fs::is_directory(typed) ? fs::path(typed) : fs::absolute(typed).parent_path();
+  if (fs::exists(path + stored::description)) return {path};
+  std::vector<std::string> shards;
+  for (const auto& entry : fs::directory_iterator(path)) {
+    if (fs::exists(entry.path().string() + stored::description)) shards.push_back(entry.path());
+  }
+  // Several whole sweeps side by side are several nights, which are not to be merged.
+  const auto is_whole = [](const std::string& folder) {
+    return read_description(folder + stored::description).shard.count == 1;
+  };
+  if (shards.empty() || (shards.size() > 1 && std::ranges::any_of(shards, is_whole))) {
+    throw UsageError("{} is not a result folder: it has no run.json{}", path,
+                     shards.empty() ? "" : "; name one of the folders in it");
+  }
+  std::ranges::sort(shards);
+  return shards;
+}
+
+std::vector<Outcome> sound_records(const std::string& folder, const std::string& name) {
+  RecordFile file = read_records(folder + name);
+  if (!file.damaged_lines.empty()) {
+    throw UsageError("{}{}:{} is damaged; `pa-sweep run --resume --out {}` runs that cell again",
+                     folder, name, file.damaged_lines[0], folder);
+  }
+  if (file.torn) log::warning("the last line of {}{} is cut short, and is left out", folder, name);
+  return std::move(file.outcomes);
+}
+
+template <class Part, class Key>
+std::vector<Part> distinct(const Sweep& sweep, Part Setting::* part, Key key) {
+  std::set<const Setting*> seen;
+  std::map<std::string, Part> parts;
+  for (const auto& outcome : sweep.outcomes) {
+    if (!outcome || !seen.insert(outcome->setting.get()).second) continue;
+    const Part& each = *outcome->setting.*part;
+    if (const std::string name = key(each); !name.empty()) parts.emplace(name, each);
+  }
+  std::vector<Part> result;
+  result.reserve(parts.size());
+  for (auto& entry : parts) result.push_back(std::move(entry.second));
+  return result;
+}
+
+}  // namespace
+
+std::vector<KernelIdentity> Sweep::kernels() const {
+  return distinct(*this, &Setting::kernel, [](const KernelIdentity& kernel) {
+    return kernel.sha256.empty() ? "" : kernel.name + kernel.arch + kernel.commit + kernel.sha256;
+  });
+}
+
+std::vector<DeviceIdentity> Sweep::devices() const {
+  return distinct(*this, &Setting::device, device_text);
+}
+
+std::string Sweep::command(size_t cell) const {
+  if (outcomes[cell]) return outcomes[cell]->command;
+  const std::string& exec = plan.matrix().exec;
+  return exec.empty() ? case_command(plan.case_of(cell))
+                      : ExecLauncher(exec).command(plan.case_of(cell));
+}
+
+Sweep load_sweep(const std::vector<std::string>& paths) {
+  std::vector<std::string> folders;
+  for (const std::string& path : paths) {
+    for (std::string& folder : result_folders(path)) folders.push_back(std::move(folder));
+  }
+  Matrix matrix = read_stored_matrix(folders.at(0) + stored::matrix);
+  for (size_t i = 1; i < folders.size(); ++i) {
+    if (!same_work(matrix, read_stored_matrix(folders[i] + stored::matrix))) {
+      throw UsageError("{} and {} come from different matrices; `pa-sweep diff` compares them",
+                       folders[0], folders[i]);
+    }
+  }
+  return load_sweep(Plan(std::move(matrix)), folders);
+}
+
+Sweep load_sweep(Plan plan, const std::vector<std::string>& folders) {
+  Sweep sweep{std::move(plan), folders};
+  sweep.outcomes.resize(sweep.plan.size());
+  size_t disagreements = 0;
+  std::set<std::string> controls_seen;
+  for (size_t i = 0; i < folders.size(); ++i) {
+    sweep.runs.push_back(read_description(folders[i] + stored::description));
+    for (Outcome& outcome : sound_records(folders[i], stored::results)) {
+      const auto cell = sweep.plan.find(outcome.id);
+      if (!cell) {
+        throw UsageError("{} has a record, {}, for a cell that is not in its matrix.json",
+                         folders[i], id_text(outcome.id));
+      }
+      outcome.folder = i;
+      auto& kept = sweep.outcomes[*cell];
+      disagreements += kept && kept->kind() != outcome.kind() ? 1 : 0;
+      if (!kept || outcome.severity() > kept->severity()) kept = std::move(outcome);
+    }
+    for (Outcome& control : sound_records(folders[i], stored::positive_controls)) {
+      if (controls_seen.insert(control.command + control.label).second) {
+        sweep.positive_controls.push_back(std::move(control));
+      }
+    }
+  }
+  if (disagreements > 0) {
+    log::warning("the folders disagree on {} of the cells; the worse verdict is shown",
+                 disagreements);
+  }
+  return sweep;
+}
+
+std::string binary_source(const Plan& plan, size_t cell, const KernelIdentity& kernel) {
+  static const std::array choices{&field("kernel"), &field("aiter"), &field("git"), &field("path"),
+                                  &field("rev")};
+  std::string source = kernel.name + "\n" + kernel.arch;
+  for (const Field* choice : choices) source.append("\n").append(plan.value(cell, *choice));
+  return source;
+}
+
+}  // namespace pa::sweep

@@ -1,0 +1,37 @@
+// A sweep as it is stored, with its shards merged.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sweep/store/description.hpp"
+#include "sweep/store/outcome.hpp"
+
+namespace pa::sweep {
+
+struct Sweep {
+  Plan plan;
+  std::vector<std::string> folders;
+  std::vector<Description> runs;                 ///< One for each folder.
+  std::vector<std::optional<Outcome>> outcomes;  ///< One for each cell; nothing for a missing one.
+  std::vector<Outcome> positive_controls;
+
+  /// Those of the outcomes, each once.
+  std::vector<KernelIdentity> kernels() const;
+  std::vector<DeviceIdentity> devices() const;
+  /// The line that reruns a cell, finished or not.
+  std::string command(size_t cell) const;
+};
+
+/// Each path is a result folder, its results.jsonl, or a folder of shards. All must come from one
+/// matrix. Throws UsageError.
+Sweep load_sweep(const std::vector<std::string>& paths);
+/// For a caller that has the plan already.
+Sweep load_sweep(Plan plan, const std::vector<std::string>& folders);
+
+/// The kernel's file and target, and which of the user's choices led to it. Two outcomes with the
+/// same source should have the same hash.
+std::string binary_source(const Plan& plan, size_t cell, const KernelIdentity& kernel);
+
+}  // namespace pa::sweep
