@@ -12,6 +12,11 @@ pa_library(pa_sim
   USES pa_support)
 
 # Loops over lanes must vectorise. Nothing here reads errno or the floating-point flags.
-target_compile_options(pa_sim PRIVATE -fopenmp-simd -ftree-vectorize -fno-math-errno -fno-trapping-math)
+target_compile_options(pa_sim PRIVATE
+  -fopenmp-simd -ftree-vectorize -fno-math-errno -fno-trapping-math)
 # The products of matrix elements are exact, so fusing them changes no result.
 set_source_files_properties(isa/matrix.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
+
+pa_program(sim_benchmark ${PROJECT_SOURCE_DIR}/bench/sim_benchmark.cpp USES pa_sim_module)
+set_source_files_properties(${PROJECT_SOURCE_DIR}/bench/sim_benchmark.cpp
+  PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)

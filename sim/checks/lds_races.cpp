@@ -1,7 +1,8 @@
 // Two waves touch the same LDS byte with no barrier between them, and the order matters.
 //
 // It does not matter when both read, when both are atomics, or when a write stores the value that
-// an earlier write left there: waves often all store the same thing.
+// an earlier write left there: waves often all store the same thing. A read beside an atomic passes
+// too, since an atomic load, as at the top of a compare-and-swap loop, is a plain read here.
 #include <vector>
 
 #include "sim/checks/checks.hpp"
@@ -57,11 +58,9 @@ class LdsRaceCheck : public Observer {
     // A wave that has stored the value itself reads the same whichever store came last.
     const bool stored_it = ((byte.writers | byte.rewriters) & self) != 0;
     if (changes || (use == Use::read && !stored_it)) conflict(byte.writers, "wrote");
-    if (use != Use::atomic) conflict(byte.updaters, "updated");
-    if (changes) {
-      conflict(byte.rewriters, "wrote");
-      conflict(byte.readers, "read");
-    }
+    if (use == Use::write) conflict(byte.updaters, "updated");
+    if (changes) conflict(byte.rewriters, "wrote");
+    if (changes && use == Use::write) conflict(byte.readers, "read");
 
     (use == Use::read     ? byte.readers
      : use == Use::atomic ? byte.updaters

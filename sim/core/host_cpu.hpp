@@ -45,6 +45,12 @@ constexpr Variants<decltype(Portable)> tuned{
 template <auto Function>
 constexpr Variants<decltype(Function)> untuned{{Function, Function, Function}};
 
+/// `Width` values of T in one of the compiler's vectors, which may alias any memory.
+template <class T, int Width>
+struct VectorOf {
+  using Type [[gnu::vector_size(Width * sizeof(T)), gnu::may_alias]] = T;
+};
+
 /// A value of the MODE register's FP_DENORM fields: bit 0 keeps inputs, and bit 1 results.
 enum class Denormals : uint8_t { flush = 0, keep = 3 };
 

@@ -77,9 +77,9 @@ void compute(Wave& wave, const Instruction& in, Function function, Sources... so
     if constexpr (is_mask) {
       flags[lane] = ones_if(function(sources[lane]...));
     } else if constexpr (carries) {
-      const auto [value, carry] = function(sources[lane]...);
-      put(out, lane, value);
-      flags[lane] = ones_if(carry);
+      Result result = function(sources[lane]...);  // GCC 12 does not vectorise a const one.
+      put(out, lane, result.value);
+      flags[lane] = ones_if(result.carry);
     } else {
       put(out, lane, function(sources[lane]...));
     }

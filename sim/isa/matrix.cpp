@@ -30,6 +30,30 @@ f32 decode_single(u32 code) { return std::bit_cast<f32>(code); }
 f32 decode_brain(u32 code) { return std::bit_cast<f32>(code << 16); }
 f32 decode_int8(u32 code) { return static_cast<f32>(sign_extend(code, 8)); }
 
+/// E4M3 in half the steps of Minifloat::decode, for all codes but NaN.
+template <int Bias>
+f32 decode_e4m3_number(u32 code) {
+  constexpr f32 least_normal = 1.0F / (1 << (Bias - 1));
+  const f32 if_normal = std::bit_cast<f32>((code << 20 & 0x07f00000) + ((127 - Bias) << 23));
+  const f32 if_subnormal = 2 * if_normal - least_normal;  // The lesser only for a subnormal.
+  return std::copysign(std::min(if_normal, if_subnormal), std::bit_cast<f32>(code << 24));
+}
+
+template <class Format, int Bias>
+void widen_e4m3(const Reg* regs, int elements, Widened& out) {
+  constexpr u32 each_byte = 0x01010101;
+  constexpr u32 compared = Format::nan_code == 0x80 ? ~0U : 0x7f * each_byte;
+  u32 nans = 0;
+  for (int i = 0; i < elements / 4; ++i) {
+    for (const u32 word : regs[i]) {
+      const u32 zero_if_nan = (word & compared) ^ Format::nan_code * each_byte;
+      nans |= (zero_if_nan - each_byte) & ~zero_if_nan & 0x80 * each_byte;
+    }
+  }
+  if (nans != 0) return widen_all<8, Format::decode>(regs, elements, out);
+  widen_all<8, decode_e4m3_number<Bias>>(regs, elements, out);
+}
+
 Widen widener(const Wave& wave, Element element) {
   const bool gfx950 = wave.shared.launch.code.image.target == Target::gfx950;
   switch (element) {
@@ -42,8 +66,7 @@ Widen widener(const Wave& wave, Element element) {
     case Element::int8:
       return tuned<widen_all<8, decode_int8>>[wave.isa];
     case Element::fp8:
-      return (gfx950 ? tuned<widen_all<8, Fp8Gfx950::decode>>
-                     : tuned<widen_all<8, Fp8Gfx942::decode>>)[wave.isa];
+      return (gfx950 ? tuned<widen_e4m3<Fp8Gfx950, 7>> : tuned<widen_e4m3<Fp8Gfx942, 8>>)[wave.isa];
     case Element::bf8:
       break;
   }
@@ -86,8 +109,7 @@ void accumulate_simply(Shape shape, const Widened& a, const Widened& b, const Re
 /// Rows of them in flight. The products are exact, so it matters not whether the compiler fuses.
 template <int Size, int Width, int Rows>
 void accumulate_block(Shape shape, const Widened& a, const Widened& b, const Reg* c, Reg* d) {
-  typedef f32 Vector  // NOLINT(modernize-use-using): GCC drops the attribute from an alias.
-      __attribute__((vector_size(Width * sizeof(f32)), may_alias));
+  using Vector = typename VectorOf<f32, Width>::Type;
   constexpr int groups = wave_size / Size;
   const int elements = shape.elements();
   for (int first_row = 0; first_row < Size; first_row += Rows) {
@@ -126,7 +148,7 @@ void move_lanes(Widened& operand, int elements, SourceLane source_lane) {
 }
 
 /// CBSZ and ABID give one block's A to its neighbours. BLGP spreads or rotates the lanes of B.
-void broadcast(const Instruction& in, Shape shape, Widened& a, Widened& b) {
+[[gnu::noinline]] void broadcast(const Instruction& in, Shape shape, Widened& a, Widened& b) {
   const int sharing = 1 << field(in.bits, 10, 8);
   const int chosen = static_cast<int>(field(in.bits, 14, 11));
   const int pattern = static_cast<int>(field(in.bits, 63, 61));
@@ -157,7 +179,8 @@ void multiply_accumulate(Wave& wave, const Instruction& in, Shape shape, Element
   Widened b;
   widener(wave, a_format)(&wave.v[in.src[0].low.index()], shape.elements(), a);
   widener(wave, b_format)(&wave.v[in.src[1].low.index()], shape.elements(), b);
-  if (broadcasts) broadcast(in, shape, a, b);
+  constexpr u64 cbsz_abid_blgp = 0xe000000000007f00;
+  if (broadcasts && (in.bits & cbsz_abid_blgp) != 0) broadcast(in, shape, a, b);
 
   // C is used where it lies, unless it is a constant or D overlaps a part of it.
   const Word& c_word = in.src[2].low;
