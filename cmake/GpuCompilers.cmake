@@ -7,6 +7,14 @@ find_program(PA_HIP_COMPILER NAMES clang++-22 clang++-21 clang++-20 amdclang++ c
   HINTS $ENV{ROCM_PATH} /opt/rocm PATH_SUFFIXES llvm/bin bin REQUIRED
   DOC "A clang that knows gfx950: LLVM 20 or ROCm 6.4 and later")
 
+# clang writes no dependency file for a device-only build, so a source depends on the headers
+# beside it and on those in kernels/.
+function(pa_kernel_headers result source)
+  cmake_path(GET source PARENT_PATH folder)
+  file(GLOB headers ${folder}/*.hpp ${PROJECT_SOURCE_DIR}/kernels/*.hpp)
+  set(${result} ${headers} PARENT_SCOPE)
+endfunction()
+
 # pa_compile_hip(OUTPUT SOURCE ARCH [COMPILER PATH] [FLAGS...]): one AMD code object.
 function(pa_compile_hip output source arch)
   cmake_parse_arguments(PARSE_ARGV 3 arg "" COMPILER "")
@@ -14,10 +22,33 @@ function(pa_compile_hip output source arch)
     set(arg_COMPILER ${PA_HIP_COMPILER})
   endif()
   cmake_path(ABSOLUTE_PATH source)
+  pa_kernel_headers(headers ${source})
   add_custom_command(OUTPUT ${output}
     COMMAND ${arg_COMPILER} -x hip -std=c++17 --offload-arch=${arch} --cuda-device-only
       --no-gpu-bundle-output -nogpuinc -nogpulib -fuse-cuid=none -O2 -Wall -Wextra
       $<$<BOOL:${PA_WERROR}>:-Werror> -I${PROJECT_SOURCE_DIR} ${arg_UNPARSED_ARGUMENTS}
-      -MD -MF ${output}.d -MT ${output} ${source} -o ${output}
-    DEPENDS ${source} DEPFILE ${output}.d COMMAND_EXPAND_LISTS VERBATIM)
+      ${source} -o ${output}
+    DEPENDS ${source} ${headers} COMMAND_EXPAND_LISTS VERBATIM)
+endfunction()
+
+option(PA_NVIDIA "Build the bundled kernels for NVIDIA too, where nvcc is found" ON)
+set(PA_CUDA_GENCODE "arch=compute_80,code=[sm_90,compute_80]" CACHE STRING
+  "nvcc's -gencode: machine code for Hopper, and PTX for the driver to compile for other GPUs")
+if(PA_NVIDIA)
+  find_program(PA_NVCC nvcc HINTS $ENV{CUDA_HOME} $ENV{CUDA_PATH} /usr/local/cuda PATH_SUFFIXES bin)
+endif()
+if(PA_NVIDIA AND PA_NVCC)
+  set(PA_HAS_NVCC ON)
+else()
+  message(STATUS "No nvcc: the bundled kernels will not run on NVIDIA GPUs; other binaries will")
+endif()
+
+# pa_compile_cuda(OUTPUT SOURCE FLAGS...): the flags name the kind of output, such as -fatbin.
+function(pa_compile_cuda output source)
+  cmake_path(ABSOLUTE_PATH source)
+  pa_kernel_headers(headers ${source})
+  add_custom_command(OUTPUT ${output}
+    COMMAND ${PA_NVCC} -x cu -std=c++17 $<$<BOOL:${PA_WERROR}>:-Werror=all-warnings>
+      -I${PROJECT_SOURCE_DIR} ${ARGN} ${source} -o ${output}
+    DEPENDS ${source} ${headers} COMMAND_EXPAND_LISTS VERBATIM)
 endfunction()

@@ -1,0 +1,33 @@
+include(Embed)
+
+# The values of Defect in defects.hpp.
+set(specimens
+  q-overread q-underread kv-offset-32 lost-carry unmasked-tail table-overread output-overwrite
+  empty-sequence unwritten-rows causal-off-by-one window-off-by-one ignored-soft-cap missed-rescale
+  missing-barrier dirty-scratch endless-loop)
+
+set(files "")
+foreach(name IN ITEMS paged-attention ${specimens})
+  set(defect "")
+  if(name IN_LIST specimens)
+    string(MAKE_C_IDENTIFIER ${name} id)
+    set(defect -DPA_DEFECT=${id})
+  endif()
+  set(stem ${CMAKE_CURRENT_BINARY_DIR}/${name})
+  foreach(arch IN LISTS PA_AMD_ARCHS)
+    pa_compile_hip(${stem}.${arch}.co paged_attention.hip ${arch} ${defect})
+    list(APPEND files ${stem}.${arch}.co)
+  endforeach()
+  # An endless kernel can take a GPU down with it, so that one is for sim alone.
+  if(PA_HAS_NVCC AND NOT name STREQUAL endless-loop)
+    pa_compile_cuda(${stem}.fatbin paged_attention.hip -fatbin -gencode ${PA_CUDA_GENCODE} ${defect})
+    list(APPEND files ${stem}.fatbin)
+  endif()
+endforeach()
+
+foreach(name IN ITEMS aiter aiter-persistent bundled host)
+  list(APPEND files ${CMAKE_CURRENT_SOURCE_DIR}/descriptions/${name}.toml)
+endforeach()
+
+pa_embed(${CMAKE_CURRENT_BINARY_DIR}/embedded.cpp ${files})
+pa_library(pa_kernels ${CMAKE_CURRENT_BINARY_DIR}/embedded.cpp ${files})

@@ -4,7 +4,8 @@ add_custom_target(pa_write_version BYPRODUCTS ${version_source}
     -DOUTPUT=${version_source} -P ${PROJECT_SOURCE_DIR}/cmake/WriteVersion.cmake VERBATIM)
 
 pa_library(pa_support
-  files.cpp fmt.cpp log.cpp parallel.cpp posix.cpp process.cpp sha256.cpp text.cpp toml.cpp
+  files.cpp fmt.cpp log.cpp mapping.cpp parallel.cpp posix.cpp process.cpp regex.cpp sha256.cpp
+  text.cpp toml.cpp
   USES pa::fmt pa::spdlog pa::toml pa::md Boost::headers Threads::Threads)
 
 pa_library(pa_command_line command_line.cpp ${version_source} USES pa_support CLI11::CLI11)
