@@ -20,11 +20,13 @@ struct KernelArgument {
 
 struct KernelInfo {
   std::string symbol;
+  bool lists_arguments = true;  ///< False where the format says nothing of them.
   std::vector<KernelArgument> arguments;
-  uint32_t argument_bytes = 0;  ///< Hidden arguments included.
-  uint32_t lds_bytes = 0;       ///< Static LDS, or shared memory, for each workgroup.
-  uint32_t scratch_bytes = 0;   ///< For each thread.
-  uint32_t max_threads = 0;     ///< In a workgroup; 0 when the binary does not say.
+  uint32_t argument_bytes = 0;    ///< Hidden arguments included.
+  uint32_t lds_bytes = 0;         ///< Static LDS, or shared memory, for each workgroup.
+  uint32_t scratch_bytes = 0;     ///< For each thread.
+  uint32_t max_threads = 0;       ///< In a workgroup; 0 when the binary does not say.
+  uint32_t required_threads = 0;  ///< 0 when any number will do.
   uint32_t vgprs = 0;
   uint32_t agprs = 0;
   uint32_t sgprs = 0;

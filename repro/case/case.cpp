@@ -128,8 +128,9 @@ void validate(const Case& c) {
 
 const std::vector<std::string>& tensor_names() {
   static const std::vector<std::string> names{
-      "Q",         "K",       "V",       "O",      "block_table",  "context_lens",
-      "qo_indptr", "k_scale", "v_scale", "causal", "alibi_slopes", "sinks"};
+      "Q",         "K",         "V",       "O",      "block_table",  "context_lens",
+      "qo_indptr", "k_scale",   "v_scale", "causal", "alibi_slopes", "sinks",
+      "kv_indptr", "kv_indices"};
   return names;
 }
 

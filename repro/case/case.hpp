@@ -19,6 +19,12 @@ enum class Placement { guard_end, guard_start, plain, torch };
 enum class CheckLevel { off, sample, full };
 enum class SimCheck { lds_races, lds_range, barriers, read_only };
 
+/// The size of one element of a type that is not `automatic`.
+constexpr int64_t bytes_in(DType type) {
+  if (type == DType::bf16 || type == DType::fp16) return 2;
+  return type == DType::fp32 ? 4 : 1;
+}
+
 struct SeqLen {
   int64_t q = 0;
   int64_t kv = 0;  ///< Query tokens included.

@@ -116,7 +116,7 @@ std::vector<Field> make_fields() {
     {"slack", "Device", number(&Case::slack, 0, int64_t{1} << 40),
      "Bytes of mapped memory between a guarded tensor and its guard"},
     {"timeout", "Device", access::real(&Case::timeout, "SECONDS"),
-     "The limit for one call; by default scaled to the work"},
+     "The limit for one call; by default scaled to the work, and 0 for none"},
     {"sim-checks", "Device", subset(&Case::sim_checks),
      "Checks that only sim can make, or all; they run anyway to explain a wrong output"},
     {"trace", "Device", number(&Case::trace, 0, 10'000),
