@@ -1,0 +1,216 @@
+#include "repro/check/compare.hpp"
+
+#include <cmath>
+#include <cstring>
+
+#include "repro/check/limits.hpp"
+#include "repro/check/sample.hpp"
+#include "support/errors.hpp"
+#include "support/parallel.hpp"
+#include "support/text.hpp"
+
+namespace pa {
+namespace {
+
+struct RowId {
+  int64_t sequence;
+  int64_t token;
+  int64_t head;
+};
+
+struct RowError {
+  RowId id;
+  double error;
+  double limit;
+  bool all_zeros;
+
+  double ratio() const { return error == 0 ? 0 : error / limit; }
+};
+
+Wrong wrong_at(const RowId& row, const char* kind, std::string_view what) {
+  return {
+      {.kind = kind, .sequence = row.sequence, .token = row.token, .head = row.head},
+      fmt::format("{} at sequence {}, token {}, head {}", what, row.sequence, row.token, row.head)};
+}
+
+/// Calls `visit(id, bytes)` for each row of the output that is judged.
+template <class Visit>
+void each_row(const Call& call, Visit visit) {
+  const Tensor& output = call.tensors.at("O");
+  for (int64_t i = 0; i < std::ssize(call.sequences); ++i) {
+    const Sequence& sequence = call.sequences[i];
+    for (int64_t token = 0; token < sequence.qlen && sequence.ctx > 0; ++token) {
+      for (int64_t head = 0; head < call.c.num_q_heads; ++head) {
+        visit(RowId{i, token, head}, row_of(output, sequence, token, head));
+      }
+    }
+  }
+}
+
+/// Counts the rows that fail one test, and remembers the first.
+struct Tally {
+  int64_t count = 0;
+  RowId first{};
+
+  void add(const RowId& row) {
+    if (count++ == 0) first = row;
+  }
+
+  Wrong wrong(const char* kind, std::string_view what, int64_t rows) const {
+    return wrong_at(
+        first, kind,
+        fmt::format("{} in {} of {}, first", what, with_commas(count), count_of(rows, "row")));
+  }
+};
+
+/// Unwritten rows, else rows that are not finite. Counts the rows into `rows`.
+std::optional<Wrong> scan_rows(const Call& call, int64_t& rows) {
+  const Element type = call.tensors.at("O").type();
+  std::vector<float> values(call.c.head_size);
+  Tally unwritten;
+  Tally not_finite;
+  each_row(call, [&](const RowId& id, const std::byte* row) {
+    ++rows;
+    decode(type, row, values);
+    int bad = 0;
+    for (const float value : values) bad |= std::abs(value) < HUGE_VALF ? 0 : 1;
+    if (bad == 0) return;
+    bool marked = false;
+    for (size_t d = 0; d < values.size(); ++d)
+      marked = marked || is_unwritten(type, row + d * size_of(type));
+    (marked ? unwritten : not_finite).add(id);
+  });
+  if (unwritten.count > 0) return unwritten.wrong("unwritten", "output not written", rows);
+  if (not_finite.count > 0) return not_finite.wrong("nan", "NaN or infinity", rows);
+  return std::nullopt;
+}
+
+std::vector<ReferenceRow> finite_reference(const Call& call, const RowGroup& group) {
+  auto rows = reference_rows(call, group);
+  for (const ReferenceRow& row : rows) {
+    if (std::isfinite(row.magnitude)) continue;
+    throw ToolError("the inputs make the reference itself NaN at sequence {}, token {}, head {}",
+                    group.sequence, row.token, row.head);
+  }
+  return rows;
+}
+
+RowError measure(const Call& call, int64_t sequence, const ReferenceRow& reference) {
+  const Case& c = call.c;
+  const Tensor& output = call.tensors.at("O");
+  std::vector<float> values(c.head_size);
+  decode(output.type(), row_of(output, call.sequences[sequence], reference.token, reference.head),
+         values);
+  RowError row{{sequence, reference.token, reference.head},
+               0,
+               0,
+               std::ranges::count(values, 0.0F) == c.head_size};
+  if (c.atol || c.rtol) {
+    for (size_t d = 0; d < values.size(); ++d) {
+      const double error = std::abs(static_cast<double>(values[d]) - reference.values[d]);
+      const double limit = c.atol.value_or(0) + c.rtol.value_or(0) * std::abs(reference.values[d]);
+      if (d == 0 || error - limit > row.error - row.limit)
+        row = {row.id, error, limit, row.all_zeros};
+    }
+    return row;
+  }
+  double squares = 0;
+  for (size_t d = 0; d < values.size(); ++d) {
+    const double difference = static_cast<double>(values[d]) - reference.values[d];
+    squares += difference * difference;
+  }
+  row.error = std::sqrt(squares) / std::max(reference.magnitude, 1e-30);
+  row.limit = row_limit(c, reference.peak_logit);
+  return row;
+}
+
+/// The worst of a sequence's rows, or the sequence as a whole where that is nearer to its limit.
+RowError worst_of(const Case& c, std::span<const RowError> rows) {
+  RowError worst = *std::ranges::max_element(rows, {}, &RowError::ratio);
+  if (c.atol || c.rtol || worst.ratio() > 1 || std::ssize(rows) < rows_for_sequence_limit)
+    return worst;
+  double errors = 0;
+  double ratios = 0;
+  for (const RowError& row : rows) {
+    errors += row.error * row.error / static_cast<double>(rows.size());
+    ratios += row.ratio() * row.ratio() / static_cast<double>(rows.size());
+  }
+  const double ratio = std::sqrt(ratios) / sequence_share;
+  if (ratio > worst.ratio())
+    worst = {worst.id, std::sqrt(errors), std::sqrt(errors) / ratio, false};
+  return worst;
+}
+
+Wrong wrong_values(const Case& c, const RowError& row) {
+  Wrong wrong = wrong_at(row.id, "values", row.all_zeros ? "all zeros" : "wrong values");
+  wrong.reason += fmt::format(": {} error {:.3g}, limit {:.3g}",
+                              c.atol || c.rtol ? "absolute" : "relative", row.error, row.limit);
+  wrong.mismatch.error = row.error;
+  wrong.mismatch.limit = row.limit;
+  return wrong;
+}
+
+}  // namespace
+
+Judgement judge_output(const Call& call, int threads) {
+  Judgement judgement;
+  Checked& checked = judgement.checked;
+  judgement.wrong = scan_rows(call, checked.of_rows);
+  if (judgement.wrong) {
+    // A kernel is not at fault for NaN that was in the tensors it was given.
+    const Mismatch& at = judgement.wrong->mismatch;
+    finite_reference(call, {*at.sequence, *at.head / call.c.gqa(), {*at.token}});
+    return judgement;
+  }
+
+  const auto groups = call.c.check == CheckLevel::full ? all_rows(call) : sampled_rows(call);
+  std::vector<std::vector<RowError>> errors(groups.size());
+  parallel_for(std::ssize(groups), threads, [&](int64_t i) {
+    for (const ReferenceRow& row : finite_reference(call, groups[i])) {
+      errors[i].push_back(measure(call, groups[i].sequence, row));
+    }
+  });
+
+  std::optional<RowError> nearest;
+  for (size_t i = 0; i < groups.size();) {
+    std::vector<RowError> rows;
+    for (const int64_t sequence = groups[i].sequence;
+         i < groups.size() && groups[i].sequence == sequence; ++i) {
+      rows.insert(rows.end(), errors[i].begin(), errors[i].end());
+    }
+    checked.rows += std::ssize(rows);
+    const RowError worst = worst_of(call.c, rows);
+    if (!nearest || worst.ratio() > nearest->ratio()) nearest = worst;
+    if (worst.ratio() > 1 && !judgement.wrong) judgement.wrong = wrong_values(call.c, worst);
+  }
+  if (nearest) checked = {checked.rows, checked.of_rows, nearest->error, nearest->limit};
+  return judgement;
+}
+
+std::optional<Wrong> compare_bits(const Call& call, std::span<const std::byte> earlier) {
+  const Tensor& output = call.tensors.at("O");
+  const auto row_bytes = static_cast<size_t>(call.c.head_size * size_of(output.type()));
+  Tally different;
+  int64_t rows = 0;
+  each_row(call, [&](const RowId& id, const std::byte* row) {
+    ++rows;
+    if (std::memcmp(row, &earlier[row - output.at(0)], row_bytes) != 0) different.add(id);
+  });
+  if (different.count == 0) return std::nullopt;
+  return different.wrong("race", "equal inputs gave other bits than on call 0", rows);
+}
+
+Tensor reference_tensor(const Call& call, int threads) {
+  Tensor tensor =
+      make_tensor("reference", Element::fp32, Buffer::Role::output, call.tensors.at("O").shape);
+  const auto groups = all_rows(call);
+  parallel_for(std::ssize(groups), threads, [&](int64_t i) {
+    for (const ReferenceRow& row : reference_rows(call, groups[i])) {
+      encode(Element::fp32, row.values,
+             row_of(tensor, call.sequences[groups[i].sequence], row.token, row.head));
+    }
+  });
+  return tensor;
+}
+
+}  // namespace pa

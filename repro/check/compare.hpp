@@ -1,0 +1,31 @@
+// Judges a call's output. The rows of a sequence with no context are not judged.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "repro/case/record.hpp"
+#include "repro/tensors/call.hpp"
+
+namespace pa {
+
+struct Wrong {
+  Mismatch mismatch;
+  std::string reason;
+};
+
+struct Judgement {
+  std::optional<Wrong> wrong;
+  Checked checked;  ///< Its error and limit are those of the row that came nearest to failing.
+};
+
+/// Throws ToolError when the inputs themselves make the reference infinite or NaN.
+Judgement judge_output(const Call& call, int threads);
+
+/// For `--same-inputs`: where the output first differs from `earlier`, the bytes of call 0's.
+std::optional<Wrong> compare_bits(const Call& call, std::span<const std::byte> earlier);
+
+/// The whole reference output in fp32, with zeros for the rows that are not judged.
+Tensor reference_tensor(const Call& call, int threads);
+
+}  // namespace pa

@@ -1,0 +1,20 @@
+// How far a sound kernel's output may be from the reference. docs/check.md has the measurements.
+//
+// A row's error is the norm of its difference from the reference, over the row's magnitude. It is
+// relative, so an output of zeros has an error near 1 at any context length.
+#pragma once
+
+#include "repro/case/case.hpp"
+
+namespace pa {
+
+/// `c` must be resolved. Rounding a logit changes its weight in proportion to the logit's size, so
+/// the limit grows with the row's largest.
+double row_limit(const Case& c, double peak_logit);
+
+/// Errors average out over rows, so a sequence with at least this many is also held to this share
+/// of its rows' limits, as a root mean square.
+constexpr int64_t rows_for_sequence_limit = 8;
+constexpr double sequence_share = 0.6;
+
+}  // namespace pa

@@ -1,0 +1,33 @@
+// Reference attention, on the stored and dequantised K and V.
+//
+// For a query at position p and a key at position t, the logit is q.k / sqrt(head size), then
+// cap * tanh(logit / cap), then minus slope * (p - t). A sink is one more logit, with no value.
+#pragma once
+
+#include <vector>
+
+#include "repro/tensors/call.hpp"
+
+namespace pa {
+
+/// Rows that share their K and V: some tokens of one sequence, with every head of one KV head.
+struct RowGroup {
+  int64_t sequence;
+  int64_t kv_head;
+  std::vector<int64_t> tokens;  ///< In rising order.
+};
+
+struct ReferenceRow {
+  int64_t token;
+  int64_t head;
+  std::vector<float> values;
+  /// What rounding errors in this row scale with: the norm that it would have if its terms did not
+  /// cancel each other and no sink took weight from them.
+  double magnitude;
+  double peak_logit;  ///< The largest in magnitude, before ALiBi.
+};
+
+/// The sequence must have a context.
+std::vector<ReferenceRow> reference_rows(const Call& call, const RowGroup& group);
+
+}  // namespace pa

@@ -1,0 +1,96 @@
+#include "repro/check/sample.hpp"
+
+#include <numeric>
+#include <set>
+
+#include "repro/tensors/random.hpp"
+#include "support/bytes.hpp"
+
+namespace pa {
+namespace {
+
+// Costs are in multiply-adds of the reference, which does about 5e9 a second on one core.
+constexpr double cheap = 0x1p28;
+constexpr double sample_budget = 0x1p25;
+constexpr double dequantising = 16;  // As costly as this many rows.
+constexpr int64_t rows_in_a_group = 64;
+
+double cost(const Case& c, const Sequence& sequence, int64_t tokens, int64_t kv_heads) {
+  return (static_cast<double>(tokens * c.gqa()) + dequantising) * static_cast<double>(kv_heads) *
+         static_cast<double>(sequence.ctx) * static_cast<double>(2 * c.head_size);
+}
+
+/// About `wanted` of the numbers below `count`: the first, the last, and others at random.
+std::vector<int64_t> pick(int64_t count, int64_t wanted, Random random) {
+  std::vector<int64_t> all(wanted >= count ? count : 0);
+  std::iota(all.begin(), all.end(), 0);
+  if (wanted >= count) return all;
+  std::set<int64_t> chosen{0, count - 1};
+  for (int64_t i = 2; i < wanted; ++i) chosen.insert(1 + random[i].below(count - 2));
+  return {chosen.begin(), chosen.end()};
+}
+
+void add_groups(std::vector<RowGroup>& groups, const Case& c, int64_t sequence,
+                const std::vector<int64_t>& kv_heads, const std::vector<int64_t>& tokens) {
+  const int64_t step = ceil_div(rows_in_a_group, c.gqa());
+  for (const int64_t kv_head : kv_heads) {
+    for (int64_t i = 0; i < std::ssize(tokens); i += step) {
+      groups.push_back(
+          {sequence,
+           kv_head,
+           {tokens.begin() + i, tokens.begin() + std::min<int64_t>(i + step, std::ssize(tokens))}});
+    }
+  }
+}
+
+std::vector<int64_t> judged_sequences(const Call& call) {
+  std::vector<int64_t> indices;
+  for (int64_t i = 0; i < std::ssize(call.sequences); ++i) {
+    if (call.sequences[i].ctx > 0 && call.sequences[i].qlen > 0) indices.push_back(i);
+  }
+  return indices;
+}
+
+}  // namespace
+
+std::vector<RowGroup> all_rows(const Call& call) {
+  const Random unused(0, Stream::sample);
+  std::vector<RowGroup> groups;
+  for (const int64_t i : judged_sequences(call)) {
+    const int64_t qlen = call.sequences[i].qlen;
+    add_groups(groups, call.c, i, pick(call.c.num_kv_heads, INT64_MAX, unused),
+               pick(qlen, qlen, unused));
+  }
+  return groups;
+}
+
+std::vector<RowGroup> sampled_rows(const Call& call) {
+  const Case& c = call.c;
+  const auto judged = judged_sequences(call);
+  const int64_t tokens = std::max<int64_t>(8, rows_in_a_group / c.gqa());
+  const int64_t kv_heads = std::max<int64_t>(4, 16 / c.gqa());
+  double whole = 0;
+  double thinned = 0;
+  for (const int64_t i : judged) {
+    const Sequence& sequence = call.sequences[i];
+    whole += cost(c, sequence, sequence.qlen, c.num_kv_heads);
+    thinned +=
+        cost(c, sequence, std::min(sequence.qlen, tokens), std::min(c.num_kv_heads, kv_heads));
+  }
+  if (whole <= cheap) return all_rows(call);
+
+  // A ragged batch is typed by hand, and each of its sequences is there for a reason.
+  const int64_t least = c.seq_lens.empty() ? 3 : 16;
+  const auto affordable =
+      static_cast<int64_t>(sample_budget / thinned * static_cast<double>(judged.size()));
+  const Random random = Random(c.seed, Stream::sample)[call.draw];
+  std::vector<RowGroup> groups;
+  for (const int64_t rank : pick(std::ssize(judged), std::max(least, affordable), random)) {
+    const int64_t i = judged[rank];
+    add_groups(groups, c, i, pick(c.num_kv_heads, kv_heads, random[i][0]),
+               pick(call.sequences[i].qlen, tokens, random[i][1]));
+  }
+  return groups;
+}
+
+}  // namespace pa

@@ -1,0 +1,31 @@
+// The types that a tensor can hold, and their conversions to and from float.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "repro/case/case.hpp"
+
+namespace pa {
+
+enum class Element { bf16, fp16, fp32, int8, e4m3, e4m3fnuz, e5m2, int32, int64 };
+
+/// `type` must be resolved: neither `automatic` nor `fp8`.
+Element element_of(DType type);
+int64_t size_of(Element type);
+std::string_view element_name(Element type);
+Element element_named(std::string_view name);
+
+/// The value that the largest magnitude is scaled to in an 8-bit type.
+float largest_value(Element type);
+
+/// Rounds to nearest, ties to even. int8 has no NaN, and takes -128 for it.
+void encode(Element type, std::span<const float> values, std::byte* out);
+void decode(Element type, const std::byte* in, std::span<float> values);
+
+/// A byte that makes NaN when it fills an element.
+std::byte nan_byte(Element type);
+
+}  // namespace pa

@@ -1,0 +1,78 @@
+#include "repro/tensors/tensor.hpp"
+
+#include <algorithm>
+
+#include "support/bytes.hpp"
+
+namespace pa {
+namespace {
+
+/// NaN in bf16 and fp16, and twice over in fp32.
+constexpr uint16_t unwritten_mark = 0x7fa5;
+
+}  // namespace
+
+int64_t element_count(const Dims& dims) {
+  constexpr int64_t most = int64_t{1} << 44;
+  int64_t count = 1;
+  for (const int64_t size : dims) {
+    if (__builtin_mul_overflow(count, size, &count) || count > most) {
+      throw ToolError("the case is larger than memory: one tensor has more than 2^44 elements");
+    }
+  }
+  return count;
+}
+
+Tensor make_tensor(const std::string& name, Element type, Buffer::Role role, const Dims& shape,
+                   Dims strides) {
+  int64_t elements = element_count(shape);
+  if (strides.empty()) {
+    strides.assign(shape.size(), 1);
+    for (size_t i = shape.size(); i-- > 1;) strides[i - 1] = element_count({strides[i], shape[i]});
+  } else if (elements > 0) {
+    elements = 1;
+    for (size_t i = 0; i < shape.size(); ++i) elements += element_count({shape[i] - 1, strides[i]});
+  }
+  const auto size = static_cast<uint64_t>(elements * size_of(type));
+  auto buffer = std::make_shared<Buffer>(Buffer{name, type, role, Mapping(size)});
+  if (role != Buffer::Role::pool) buffer->used = buffer->changed = {{0, size}};
+  return {std::move(buffer), shape, std::move(strides)};
+}
+
+Tensor make_index_tensor(const std::string& name, Element type, const Dims& shape,
+                         std::span<const int64_t> values) {
+  Tensor tensor = make_tensor(name, type, Buffer::Role::input, shape);
+  if (type == Element::int64) {
+    std::ranges::copy(values, reinterpret_cast<int64_t*>(tensor.at(0)));
+  } else {
+    std::ranges::transform(values, reinterpret_cast<int32_t*>(tensor.at(0)),
+                           [](int64_t value) { return static_cast<int32_t>(value); });
+  }
+  return tensor;
+}
+
+std::vector<ByteRange> coalesce(std::vector<ByteRange> ranges) {
+  constexpr uint64_t small_gap = 16 * KiB;
+  std::ranges::sort(ranges, {}, &ByteRange::offset);
+  std::vector<ByteRange> joined;
+  for (const ByteRange& range : ranges) {
+    if (joined.empty() || range.offset > joined.back().end() + small_gap) {
+      joined.push_back(range);
+    } else {
+      joined.back().size = std::max(joined.back().end(), range.end()) - joined.back().offset;
+    }
+  }
+  return joined;
+}
+
+void mark_unwritten(const Tensor& output) {
+  const auto bytes = output.buffer->bytes();
+  std::fill_n(reinterpret_cast<uint16_t*>(bytes.data()), bytes.size() / 2, unwritten_mark);
+}
+
+bool is_unwritten(Element type, const std::byte* element) {
+  const auto* halves = reinterpret_cast<const uint16_t*>(element);
+  return halves[0] == unwritten_mark && (size_of(type) == 2 || halves[1] == unwritten_mark);
+}
+
+}  // namespace pa
