@@ -1,0 +1,115 @@
+// Where a kernel runs: memory and launches, the same for hip, cuda, sim and host.
+#pragma once
+
+#include <array>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "repro/binary/binary.hpp"
+#include "repro/case/record.hpp"
+#include "support/bytes.hpp"
+
+namespace pa {
+
+/// A 32-bit offset that wraps lands within this distance of its tensor, so guards are this wide.
+constexpr uint64_t guard_span = 4 * GiB;
+
+struct DeviceInfo {
+  DeviceIdentity identity;
+  std::string arch;
+  uint64_t memory = 0;
+  uint32_t lds_bytes = UINT32_MAX;  ///< The most that one workgroup may have.
+  int64_t compute_units = 1;
+};
+
+/// What Device::isolate() can promise.
+struct Guards {
+  uint64_t granularity = 1;  ///< Of a block's size and address.
+  bool both_sides = true;    ///< False: one page after the block, and no choice of address.
+};
+
+/// Mapped device memory.
+struct Block {
+  uint64_t address = 0;
+  uint64_t size = 0;
+  uint64_t end() const { return address + size; }
+};
+
+struct BlockRequest {
+  std::string name;
+  uint64_t size = 0;
+  bool read_only = false;  ///< Nothing in the block should be written.
+};
+
+struct Launch {
+  std::string symbol;
+  std::array<uint32_t, 3> grid{1, 1, 1};  ///< In workgroups.
+  std::array<uint32_t, 3> block{1, 1, 1};
+  uint32_t shared_bytes = 0;
+  Bytes arguments;
+};
+
+/// How closely to watch a launch. Only sim can honour these.
+struct Watch {
+  double multiply_adds = 0;  ///< The call's work, which sets the instruction budget.
+  std::optional<double> timeout;
+  std::optional<uint64_t> poison_seed;
+  std::vector<SimCheck> checks;
+  bool clipped_loads = false;
+  int trace = 0;
+  int threads = 0;
+};
+
+/// A launch that the kernel did not bring to a good end.
+struct Failure {
+  Verdict verdict = Verdict::crash;
+  std::string reason;
+  Fault fault;
+  std::optional<uint64_t> address;
+};
+
+struct Outcome {
+  std::optional<Failure> failure;
+  std::vector<std::string> hints;  ///< What may explain a wrong output.
+};
+
+/// Anything that is not the kernel's fault throws ToolError.
+class Device {
+ public:
+  virtual ~Device() = default;
+
+  virtual const DeviceInfo& info() const = 0;
+
+  /// Comes before any method below. On a GPU it creates the context, which is the slow part.
+  virtual void load(const Binary& binary) = 0;
+  virtual Guards guards() = 0;
+
+  /// From the runtime's own allocator.
+  virtual Block allocate(const BlockRequest& request) = 0;
+  /// With `guard_span` unmapped on each side, at an address that is `phase` modulo `guard_span`.
+  /// The size and the phase are multiples of the granularity.
+  virtual Block isolate(const BlockRequest& request, uint64_t phase) = 0;
+  virtual void release(const Block& block) = 0;
+
+  virtual void upload(uint64_t address, ByteView bytes) = 0;
+  virtual void download(uint64_t address, std::span<std::byte> bytes) = 0;
+  virtual void fill(uint64_t address, uint64_t size, std::byte value) = 0;
+
+  /// Returns when the kernel has ended.
+  virtual Outcome launch(const Launch& launch, const Watch& watch) = 0;
+};
+
+/// The lowest address from `floor` on that is `phase` modulo `guard_span`.
+constexpr uint64_t address_in_phase(uint64_t floor, uint64_t phase) {
+  return floor + (phase - floor) % guard_span;
+}
+
+std::unique_ptr<Device> open_sim(const std::string& arch);
+/// Guards change how ROCm allocates, and it must be told before it starts.
+std::unique_ptr<Device> open_hip(int index, bool wants_guards);
+std::unique_ptr<Device> open_cuda(int index);
+std::unique_ptr<Device> open_host();
+
+}  // namespace pa

@@ -1,0 +1,100 @@
+// HIP's module API and CUDA's driver API mirror each other call for call, down to the structs and
+// the error codes. This is the part of both that pa-repro uses, under neutral names.
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "repro/device/device.hpp"
+
+namespace pa::gpu {
+
+using Status = int;
+using Address = uint64_t;
+using Handle = uint64_t;
+
+namespace status {
+constexpr Status success = 0;
+constexpr Status out_of_memory = 2;
+constexpr Status illegal_address = 700;
+constexpr Status launch_timeout = 702;
+constexpr Status assertion = 710;
+constexpr Status launch_failure = 719;
+// CUDA alone has the codes between.
+constexpr Status stack_error = 714;
+constexpr Status illegal_instruction = 715;
+constexpr Status misaligned_address = 716;
+constexpr Status invalid_address_space = 717;
+constexpr Status invalid_pc = 718;
+}  // namespace status
+
+struct Location {
+  int type = 1;  // A device.
+  int id = 0;
+};
+
+/// CUmemAllocationProp, and hipMemAllocationProp from HIP 5.3 on. HIP 5.2's header, which Debian 12
+/// ships, has the members in an order that no runtime with this API uses.
+struct AllocationProperties {
+  int type = 1;  // Pinned.
+  int shareable_handle_type = 0;
+  Location location;
+  void* win32_metadata = nullptr;
+  uint64_t flags = 0;
+};
+
+struct AccessDescription {
+  Location location;
+  int flags = 3;  // Read and write.
+};
+
+/// A function of the runtime, with its name for messages.
+template <class... Parameters>
+struct Call {
+  std::string name;
+  Status (*function)(Parameters...) = nullptr;
+};
+
+struct Driver {
+  DeviceInfo info;
+  int device = 0;
+  /// Makes the device current on this thread.
+  std::function<void()> activate;
+  std::function<std::string(Status)> error_name;
+  /// Lets a kernel have this much dynamic shared memory, where a runtime wants to be asked.
+  std::function<void(Handle function, uint32_t bytes)> allow_shared;
+  void* end_of_extra = nullptr;  ///< The tag that ends a launch's `extra` list.
+
+  Call<Handle*, const void*> module_load_data;
+  Call<Handle*, Handle, const char*> module_get_function;
+  Call<Handle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, Handle, void**,
+       void**>
+      launch_kernel;
+  Call<> synchronize;
+
+  Call<Address*, size_t> mem_alloc;
+  Call<Address> mem_free;
+  Call<Address, const void*, size_t> copy_to_device;
+  Call<void*, Address, size_t> copy_to_host;
+  Call<Address, unsigned char, size_t> set_bytes;
+
+  bool has_virtual_memory = false;  ///< The calls below are bound only when this is true.
+  /// Whether each plain allocation is followed by an unmapped page.
+  bool has_guard_pages = false;
+  Call<size_t*, const AllocationProperties*, int> get_granularity;
+  Call<Address*, size_t, size_t, Address, unsigned long long> address_reserve;
+  Call<Address, size_t> address_free;
+  Call<Handle*, size_t, const AllocationProperties*, unsigned long long> mem_create;
+  Call<Handle> mem_release;
+  Call<Address, size_t, size_t, Handle, unsigned long long> mem_map;
+  Call<Address, size_t> mem_unmap;
+  Call<Address, size_t, const AccessDescription*, size_t> set_access;
+};
+
+/// The one checker of runtime calls. Throws ToolError, naming the call.
+void check(const std::function<std::string(Status)>& error_name, std::string_view call,
+           Status result);
+
+std::unique_ptr<Device> make_device(Driver driver);
+
+}  // namespace pa::gpu

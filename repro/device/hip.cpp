@@ -1,0 +1,155 @@
+// Binds HIP's runtime, loaded at run time, to gpu::Driver. The compiler checks each binding against
+// the prototype in HIP's header.
+#include <cstdlib>
+#include <cstring>
+
+#include <hip/hip_runtime_api.h>
+
+#include "repro/device/gpu_driver.hpp"
+#include "repro/device/shared_library.hpp"
+
+namespace pa {
+namespace {
+
+static_assert(gpu::status::out_of_memory == hipErrorOutOfMemory);
+static_assert(gpu::status::illegal_address == hipErrorIllegalAddress);
+static_assert(gpu::status::launch_timeout == hipErrorLaunchTimeOut);
+static_assert(gpu::status::assertion == hipErrorAssert);
+static_assert(gpu::status::launch_failure == hipErrorLaunchFailure);
+static_assert(gpu::Location().type == hipMemLocationTypeDevice);
+static_assert(gpu::AllocationProperties().type == hipMemAllocationTypePinned);
+static_assert(gpu::AccessDescription().flags == hipMemAccessFlagsProtReadWrite);
+static_assert(sizeof(gpu::AccessDescription) == sizeof(hipMemAccessDesc));
+
+constexpr int virtual_memory_attribute = 89;  // HIP 5.2's header has no name for it.
+
+#if HIP_VERSION_MAJOR >= 6
+static_assert(virtual_memory_attribute == hipDeviceAttributeVirtualMemoryManagementSupported);
+static_assert(sizeof(gpu::AllocationProperties) == sizeof(hipMemAllocationProp));
+static_assert(offsetof(gpu::AllocationProperties, location) ==
+              offsetof(hipMemAllocationProp, location));
+// HIP 6 changed hipDeviceProp_t. Each struct goes with its own names of the function.
+constexpr std::array properties_symbols{"hipGetDevicePropertiesR0600"};
+#else
+constexpr std::array properties_symbols{"hipGetDevicePropertiesR0000", "hipGetDeviceProperties"};
+#endif
+
+template <class... Ours, class... Theirs>
+void bind(const SharedLibrary& library, gpu::Call<Ours...>& call, const char* name,
+          hipError_t (* /*prototype*/)(Theirs...)) {
+  static_assert(sizeof...(Ours) == sizeof...(Theirs) && ((sizeof(Ours) == sizeof(Theirs)) && ...));
+  call = {name, library.require<gpu::Status(Ours...)>(name)};
+}
+
+/// The header overloads some names for C++. These pick the C function.
+using Malloc = hipError_t(void**, size_t);
+
+#define PA_BIND(member, name) \
+  bind(library, driver.member, #name, static_cast<decltype(&(name))>(nullptr))
+#define PA_CALL(name, ...) \
+  gpu::check(driver.error_name, #name, library.require<decltype(name)>(#name)(__VA_ARGS__))
+
+/// The runtime reads these once, at its first call.
+void set_environment() {
+  setenv("AMD_SERIALIZE_KERNEL", "3", 1);
+  setenv("HIP_LAUNCH_BLOCKING", "1", 1);
+  // ROCm 7 otherwise keeps the address of a fault to itself when core dumps are off.
+  setenv("HIP_SKIP_ABORT_ON_GPU_ERROR", "0", 0);
+}
+
+SharedLibrary load_runtime() {
+  std::vector<std::string> names;
+  const char* rocm = std::getenv("ROCM_PATH");
+  for (const std::string& folder :
+       {std::string(), fmt::format("{}/lib/", rocm != nullptr ? rocm : "/opt/rocm")}) {
+    for (const char* version : {".7", ".6"}) names.push_back(folder + "libamdhip64.so" + version);
+  }
+  names.insert(names.end(), {"libamdhip64.so.5", "libamdhip64.so"});
+  return {names, "no AMD GPU: cannot load HIP's runtime"};
+}
+
+void describe(const SharedLibrary& library, gpu::Driver& driver) {
+  const char* symbol = library.find(properties_symbols.front()) != nullptr
+                           ? properties_symbols.front()
+                           : properties_symbols.back();
+  hipDeviceProp_t properties{};
+  gpu::check(driver.error_name, symbol,
+             library.require<decltype(hipGetDeviceProperties)>(symbol)(&properties, driver.device));
+  int version = 0;
+  PA_CALL(hipRuntimeGetVersion, &version);
+  const std::string target = properties.gcnArchName;  // Such as "gfx942:sramecc+:xnack-".
+  driver.info = {.identity = {"hip", properties.name,
+                              fmt::format("HIP {}.{}.{}", version / 10'000'000,
+                                          version / 100'000 % 100, version % 100'000),
+                              driver.device},
+                 .arch = target.substr(0, target.find(':')),
+                 .memory = properties.totalGlobalMem,
+                 .lds_bytes = static_cast<uint32_t>(properties.sharedMemPerBlock),
+                 .compute_units = properties.multiProcessorCount};
+}
+
+void bind_virtual_memory(const SharedLibrary& library, gpu::Driver& driver) {
+  // The symbols are there from 5.2, and work on Linux only from 6.1.
+  int supported = 0;
+  const hipError_t result =
+      library.require<decltype(hipDeviceGetAttribute)>("hipDeviceGetAttribute")(
+          &supported, static_cast<hipDeviceAttribute_t>(virtual_memory_attribute), driver.device);
+  driver.has_virtual_memory = result == hipSuccess && supported != 0;
+  if (!driver.has_virtual_memory) return;
+  PA_BIND(get_granularity, hipMemGetAllocationGranularity);
+  PA_BIND(address_reserve, hipMemAddressReserve);
+  PA_BIND(address_free, hipMemAddressFree);
+  PA_BIND(mem_create, hipMemCreate);
+  PA_BIND(mem_release, hipMemRelease);
+  PA_BIND(mem_map, hipMemMap);
+  PA_BIND(mem_unmap, hipMemUnmap);
+  PA_BIND(set_access, hipMemSetAccess);
+}
+
+bool environment_is(const char* name, const char* value) {
+  setenv(name, value, 0);
+  return std::strcmp(std::getenv(name), value) == 0;
+}
+
+}  // namespace
+
+std::unique_ptr<Device> open_hip(int index, bool wants_guards) {
+  set_environment();
+  gpu::Driver driver{.device = index, .end_of_extra = HIP_LAUNCH_PARAM_END};
+  // The fallback: without packing into 2 MiB blocks, each allocation is followed by a guard page.
+  driver.has_guard_pages = wants_guards && environment_is("HSA_DISABLE_FRAGMENT_ALLOCATOR", "1") &&
+                           environment_is("HSA_SVM_GUARD_PAGES", "1");
+  const SharedLibrary library = load_runtime();
+  driver.error_name =
+      [name = library.require<decltype(hipGetErrorName)>("hipGetErrorName")](gpu::Status result) {
+        return std::string(name(static_cast<hipError_t>(result)));
+      };
+
+  // With no GPU, releases differ in what hipInit returns, and agree on the count.
+  int count = 0;
+  const hipError_t counted =
+      library.require<decltype(hipGetDeviceCount)>("hipGetDeviceCount")(&count);
+  if (counted != hipSuccess || count == 0) {
+    throw ToolError("no AMD GPU: HIP's runtime finds no device ({})", driver.error_name(counted));
+  }
+  if (index >= count) throw ToolError("there is no hip:{}; HIP's runtime finds {}", index, count);
+  describe(library, driver);
+
+  driver.activate = [library, index, error_name = driver.error_name] {
+    gpu::check(error_name, "hipSetDevice",
+               library.require<decltype(hipSetDevice)>("hipSetDevice")(index));
+  };
+  PA_BIND(module_load_data, hipModuleLoadData);
+  PA_BIND(module_get_function, hipModuleGetFunction);
+  PA_BIND(launch_kernel, hipModuleLaunchKernel);
+  PA_BIND(synchronize, hipDeviceSynchronize);
+  bind(library, driver.mem_alloc, "hipMalloc", static_cast<Malloc*>(nullptr));
+  PA_BIND(mem_free, hipFree);
+  PA_BIND(copy_to_device, hipMemcpyHtoD);
+  PA_BIND(copy_to_host, hipMemcpyDtoH);
+  PA_BIND(set_bytes, hipMemsetD8);
+  bind_virtual_memory(library, driver);
+  return gpu::make_device(std::move(driver));
+}
+
+}  // namespace pa

@@ -1,0 +1,125 @@
+// guard-end, guard-start and plain: a block for each buffer.
+#include "repro/device/placement.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "support/text.hpp"
+
+namespace pa {
+namespace {
+
+/// On each side of a tensor that `--guard` leaves out.
+constexpr uint64_t unguarded_room = 2 * MiB;
+
+bool is_cache(const Buffer& buffer) {
+  return buffer.name == "K" || buffer.name == "V" || buffer.name == "KV";
+}
+
+bool names(const std::string& typed, const Buffer& buffer) {
+  return typed == buffer.name || (buffer.name == "KV" && (typed == "K" || typed == "V"));
+}
+
+class BlockPlacer : public Placer {
+ public:
+  BlockPlacer(Device& device, Case c, uint64_t alignment)
+      : device_(device), case_(std::move(c)), alignment_(alignment) {}
+
+  std::vector<Site> place(const std::vector<Buffer*>& buffers) override {
+    check_guard_names(buffers);
+    std::vector<Site> sites;
+    for (const Buffer* buffer : buffers) {
+      auto found = placed_.find(buffer->name);
+      if (found != placed_.end() && found->second.size != buffer->bytes().size()) {
+        device_.release(found->second.site.block);
+        placed_.erase(std::exchange(found, placed_.end()));
+      }
+      if (found == placed_.end()) {
+        found =
+            placed_.emplace(buffer->name, Placed{buffer->bytes().size(), new_site(*buffer)}).first;
+      }
+      sites.push_back(found->second.site);
+    }
+    return sites;
+  }
+
+ private:
+  struct Placed {
+    uint64_t size;
+    Site site;
+  };
+
+  /// A misspelt name would leave everything unguarded, and give a false OK.
+  void check_guard_names(const std::vector<Buffer*>& buffers) const {
+    std::vector<std::string> known = tensor_names();
+    known.emplace_back("none");
+    for (const Buffer* buffer : buffers) known.push_back(buffer->name);
+    for (const std::string& typed : case_.guard) {
+      if (std::ranges::count(known, typed) > 0) continue;
+      throw UsageError("--guard: there is no tensor '{}'{}", typed, suggestion(typed, known));
+    }
+  }
+
+  Site new_site(const Buffer& buffer) {
+    BlockRequest request{buffer.name, buffer.bytes().size(), !buffer.is_writable()};
+    if (case_.placement == Placement::plain) {
+      const Block block = device_.allocate(request);
+      return {block.address, block};
+    }
+    const Guards guards = device_.guards();
+    if (!guards.both_sides && (case_.placement == Placement::guard_start || case_.straddle)) {
+      throw ToolError("{} needs the virtual memory API, which ROCm has from 6.1 on",
+                      case_.straddle ? "--straddle" : "--placement guard-start");
+    }
+    const bool guarded =
+        case_.guard.empty() || std::ranges::any_of(case_.guard, [&](const std::string& typed) {
+          return names(typed, buffer);
+        });
+    const uint64_t room = guarded ? case_.slack : std::max<uint64_t>(case_.slack, unguarded_room);
+    const uint64_t size = request.size;
+
+    // Where a block can start at any byte, its address takes up the alignment and no gap is left.
+    const bool exact = guards.granularity == 1;
+    const uint64_t alignment = exact ? 1 : std::max<uint64_t>(alignment_, size_of(buffer.type));
+    const uint64_t before = round_up(room, alignment);
+    const uint64_t from_start = round_up(size + room, alignment);
+    request.size =
+        round_up(std::max<uint64_t>(before + from_start, exact ? 0 : 1), guards.granularity);
+    const bool at_end = case_.placement == Placement::guard_end;
+    const uint64_t offset = at_end ? request.size - from_start : before;
+
+    uint64_t phase = usual_phase - (exact ? offset : 0);
+    if (case_.straddle && is_cache(buffer))
+      phase = -line_within(buffer, offset, guards.granularity);
+    const Block block = device_.isolate(request, phase % guard_span);
+    const uint64_t gap = at_end ? from_start - size : before;
+    return {block.address + offset, block, room == 0, guarded ? gap - room : 0};
+  }
+
+  /// How far into the block the 4 GiB line should fall: near the middle of the buffer.
+  static uint64_t line_within(const Buffer& buffer, uint64_t offset, uint64_t granularity) {
+    const uint64_t size = buffer.bytes().size();
+    const uint64_t line = granularity == 1 ? offset + size / 2 / 256 * 256
+                                           : (offset + size / 2) / granularity * granularity;
+    if (line <= offset) {
+      throw ToolError(
+          "--straddle needs a larger pool: {} has {}, and this device maps {} at a time",
+          buffer.name, human_bytes(size), human_bytes(std::max<uint64_t>(granularity, 256)));
+    }
+    return line;
+  }
+
+  Device& device_;
+  Case case_;
+  uint64_t alignment_;
+  std::map<std::string, Placed> placed_;
+};
+
+}  // namespace
+
+std::unique_ptr<Placer> make_placer(Device& device, const Case& c, uint64_t alignment) {
+  if (c.placement == Placement::torch) return make_torch_placer(device);
+  return std::make_unique<BlockPlacer>(device, c, alignment);
+}
+
+}  // namespace pa

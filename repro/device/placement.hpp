@@ -1,0 +1,34 @@
+// The four placements: where on a device each buffer goes.
+#pragma once
+
+#include <memory>
+
+#include "repro/device/device.hpp"
+#include "repro/tensors/tensor.hpp"
+
+namespace pa {
+
+struct Site {
+  uint64_t address = 0;
+  Block block;  ///< The mapped memory around it.
+  /// True when a guard was meant to touch it. Alignment can leave `blind_spot` bytes between them.
+  bool is_tight = false;
+  uint64_t blind_spot = 0;
+};
+
+class Placer {
+ public:
+  virtual ~Placer() = default;
+
+  /// A site for each buffer of a call, in the same order. A pool keeps its site from call to call.
+  virtual std::vector<Site> place(const std::vector<Buffer*>& buffers) = 0;
+};
+
+/// `alignment` is the least that the kernel needs of a pointer.
+std::unique_ptr<Placer> make_placer(Device& device, const Case& c, uint64_t alignment);
+std::unique_ptr<Placer> make_torch_placer(Device& device);
+
+/// Blocks start here, modulo 4 GiB, so that a tensor under 3 GiB crosses no such line unless asked.
+constexpr uint64_t usual_phase = 1 * GiB;
+
+}  // namespace pa

@@ -1,0 +1,143 @@
+#include "repro/device/residence.hpp"
+
+#include <algorithm>
+
+#include "support/text.hpp"
+
+namespace pa {
+namespace {
+
+constexpr uint64_t canary_bytes = 64 * KiB;
+constexpr uint64_t staging_bytes = 1 * MiB;
+
+/// A small finite number in every float type, since a kernel may read it and discard it.
+constexpr std::byte canary_value{0x3c};
+
+}  // namespace
+
+void Residence::move_in(const Tensors& tensors) {
+  const auto earlier = std::exchange(residents_, {});
+  for (const auto& [name, tensor] : tensors) residents_[tensor.buffer->name].buffer = tensor.buffer;
+  std::vector<Buffer*> buffers;
+  buffers.reserve(residents_.size());
+  for (const auto& [name, resident] : residents_) buffers.push_back(resident.buffer.get());
+  const auto sites = placer_->place(buffers);
+  for (size_t i = 0; i < buffers.size(); ++i) residents_.at(buffers[i]->name).site = sites[i];
+
+  for (const auto& [name, resident] : residents_) {
+    auto* table = reinterpret_cast<uint64_t*>(resident.buffer->bytes().data());
+    for (const std::string& target : resident.buffer->pointers) {
+      *table++ = tensors.contains(target) ? address_of(tensors.at(target)) : 0;
+    }
+    upload(resident, !earlier.contains(name));
+  }
+  lay_canaries();
+}
+
+void Residence::upload(const Resident& resident, bool is_new) {
+  Buffer& buffer = *resident.buffer;
+  if (is_new && buffer.role == Buffer::Role::pool) {
+    device_.fill(resident.site.address, buffer.bytes().size(), buffer.background);
+  }
+  for (const ByteRange& range : std::exchange(buffer.changed, {})) {
+    device_.upload(resident.site.address + range.offset, buffer.bytes(range));
+  }
+}
+
+void Residence::lay_canaries() {
+  canaries_.clear();
+  const auto all = extents();
+  for (const auto& [name, resident] : residents_) {
+    const Site& site = resident.site;
+    const uint64_t end = site.address + resident.buffer->bytes().size();
+    uint64_t low = site.address - std::min(canary_bytes, site.address - site.block.address);
+    uint64_t high = end + std::min(canary_bytes, site.block.end() - end);
+    for (const Extent& other : all) {
+      if (other.name == name) continue;
+      if (other.range.end() <= site.address) low = std::max(low, other.range.end());
+      // Two neighbours share the gap between them, and the upper one lays its canary there.
+      if (other.range.address >= end && other.range.address < high + canary_bytes &&
+          other.range.address < site.block.end()) {
+        high =
+            std::max(end, other.range.address - std::min(canary_bytes, other.range.address - end));
+      }
+    }
+    // Where room was left for it, reading past an index tensor must not turn into a wild address.
+    const bool holds_indices =
+        resident.buffer->type == Element::int32 || resident.buffer->type == Element::int64;
+    const std::byte value = holds_indices && !site.is_tight ? std::byte{0} : canary_value;
+    canaries_.push_back({{low, site.address - low}, value});
+    canaries_.push_back({{end, high - end}, value});
+  }
+  std::erase_if(canaries_, [](const Canary& canary) { return canary.range.size == 0; });
+  for (const Canary& canary : canaries_)
+    device_.fill(canary.range.address, canary.range.size, canary.value);
+}
+
+void Residence::reset_outputs() {
+  for (const auto& [name, resident] : residents_) {
+    if (resident.buffer->is_writable())
+      device_.upload(resident.site.address, resident.buffer->bytes());
+  }
+}
+
+void Residence::fetch_outputs() {
+  for (const auto& [name, resident] : residents_) {
+    if (resident.buffer->role == Buffer::Role::output)
+      device_.download(resident.site.address, resident.buffer->bytes());
+  }
+}
+
+std::optional<uint64_t> Residence::first_difference(uint64_t address, ByteView expected) {
+  staging_.resize(staging_bytes);
+  for (uint64_t done = 0; done < expected.size(); done += staging_bytes) {
+    const ByteView wanted = expected.subspan(done, std::min(staging_bytes, expected.size() - done));
+    device_.download(address + done, std::span(staging_).first(wanted.size()));
+    if (std::memcmp(wanted.data(), staging_.data(), wanted.size()) == 0) continue;
+    return address + done + (std::ranges::mismatch(wanted, staging_).in1 - wanted.begin());
+  }
+  return std::nullopt;
+}
+
+std::optional<Failure> Residence::find_clobbered() {
+  std::optional<uint64_t> changed;
+  for (const Canary& canary : canaries_) {
+    if (!changed)
+      changed = first_difference(canary.range.address, Bytes(canary.range.size, canary.value));
+  }
+  for (const auto& [name, resident] : residents_) {
+    if (resident.buffer->is_writable()) continue;
+    for (const ByteRange& range : resident.buffer->used) {
+      if (!changed)
+        changed =
+            first_difference(resident.site.address + range.offset, resident.buffer->bytes(range));
+    }
+  }
+  if (!changed) return std::nullopt;
+  return Failure{.verdict = Verdict::wrong,
+                 .fault = {.kind = "clobbered", .access = "write"},
+                 .address = changed};
+}
+
+uint64_t Residence::address_of(const Tensor& tensor) const {
+  return residents_.at(tensor.buffer->name).site.address + tensor.offset * size_of(tensor.type());
+}
+
+std::vector<Extent> Residence::extents() const {
+  std::vector<Extent> result;
+  result.reserve(residents_.size());
+  for (const auto& [name, resident] : residents_) {
+    result.push_back({name, {resident.site.address, resident.buffer->bytes().size()}});
+  }
+  return result;
+}
+
+std::map<std::string, int64_t> Residence::blind_spots() const {
+  std::map<std::string, int64_t> spots;
+  for (const auto& [name, resident] : residents_) {
+    if (resident.site.blind_spot > 0) spots[name] = static_cast<int64_t>(resident.site.blind_spot);
+  }
+  return spots;
+}
+
+}  // namespace pa

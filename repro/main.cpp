@@ -1,0 +1,136 @@
+#include <chrono>
+#include <csignal>
+
+#include <nlohmann/json.hpp>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "repro/binary/bundled.hpp"
+#include "repro/case/command.hpp"
+#include "repro/case/spelling.hpp"
+#include "repro/command.hpp"
+#include "repro/run/inspect.hpp"
+#include "repro/run/runner.hpp"
+#include "repro/run/supervisor.hpp"
+#include "support/log.hpp"
+#include "support/posix.hpp"
+#include "support/text.hpp"
+
+namespace pa {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+/// A reader that has gone, as after `| head -1`, does not change the exit status.
+void print_out(std::string_view text) {
+  try {
+    write_all(STDOUT_FILENO, text, "cannot write to standard output");
+  } catch (const ToolError& error) {
+    if (errno != EPIPE) log::error("{}", error.what());
+  }
+}
+
+class Terminal : public Progress {
+ public:
+  explicit Terminal(bool json) : json_(json) {}
+
+  void print(std::string_view text) override {
+    if (!json_) print_out(text);
+  }
+  void launching(const Record& /*record*/, std::span<const Extent> /*tensors*/,
+                 std::optional<double> /*timeout*/) override {}
+  void landed() override {}
+
+  void finished(const Record& record) override {
+    Record timed = record;
+    timed.total_seconds = std::chrono::duration<double>(Clock::now() - start_).count();
+    print_out(json_ ? json_line(record_to_json(timed)) + "\n" : record_text(timed));
+    status_ = exit_code_for(record.verdict);
+  }
+
+  int status() const { return status_; }
+
+ private:
+  bool json_;
+  Clock::time_point start_ = Clock::now();
+  int status_ = exit_code::undecided;
+};
+
+int inspect(const Case& c, const Arguments& arguments, Terminal& terminal) {
+  try {
+    const Offer offer = offer_to_inspect(c);
+    if (arguments.has("draft")) {
+      print_out(draft_description(offer));
+    } else {
+      const Json report = inspection(offer);
+      print_out(arguments.has("json") ? json_line(report) + "\n" : inspection_text(report));
+    }
+    return exit_code::ok;
+  } catch (const Unsupported& error) {
+    terminal.finished({.verdict = Verdict::skip, .reason = error.what(), .c = c});
+  } catch (const ToolError& error) {
+    terminal.finished({.verdict = Verdict::error, .reason = error.what(), .c = c});
+  }
+  return terminal.status();
+}
+
+/// ROCm decides by the same limit whether to write a gpucore file.
+void set_core_limit(bool wanted) {
+  rlimit limit{};
+  checked("getrlimit", [&] { return getrlimit(RLIMIT_CORE, &limit); });
+  limit.rlim_cur = wanted ? limit.rlim_max : 0;
+  checked("setrlimit", [&] { return setrlimit(RLIMIT_CORE, &limit); });
+}
+
+RunOptions options_from(const Arguments& arguments) {
+  const int64_t threads = parse_integer(arguments.last("threads").value_or("0"));
+  if (threads < 0 || threads > 1024)
+    throw UsageError("--threads: {} is outside 0 to 1,024", threads);
+  if (arguments.has("hold") && !arguments.has("dry-run"))
+    throw UsageError("--hold needs --dry-run");
+  return {static_cast<int>(threads), arguments.has("dry-run")};
+}
+
+int repro_main(const std::vector<std::string>& words) {
+  const auto arguments = parse_command_line(repro_command(), words);
+  if (!arguments) return exit_code::ok;
+  log::configure("pa-repro", arguments->has("verbose"));
+  if (arguments->has("list-kernels")) {
+    print_out(join(bundled_names(), "\n") + "\n");
+    return exit_code::ok;
+  }
+  Terminal terminal(arguments->has("json"));
+  const Case c = case_from(*arguments);
+  if (arguments->has("inspect") || arguments->has("draft")) return inspect(c, *arguments, terminal);
+
+  const RunOptions options = options_from(*arguments);
+  const Work work = [&](Progress& progress) {
+    progress.finished(run_case(c, options, progress));
+    for (std::string ignored; arguments->has("hold") && read_some(STDIN_FILENO, ignored);)
+      ignored.clear();
+  };
+  set_core_limit(arguments->has("core-dumps"));
+  if (arguments->has("in-process")) {
+    work(terminal);
+  } else {
+    supervise(c, work, terminal);
+  }
+  return terminal.status();
+}
+
+}  // namespace
+}  // namespace pa
+
+int main(int argc, char** argv) {
+  std::signal(SIGPIPE, SIG_IGN);
+  try {
+    pa::log::configure("pa-repro", false);
+    return pa::repro_main({argv + 1, argv + argc});
+  } catch (const pa::UsageError& error) {
+    pa::log::write(pa::log::Level::error, error.what());
+    return pa::exit_code::usage;
+  } catch (const std::exception& error) {
+    pa::log::write(pa::log::Level::error, error.what());
+    return pa::exit_code::undecided;
+  }
+}

@@ -1,0 +1,128 @@
+#include "repro/run/names.hpp"
+
+#include <numbers>
+
+#include "repro/case/spelling.hpp"
+
+namespace pa {
+namespace {
+
+using Facts = std::map<std::string, Value, std::less<>>;
+
+Value flag(bool value) { return int64_t{value ? 1 : 0}; }
+
+Facts facts_of(const Call& call, const DeviceInfo& device) {
+  const Case& c = call.c;
+  const auto [fewest, most] = std::ranges::minmax_element(call.sequences, {}, &Sequence::qlen);
+  const auto [shortest, longest] = std::ranges::minmax_element(call.sequences, {}, &Sequence::ctx);
+  return {{"bs", std::ssize(call.sequences)},
+          {"ctx", longest->ctx},
+          {"min_ctx", shortest->ctx},
+          {"qlen", most->qlen},
+          {"min_qlen", fewest->qlen},
+          {"total_q", call.total_q()},
+          {"num_q_heads", c.num_q_heads},
+          {"num_kv_heads", c.num_kv_heads},
+          {"gqa", c.gqa()},
+          {"head_size", c.head_size},
+          {"block_size", c.block_size},
+          {"num_blocks", c.num_blocks},
+          {"table_width", call.tensors.at("block_table").shape[1]},
+          {"dtype", name_of(c.dtype)},
+          {"kv_dtype", name_of(c.kv_dtype)},
+          {"kv_layout", name_of(c.kv_layout)},
+          {"kv_scale", call.tensors.contains("k_scale") ? name_of(c.kv_scale) : "none"},
+          {"causal", flag(c.causal == Causal::yes)},
+          {"window", c.window},
+          {"soft_cap", c.soft_cap},
+          {"alibi", flag(c.alibi)},
+          {"sinks", flag(c.sinks)},
+          {"kv_splits", c.kv_splits},
+          {"arch", device.arch},
+          {"compute_units", device.compute_units},
+          {"log2e", std::numbers::log2e}};
+}
+
+std::optional<Value> layout_property(const CacheLayout& layout, std::string_view name) {
+  const Facts facts{{"page_stride", layout.page_stride},
+                    {"head_stride", layout.head_stride},
+                    {"slot_group", layout.slot.group},
+                    {"slot_group_stride", layout.slot.group_stride},
+                    {"slot_stride", layout.slot.stride},
+                    {"dim_group", layout.dim.group},
+                    {"dim_group_stride", layout.dim.group_stride},
+                    {"dim_stride", layout.dim.stride}};
+  const auto found = facts.find(name);
+  return found == facts.end() ? std::nullopt : std::optional(found->second);
+}
+
+/// `Q.stride0`, `K.size1`, `V.itemsize`. A tensor that the case lacks has 0 for each. So does a
+/// dimension that scales lack, which makes one expression serve for any `--kv-scale`.
+std::optional<Value> tensor_property(const Call& call, const std::string& owner,
+                                     std::string_view name) {
+  const auto found = call.tensors.find(owner);
+  const bool present = found != call.tensors.end();
+  if (name == "itemsize") return present ? size_of(found->second.type()) : 0;
+  for (const auto& [prefix, dims] :
+       {std::pair("stride", &Tensor::strides), {"size", &Tensor::shape}}) {
+    if (name.substr(0, name.size() - 1) != prefix) continue;
+    const auto index = static_cast<size_t>(name.back() - '0');
+    if (present && index < (found->second.*dims).size()) return (found->second.*dims)[index];
+    if (index < 3 && (!present || owner.ends_with("_scale"))) return int64_t{0};
+  }
+  if (owner != "K" && owner != "V") return std::nullopt;
+  return layout_property(cache_layout(call.c, owner == "K" ? Side::k : Side::v), name);
+}
+
+class Names {
+ public:
+  Names(const Call& call, const Kernel& kernel, const DeviceInfo& device)
+      : call_(call), kernel_(kernel), facts_(facts_of(call, device)) {
+    for (const auto& [name, expression] : kernel.description().lets) {
+      if (facts_.contains(name))
+        throw UsageError("{}: the name {} is taken", expression.origin(), name);
+    }
+  }
+
+  std::optional<Value> find(const std::string& name) {
+    if (const auto found = facts_.find(name); found != facts_.end()) return found->second;
+    if (const auto let = kernel_.description().lets.find(name);
+        let != kernel_.description().lets.end()) {
+      if (++depth_ > deepest_let)
+        throw UsageError("[let] refers to itself, or nests more than {} deep", deepest_let);
+      const Value value =
+          let->second.value([this](const std::string& inner) { return find(inner); });
+      --depth_;
+      return facts_[name] = value;
+    }
+    if (constexpr std::string_view call = "has_argument("; name.starts_with(call)) {
+      return flag(kernel_.has_argument(
+          std::string_view(name).substr(call.size(), name.size() - call.size() - 1)));
+    }
+    const size_t dot = name.find('.');
+    const std::string owner = name.substr(0, dot);
+    const bool is_tensor =
+        call_.tensors.contains(owner) || std::ranges::count(tensor_names(), owner) > 0 ||
+        std::ranges::count(kernel_.description().scratch, owner, &Scratch::name) > 0;
+    if (dot == std::string::npos || !is_tensor) return std::nullopt;
+    return tensor_property(call_, owner, std::string_view(name).substr(dot + 1));
+  }
+
+ private:
+  static constexpr int deepest_let = 8;
+
+  const Call& call_;
+  const Kernel& kernel_;
+  Facts facts_;
+  int depth_ = 0;
+};
+
+}  // namespace
+
+Scope scope_of(const Call& call, const Kernel& kernel, const DeviceInfo& device) {
+  return [names = std::make_shared<Names>(call, kernel, device)](const std::string& name) {
+    return names->find(name);
+  };
+}
+
+}  // namespace pa

@@ -1,0 +1,27 @@
+// What a run announces, so that a watcher can give the verdict if the run never returns.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "repro/device/extent.hpp"
+
+namespace pa {
+
+class Progress {
+ public:
+  virtual ~Progress() = default;
+
+  /// Text for standard output, such as that of `--dry-run`.
+  virtual void print(std::string_view text) = 0;
+  /// Call number `record.call` is about to start. With a timeout, it is a HANG after that many
+  /// seconds.
+  virtual void launching(const Record& record, std::span<const Extent> tensors,
+                         std::optional<double> timeout) = 0;
+  /// That call has ended.
+  virtual void landed() = 0;
+  virtual void finished(const Record& record) = 0;
+};
+
+}  // namespace pa

@@ -1,0 +1,309 @@
+#include "repro/run/runner.hpp"
+
+#include <chrono>
+#include <cmath>
+
+#include "repro/binary/support.hpp"
+#include "repro/case/fields.hpp"
+#include "repro/check/compare.hpp"
+#include "repro/run/plan.hpp"
+#include "repro/run/target.hpp"
+#include "repro/tensors/inputs.hpp"
+#include "support/log.hpp"
+#include "support/text.hpp"
+
+namespace pa {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+const std::vector<SimCheck> all_sim_checks{SimCheck::lds_races, SimCheck::lds_range,
+                                           SimCheck::barriers, SimCheck::read_only};
+
+double multiply_adds(const Case& c, const Sequence& sequence) {
+  return static_cast<double>(sequence.qlen) * static_cast<double>(sequence.ctx) *
+         static_cast<double>(2 * c.num_q_heads * c.head_size);
+}
+
+/// Generous: a slow but sound kernel must never be called a HANG.
+double default_timeout(const Call& call, const std::string& device_kind) {
+  double work = 0;
+  for (const Sequence& sequence : call.sequences) work += multiply_adds(call.c, sequence);
+  return 20 + work / (device_kind == "host" ? 5e7 : 1e9);
+}
+
+class Runner {
+ public:
+  Runner(Record& record, const RunOptions& options, Progress& progress)
+      : record_(record), options_(options), progress_(progress) {}
+
+  void run() {
+    prepare();
+    if (options_.dry_run) {
+      Call call = inputs_->outline(0);
+      progress_.print(plan_text(plan_for(call)));
+      return conclude("dry run: nothing was launched");
+    }
+    for (int64_t number = 0; number < case_.calls(); ++number) {
+      if (!run_call(number)) return;
+    }
+    const std::string calls = count_of(case_.calls(), "call");
+    const auto& checked = record_.checked;
+    if (!checked) return conclude(calls + " finished; the output was not checked");
+    conclude(
+        fmt::format("{} passed; {} of {} compared, worst error {:.2g} against a limit of {:.2g}",
+                    calls, with_commas(checked->rows), count_of(checked->of_rows, "row"),
+                    checked->error, checked->limit));
+  }
+
+ private:
+  void prepare() {
+    case_ = record_.c;
+    if (!case_.load.empty()) case_ = capture_.emplace(case_.load).describe(case_);
+    Pairing pairing = pair_up(case_, record_, !options_.dry_run);
+    device_ = std::move(pairing.device);
+    device_info_ =
+        device_ ? device_->info() : DeviceInfo{.arch = record_.kernel.arch, .memory = 1024 * GiB};
+    log::debug("chose {} and {}", record_.kernel.name, device_info_.identity.name);
+    record_.kernel.symbol = kernel_.emplace(std::move(pairing.binary), case_).symbol();
+
+    limits_ = limits_of(kernel_->description(), kernel_->symbol());
+    if (!limits_.symbol_tells)
+      note("the symbol says nothing of the kernel's types and limits, so the flags were trusted");
+    case_ = resolve(case_, limits_.supports, device_info_.arch);
+    for (const char* name : {"kv-dtype", "kv-layout", "kv-scale", "causal"}) {
+      if (const std::string value = field(name).get(case_); value != "auto")
+        record_.resolved[field(name).key()] = value;
+    }
+    // K and V may each take an eighth of the device, which other cells may be sharing.
+    inputs_.emplace(case_,
+                    InputOptions{kernel_->description().int64_tensors, device_info_.memory / 8,
+                                 options_.threads, capture_ ? &*capture_ : nullptr});
+    for (const std::string& each : inputs_->notes()) note(each);
+    note_idle_flags();
+  }
+
+  /// Says what was asked for and could not be seen.
+  void note_idle_flags() {
+    if (!is_simulated() &&
+        (case_.poisons(Poison::registers) || !case_.sim_checks.empty() || case_.trace > 0)) {
+      note("--poison registers, --sim-checks and --trace work only on sim");
+    }
+    if (case_.poisons(Poison::scale_tail) && case_.kv_scale != KvScale::token) {
+      note("--poison scale-tail changed nothing, since the scales are not per token");
+    }
+    if (case_.kv_dtype == DType::int8 &&
+        (case_.poisons(Poison::k_tail) || case_.poisons(Poison::v_tail))) {
+      note("int8 has no NaN, so the tails hold -128");
+    }
+  }
+
+  Plan plan_for(Call& call) {
+    try {
+      Plan plan = plan_call(call, *kernel_, limits_.supports, device_info_);
+      record_.kernel.symbol = plan.launches.front().launch.symbol;
+      return plan;
+    } catch (const UsageError& error) {
+      if (!case_.abi.empty()) throw;
+      throw ToolError("the built-in description does not fit: {}", error.what());
+    }
+  }
+
+  /// False when the call gave a finding.
+  bool run_call(int64_t number) {
+    Call call = inputs_->outline(number);
+    const Plan plan = plan_for(call);
+    inputs_->fill(call);
+    log::debug("call {}: generated the inputs", number);
+    move_in(plan);
+    log::debug("call {}: placed them", number);
+
+    record_.call = number;
+    Outcome outcome = launch(call, plan, watch_for(call));
+    log::debug("call {}: the kernel ended", number);
+    const bool ended = !outcome.failure;
+    const bool checks = case_.check != CheckLevel::off;
+    if (ended && checks) outcome.failure = residence_->find_clobbered();
+    if (ended && (checks || case_.same_inputs || !case_.dump.empty())) {
+      residence_->fetch_outputs();
+      if (plan.work_list) plan.work_list->merge(call);
+    }
+    const std::optional<Wrong> wrong = outcome.failure ? std::nullopt : judge(call, number);
+    log::debug("call {}: checked", number);
+    const bool passed = !outcome.failure && !wrong;
+    if (outcome.failure) report(*outcome.failure);
+    if (wrong) report(*wrong);
+    if (!case_.dump.empty() && (!passed || number + 1 == case_.calls())) dump(call, ended);
+    if (wrong && is_simulated()) explain(call, plan);
+    return passed;
+  }
+
+  void move_in(const Plan& plan) {
+    if (!residence_) {
+      device_->load(kernel_->binary());
+      residence_.emplace(*device_, make_placer(*device_, case_, kernel_->description().alignment));
+      if (case_.placement != Placement::plain && !device_->guards().both_sides) {
+        note(
+            "this runtime has no virtual memory API, so each guard is one page after an "
+            "allocation");
+      }
+    }
+    residence_->move_in(plan.tensors);
+    record_.tensors.clear();
+    for (const Extent& extent : residence_->extents()) record_.tensors.push_back(extent.name);
+    record_.blind_spots.merge(residence_->blind_spots());
+  }
+
+  Watch watch_for(const Call& call) const {
+    Watch watch{.timeout = case_.timeout,
+                .checks = case_.sim_checks,
+                .trace = static_cast<int>(case_.trace),
+                .threads = options_.threads};
+    for (const Sequence& sequence : call.sequences) {
+      watch.multiply_adds = std::max(watch.multiply_adds, multiply_adds(case_, sequence));
+    }
+    if (case_.check != CheckLevel::off) watch.checks.push_back(SimCheck::read_only);
+    if (case_.poisons(Poison::registers))
+      watch.poison_seed = case_.seed * 1'000'003ULL + *record_.call;
+    if (watch.timeout == 0) watch.timeout.reset();
+    return watch;
+  }
+
+  Outcome launch(const Call& call, const Plan& plan, Watch watch) {
+    // sim keeps its own time, since it can tell a slow host from an endless kernel.
+    std::optional<double> timeout =
+        case_.timeout.value_or(default_timeout(call, record_.device.kind));
+    if (is_simulated() || timeout == 0) timeout.reset();
+    progress_.launching(record_, residence_->extents(), timeout);
+    const auto start = Clock::now();
+    const double per_sequence = watch.multiply_adds;
+    Outcome outcome;
+    for (const PlannedLaunch& planned : plan.launches) {
+      const auto& grid = planned.launch.grid;
+      const double workgroups = static_cast<double>(grid[0]) * grid[1] * grid[2];
+      if (workgroups == 0 || outcome.failure) continue;
+      // With fewer workgroups than sequences, each takes several.
+      watch.multiply_adds =
+          per_sequence * std::ceil(static_cast<double>(call.sequences.size()) / workgroups);
+      Outcome own = device_->launch(with_addresses(planned, plan.tensors, *residence_), watch);
+      outcome.failure = std::move(own.failure);
+      outcome.hints.insert(outcome.hints.end(), own.hints.begin(), own.hints.end());
+    }
+    record_.kernel_seconds += std::chrono::duration<double>(Clock::now() - start).count();
+    progress_.landed();
+    return outcome;
+  }
+
+  std::optional<Wrong> judge(const Call& call, int64_t number) {
+    if (case_.same_inputs) {
+      const auto output = call.tensors.at("O").buffer->bytes();
+      if (number > 0) return compare_bits(call, first_output_);
+      first_output_.assign(output.begin(), output.end());
+    }
+    if (case_.check == CheckLevel::off) return std::nullopt;
+    const auto [wrong, own] = judge_output(call, options_.threads);
+    Checked& all = record_.checked ? *record_.checked
+                                   : record_.checked.emplace(Checked{0, 0, own.error, own.limit});
+    const bool nearer = own.error * all.limit > all.error * own.limit;
+    all = {all.rows + own.rows, all.of_rows + own.of_rows, (nearer ? own : all).error,
+           (nearer ? own : all).limit};
+    return wrong;
+  }
+
+  /// Repeats a wrong call with every check that sim has, to look for the cause.
+  void explain(const Call& call, const Plan& plan) {
+    Watch watch = watch_for(call);
+    watch.checks = all_sim_checks;
+    watch.clipped_loads = true;
+    try {
+      residence_->reset_outputs();
+      const Outcome outcome = launch(call, plan, watch);
+      for (const std::string& hint : outcome.hints) note("likely cause: " + hint);
+      if (!outcome.failure) return;
+      note("likely cause: " + outcome.failure->reason);
+      record_.fault = outcome.failure->fault;
+    } catch (const ToolError& error) {
+      log::debug("no explanation: {}", error.what());
+    }
+  }
+
+  void dump(const Call& call, bool has_output) {
+    Tensors tensors{{"reference", reference_tensor(call, options_.threads)}};
+    for (const std::string& name : tensor_names()) {
+      if (call.tensors.contains(name) && (has_output || name != "O"))
+        tensors[name] = call.tensors.at(name);
+    }
+    try {
+      write_capture(case_.dump, call.c, tensors);
+    } catch (const ToolError& error) {
+      if (!is_finding(record_.verdict)) throw;
+      note(error.what());  // The finding matters more.
+    }
+  }
+
+  void report(Failure failure) {
+    attribute(failure, residence_->extents());
+    record_.verdict = failure.verdict;
+    record_.reason = failure.reason;
+    record_.fault = failure.fault;
+    if (failure.verdict == Verdict::wrong) {
+      record_.mismatch = {.kind = failure.address ? "clobbered" : "race",
+                          .buffer = failure.fault.buffer,
+                          .offset = failure.fault.offset};
+    }
+  }
+
+  void report(const Wrong& wrong) {
+    record_.verdict = Verdict::wrong;
+    record_.reason = wrong.reason;
+    record_.mismatch = wrong.mismatch;
+  }
+
+  void conclude(std::string reason) {
+    record_.verdict = Verdict::ok;
+    record_.call.reset();
+    record_.reason = std::move(reason);
+  }
+
+  void note(std::string text) { record_.notes.push_back(std::move(text)); }
+  bool is_simulated() const { return record_.device.kind == "sim"; }
+
+  Record& record_;
+  const RunOptions& options_;
+  Progress& progress_;
+
+  Case case_;
+  std::optional<Capture> capture_;
+  std::unique_ptr<Device> device_;
+  DeviceInfo device_info_;
+  std::optional<Kernel> kernel_;
+  Limits limits_;
+  std::optional<Inputs> inputs_;
+  std::optional<Residence> residence_;
+  Bytes first_output_;
+};
+
+}  // namespace
+
+Record run_case(const Case& c, const RunOptions& options, Progress& progress) {
+  Record record{.c = c};
+  const auto undecided = [&](Verdict verdict, std::string reason) {
+    record.verdict = verdict;
+    record.reason = std::move(reason);
+    record.call.reset();
+  };
+  try {
+    Runner(record, options, progress).run();
+  } catch (const UsageError&) {
+    throw;
+  } catch (const Unsupported& error) {
+    undecided(Verdict::skip, error.what());
+  } catch (const std::bad_alloc&) {
+    undecided(Verdict::error, "out of memory on the host");
+  } catch (const std::exception& error) {
+    undecided(Verdict::error, error.what());
+  }
+  return record;
+}
+
+}  // namespace pa

@@ -1,0 +1,193 @@
+#include "repro/run/supervisor.hpp"
+
+#include <chrono>
+#include <csignal>
+#include <thread>
+
+#include <nlohmann/json.hpp>
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "repro/run/aftermath.hpp"
+#include "support/posix.hpp"
+
+namespace pa {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+/// How long a worker gets to leave. One that is stuck in a GPU driver may never, even when killed.
+constexpr std::chrono::seconds time_to_leave(10);
+constexpr size_t kept_output = 256 * KiB;
+
+/// The worker's end: one line of JSON for each event, written before the event can go wrong.
+class Announcer : public Progress {
+ public:
+  explicit Announcer(int fd) : fd_(fd) {}
+
+  void print(std::string_view text) override { send({{"print", text}}); }
+
+  void launching(const Record& record, std::span<const Extent> tensors,
+                 std::optional<double> timeout) override {
+    Json message{{"launching", record_to_json(record)},
+                 {"tensors", Json::array()},
+                 {"timeout", timeout.value_or(0)}};
+    for (const Extent& each : tensors)
+      message["tensors"].push_back({each.name, each.range.address, each.range.size});
+    send(message);
+  }
+
+  void landed() override { send({{"landed", true}}); }
+  void finished(const Record& record) override { send({{"finished", record_to_json(record)}}); }
+  void refuse(const UsageError& error) { send({{"usage", error.what()}}); }
+
+ private:
+  void send(const Json& message) const {
+    write_all(fd_, json_line(message) + "\n", "write to pa-repro");
+  }
+
+  int fd_;
+};
+
+[[noreturn]] void be_the_worker(const Work& work, pid_t parent, int events, int output) noexcept {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (getppid() != parent) _exit(exit_code::undecided);
+  // Standard output is the record's alone, whatever a kernel or a runtime prints.
+  dup2(output, STDOUT_FILENO);
+  dup2(output, STDERR_FILENO);
+  Announcer announcer(events);
+  try {
+    work(announcer);
+  } catch (const UsageError& error) {
+    announcer.refuse(error);
+  }
+  std::fflush(nullptr);
+  _exit(0);  // Runtimes can hang or crash in their exit handlers after a fault.
+}
+
+class Supervisor {
+ public:
+  Supervisor(const Case& c, Progress& output)
+      : case_(c), output_(output), aftermath_{.record = {.c = c}} {}
+
+  void run(const Work& work) {
+    Pipe events;
+    Pipe errors;
+    const pid_t parent = getpid();
+    std::signal(SIGCHLD,
+                SIG_DFL);  // If it is inherited as ignored, there is no status to wait for.
+    std::fflush(nullptr);
+    worker_ = checked("fork", [] { return fork(); });
+    if (worker_ == 0) be_the_worker(work, parent, events.write_end.get(), errors.write_end.get());
+    events.write_end.close();
+    errors.write_end.close();
+    listen(events.read_end, errors.read_end);
+    reap();
+    if (usage_error_) throw UsageError("{}", *usage_error_);
+    if (!reported_) report();
+  }
+
+ private:
+  void listen(Fd& events, Fd& errors) {
+    std::string pending;
+    while (events.is_open() || errors.is_open()) {
+      std::array<pollfd, 2> fds{{{events.get(), POLLIN, 0}, {errors.get(), POLLIN, 0}}};
+      checked("poll", [&] { return poll(fds.data(), fds.size(), milliseconds_left()); });
+      if (fds[1].revents != 0) relay(errors);
+      if (fds[0].revents != 0) {
+        if (!read_some(events.get(), pending)) {
+          events.close();
+          deadline_ =
+              Clock::now() + time_to_leave;  // A process that it started may hold the other pipe.
+          timeout_ = 0;
+        }
+        for (size_t end = 0; (end = pending.find('\n')) != std::string::npos;
+             pending.erase(0, end + 1)) {
+          handle(Json::parse(pending.substr(0, end)));
+        }
+      } else if (milliseconds_left() == 0) {
+        if (timeout_ > 0) aftermath_.timed_out_after = timeout_;
+        kill(worker_, SIGKILL);
+        return;
+      }
+    }
+  }
+
+  int milliseconds_left() const {
+    if (!deadline_) return -1;
+    const auto left =
+        std::chrono::ceil<std::chrono::milliseconds>(*deadline_ - Clock::now()).count();
+    return static_cast<int>(std::clamp<int64_t>(left, 0, INT32_MAX));
+  }
+
+  void relay(Fd& errors) {
+    std::string text;
+    if (!read_some(errors.get(), text)) errors.close();
+    std::fwrite(text.data(), 1, text.size(), stderr);
+    aftermath_.output += text;
+    // The line with the address comes first, and a debug agent's dump of every wave may follow it.
+    if (aftermath_.output.size() > kept_output) {
+      aftermath_.output.erase(kept_output / 2, aftermath_.output.size() - kept_output);
+    }
+  }
+
+  void handle(const Json& message) {
+    deadline_.reset();
+    timeout_ = 0;
+    aftermath_.in_call = message.contains("launching");
+    if (message.contains("print")) output_.print(message["print"].get<std::string>());
+    if (message.contains("usage")) usage_error_ = message["usage"];
+    if (message.contains("launching")) {
+      aftermath_.record = record_from_json(message["launching"]);
+      aftermath_.call = aftermath_.record.call;
+      aftermath_.tensors.clear();
+      for (const Json& each : message["tensors"])
+        aftermath_.tensors.push_back({each[0], {each[1], each[2]}});
+      timeout_ = message["timeout"];
+      if (timeout_ > 0)
+        deadline_ = Clock::now() + std::chrono::microseconds(static_cast<int64_t>(timeout_ * 1e6));
+    }
+    if (message.contains("finished")) {
+      aftermath_.record = record_from_json(message["finished"]);
+      aftermath_.is_final = true;
+      // After a launch, the runtime may yet print the address of a fault.
+      if (aftermath_.call) deadline_ = Clock::now() + time_to_leave;
+      if (!aftermath_.call) report();
+    }
+  }
+
+  void reap() {
+    const auto give_up = Clock::now() + time_to_leave;
+    while (checked("waitpid", [&] { return waitpid(worker_, &aftermath_.wait_status, WNOHANG); }) ==
+               0 &&
+           Clock::now() < give_up) {
+      std::this_thread::sleep_for(std::chrono::microseconds(200));
+    }
+  }
+
+  void report() {
+    Record record = verdict_of(aftermath_);
+    record.c = case_;  // Exactly as typed: JSON cannot carry every path.
+    reported_ = true;
+    output_.finished(record);
+  }
+
+  const Case& case_;
+  Progress& output_;
+  Aftermath aftermath_;
+  pid_t worker_ = 0;
+  std::optional<Clock::time_point> deadline_;
+  double timeout_ = 0;  ///< Of the call in flight; 0 for none.
+  std::optional<std::string> usage_error_;
+  bool reported_ = false;
+};
+
+}  // namespace
+
+void supervise(const Case& c, const Work& work, Progress& output) {
+  Supervisor(c, output).run(work);
+}
+
+}  // namespace pa

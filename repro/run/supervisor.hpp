@@ -1,0 +1,18 @@
+// Runs a case in a forked worker, so that the verdict and its k survive whatever ends the worker:
+// an abort from a runtime's thread, a signal, a kill, or a kernel that never returns.
+#pragma once
+
+#include <functional>
+
+#include "repro/run/progress.hpp"
+
+namespace pa {
+
+/// Ends by calling Progress::finished(), or by throwing UsageError.
+using Work = std::function<void(Progress&)>;
+
+/// Passes the worker's text and its final record on to `output`, and what it or a runtime prints to
+/// standard error. No GPU runtime may have been started in this process.
+void supervise(const Case& c, const Work& work, Progress& output);
+
+}  // namespace pa
