@@ -210,7 +210,18 @@ class Reader {
     const toml::node& arguments = table.at("args");
     if (arguments.is_table()) {
       for (const auto& [name, value] : table_of(arguments)) {
-        launch.by_name.emplace(name.str(), read_argument(value, true));
+        if (!name.str().starts_with("0x")) {
+          launch.by_name.emplace(name.str(), read_argument(value, true));
+          continue;
+        }
+        const std::string key(name.str());
+        const int64_t offset = at_node(value, [&] { return parse_integer(key); });
+        if (offset < 0 || offset > 0xffff)
+          throw UsageError("{}: an offset is at most 0xffff", origin_of(value));
+        launch.by_offset.emplace(offset, read_argument(value, true));
+      }
+      if (!launch.by_name.empty() && !launch.by_offset.empty()) {
+        throw UsageError("{}: give args by name or by offset, not both", origin_of(arguments));
       }
     } else {
       for (const toml::node* item : items_of(&arguments)) {
@@ -248,6 +259,7 @@ std::vector<std::string> Description::tensors() const {
   for (const LaunchDescription& launch : launches) {
     for (const Argument& argument : launch.by_position) collect_tensors(argument, names);
     for (const auto& [label, argument] : launch.by_name) collect_tensors(argument, names);
+    for (const auto& [offset, argument] : launch.by_offset) collect_tensors(argument, names);
   }
   for (const Scratch& each : scratch) {
     names.insert(names.end(), each.pointers.begin(), each.pointers.end());

@@ -77,6 +77,7 @@ struct LaunchDescription {
   std::optional<Expression> shared;
   std::vector<Argument> by_position;
   std::map<std::string, Argument> by_name;
+  std::map<uint32_t, Argument> by_offset;
 };
 
 /// A tensor of the kernel's own: a workspace, a constant, or a table of pointers.

@@ -101,23 +101,51 @@ class Packer {
   const Scope& scope_;
 };
 
+/// With no metadata to go by, the arguments lie as the members of a C struct do.
+ArgumentLayout as_struct(const LaunchDescription& launch, const Scope& scope) {
+  if (!launch.by_name.empty())
+    throw UsageError("{}: the binary names no arguments; give args as a list", launch.origin);
+  Packer packer(scope);
+  uint32_t& size = packer.layout.size;
+  for (size_t i = 0; i < launch.by_position.size(); ++i) {
+    size = round_up(size, alignment_of(launch.by_position[i]));
+    size += packer.add(launch.by_position[i], size, std::to_string(i));
+  }
+  return std::move(packer.layout);
+}
+
+/// As a launcher with a fixed struct does it: the binary takes as much of the struct as it
+/// declares.
+ArgumentLayout at_offsets(const LaunchDescription& launch, const KernelInfo& kernel,
+                          const Scope& scope) {
+  Packer packer(scope);
+  uint32_t end = 0;
+  for (const auto& [offset, argument] : launch.by_offset) {
+    if (offset < end) throw UsageError("{}: it overlaps the argument before it", argument.origin);
+    end = offset + packer.add(argument, offset, fmt::format("{:#x}", offset));
+  }
+  ArgumentLayout& layout = packer.layout;
+  layout.size = kernel.lists_arguments ? kernel.argument_bytes : end;
+  std::erase_if(layout.slots,
+                [&](const Slot& slot) { return slot.offset + slot.bytes.size() > layout.size; });
+  for (const KernelArgument& declared : kernel.arguments) {
+    if (declared.is_pointer() && declared.offset >= end) {
+      throw UsageError("{}: {} takes a pointer at {:#x}, which args lacks", launch.origin,
+                       kernel.symbol, declared.offset);
+    }
+  }
+  return std::move(layout);
+}
+
 }  // namespace
 
 ArgumentLayout lay_out_arguments(const LaunchDescription& launch, const KernelInfo& kernel,
                                  const Scope& scope) {
+  if (!launch.by_offset.empty()) return at_offsets(launch, kernel, scope);
+  if (!kernel.lists_arguments) return as_struct(launch, scope);
+
   Packer packer(scope);
   const auto& listed = launch.by_position;
-  if (!kernel.lists_arguments) {
-    if (!launch.by_name.empty())
-      throw UsageError("{}: the binary names no arguments; give args as a list", launch.origin);
-    uint32_t& size = packer.layout.size;
-    for (size_t i = 0; i < listed.size(); ++i) {
-      size = round_up(size, alignment_of(listed[i]));
-      size += packer.add(listed[i], size, std::to_string(i));
-    }
-    return std::move(packer.layout);
-  }
-
   auto declared = kernel.arguments;
   std::erase_if(declared, [](const KernelArgument& each) { return each.is_hidden(); });
   if (launch.by_name.empty() && listed.size() != declared.size()) {

@@ -95,9 +95,11 @@ class Names {
       --depth_;
       return facts_[name] = value;
     }
-    if (constexpr std::string_view call = "has_argument("; name.starts_with(call)) {
-      return flag(kernel_.has_argument(
-          std::string_view(name).substr(call.size(), name.size() - call.size() - 1)));
+    if (const size_t open = name.find('('); open != std::string::npos) {
+      const std::string word = name.substr(open + 1, name.size() - open - 2);
+      if (name.starts_with("has_argument(")) return flag(kernel_.has_argument(word));
+      if (name.starts_with("in_symbol("))
+        return flag(kernel_.symbol().find(word) != std::string::npos);
     }
     const size_t dot = name.find('.');
     const std::string owner = name.substr(0, dot);
