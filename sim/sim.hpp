@@ -114,14 +114,14 @@ struct Stop {
 /// Loads that a buffer descriptor's range check turned into zeros.
 struct ClippedLoads {
   std::string region;  ///< Where the descriptor's base address points.
-  uint64_t pc = 0;     ///< The first such load.
-  uint64_t count = 0;
+  uint64_t pc = 0;     ///< The lowest of such loads.
+  uint64_t count = 0;  ///< One for each lane of each load.
 };
 
 struct Result {
   std::optional<Stop> stop;
-  uint64_t instructions = 0;
-  std::vector<ClippedLoads> clipped;
+  uint64_t instructions = 0;          ///< After a stop, those of its workgroup alone.
+  std::vector<ClippedLoads> clipped;  ///< By region. Empty after a stop.
 };
 
 /// Runs one dispatch. Throws ToolError when the descriptor or the geometry cannot be launched.

@@ -15,7 +15,8 @@ namespace {
 template <class Address>
 bool transfer_within(const Access<Address>& access, std::span<std::byte> block, Address origin,
                      const Reg* data, Reg* out) {
-  const Window<Address> window(access, block, origin);
+  // Only global blocks start anywhere but 0, and saying so spares the others a subtraction a lane.
+  const Window<Address> window(access, block, sizeof(Address) == 8 ? origin : 0);
   if (!window.holds()) return false;
   out != nullptr ? window.load(out) : window.store(data);
   return true;
@@ -113,6 +114,8 @@ void update(Wave& wave, const GlobalAccess& access, const Atomic& atomic, Reg* o
   // Atomics take effect in the order of workgroups, so one thread at a time makes them, and sums
   // and tickets come out the same at any thread count.
   wave.shared.await_earlier_workgroups();
+  wave.shared.polled = true;
+  const KeepDenormals keep(wave.mode.f32_denormals());
   update_by_lane(access, atomic, out, [&](int lane, u64 address, std::byte* value, Use use) {
     move(wave, lane, address, value, access.size, use, Use::atomic);
   });
@@ -157,6 +160,7 @@ void store(Wave& wave, const LocalAccess& access, const Reg* data) {
 }
 
 void update(Wave& wave, const LocalAccess& access, const Atomic& atomic, Reg* out) {
+  const KeepDenormals keep(access.size == 8 ? wave.mode.f32_denormals() : Denormals::keep);
   update_by_lane(access, atomic, out, mover(wave, access.size));
   announce(wave, access, Use::atomic);
 }

@@ -65,6 +65,10 @@ inline void set_host_denormals(Denormals mode) {
   asm volatile("ldmxcsr %0" : : "m"(mxcsr) : "memory");
 }
 
+/// The one mode that the host has no bit for: FP16_OVFL, under which results in f16 and the 8-bit
+/// floats stop at the largest finite value.
+[[gnu::tls_model("initial-exec")]] inline thread_local bool narrow_floats_saturate = false;
+
 /// Keeps denormals for a scope, in which the thread would otherwise be in mode `outside`.
 class KeepDenormals {
  public:

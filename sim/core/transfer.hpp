@@ -32,31 +32,36 @@ class Window {
  public:
   /// `origin` is the address of `block`'s first byte.
   Window(const Access<Address>& access, std::span<std::byte> block, Address origin)
-      : block_(block.data()), lanes_(access.lanes), size_(access.size) {
+      : address_(&access.address),
+        block_(block.data()),
+        origin_(origin),
+        lanes_(access.lanes),
+        size_(access.size) {
     if (block.size() < size_ || lanes_ == 0) return;
-    // Inactive lanes repeat an active one, so that the loops need no mask.
-    const Address first = access.address[std::countr_zero(lanes_)] - origin;
-    if (lanes_ == all_lanes) {
-      for_each_lane([&](int lane) { offset_[lane] = access.address[lane] - origin; });
-    } else {
+    const Address first = access.address[std::countr_zero(lanes_)];
+    if (lanes_ != all_lanes) {  // Inactive lanes repeat an active one, so that loops need no mask.
       Reg active;
       spread(lanes_, active);
       for_each_lane([&](int lane) {
-        const Address offset = access.address[lane] - origin;
-        offset_[lane] = active[lane] != 0 ? offset : first;
+        const Address own = access.address[lane];
+        filled_[lane] = active[lane] != 0 ? own : first;
       });
+      address_ = &filled_;
     }
-    // Blocks are far smaller than the address space, so the top bit tells of either overflow.
+    // Blocks are far smaller than the address space, so the top bit of an offset, or of the room
+    // after it, tells of an overflow. The other bits tell whether the lanes differ.
+    constexpr Address top = Address{1} << (8 * sizeof(Address) - 1);
     const auto last = static_cast<Address>(block.size() - size_);
-    Address outside = 0;
-    Address spread_out = 0;
-    for (const Address offset : offset_) {
-      outside |= offset | (last - offset);
-      spread_out |= offset ^ first;
+    Address summary = 0;
+    for (const Address address : *address_) {
+      const Address offset = address - origin;
+      summary |= ((offset | (last - offset)) & top) | (address ^ first);
     }
-    holds_ = outside >> (8 * sizeof(Address) - 1) == 0;
-    uniform_ = spread_out == 0;
+    holds_ = (summary & top) == 0;
+    uniform_ = summary == 0;
   }
+  Window(const Window&) = delete;
+  Window& operator=(const Window&) = delete;
 
   /// Whether every active lane is inside. Nothing else may be called if not.
   bool holds() const { return holds_; }
@@ -74,7 +79,7 @@ class Window {
   void store(const Reg* data) const {
     with_size([&]<u32 Size>() {
       for_lanes_in(lanes_, [&](int lane) {
-        std::byte* to = block_ + offset_[lane];
+        std::byte* to = block_ + ((*address_)[lane] - origin_);
         for (u32 i = 0; i * 4 < Size; ++i)
           std::memcpy(to + i * 4, &data[i][lane], std::min(Size, 4U));
       });
@@ -102,19 +107,22 @@ class Window {
 
   template <u32 Size, int Count>
   void gather(Reg* out) const {
-    const std::byte* block = block_;
+    // In locals, which the compiler knows that no store changes.
+    const auto bytes_at = [block = block_, origin = origin_, &address = *address_](int lane) {
+      return block + (address[lane] - origin);
+    };
     if (uniform_) {
       std::array<u32, Count> words{};
-      std::memcpy(words.data(), block + offset_[0], Size);
-      for (int i = 0; i < Count; ++i) {
-        const u32 word = words[i];
-        for_each_lane([&](int lane) { out[i][lane] = word; });
-      }
+      std::memcpy(words.data(), bytes_at(0), Size);
+      for_each_lane([&](int lane) {
+#pragma GCC unroll 4
+        for (int i = 0; i < Count; ++i) out[i][lane] = words[i];
+      });
     } else if constexpr (Count == 1) {
 #pragma GCC unroll 8
       for (int lane = 0; lane < wave_size; ++lane) {
         std::conditional_t<Size == 1, u8, std::conditional_t<Size == 2, u16, u32>> value = 0;
-        std::memcpy(&value, block + offset_[lane], Size);
+        std::memcpy(&value, bytes_at(lane), Size);
         (*out)[lane] = value;
       }
     } else {
@@ -122,7 +130,7 @@ class Window {
       alignas(64) std::array<u32, wave_size * Count> rows;
 #pragma GCC unroll 8
       for (int lane = 0; lane < wave_size; ++lane) {
-        std::memcpy(&rows[lane * Count], block + offset_[lane], Size);
+        std::memcpy(&rows[lane * Count], bytes_at(lane), Size);
       }
       for_each_lane([&](int lane) {
 #pragma GCC unroll 4
@@ -131,8 +139,10 @@ class Window {
     }
   }
 
-  Lanes<Address> offset_;
+  Lanes<Address> filled_;
+  const Lanes<Address>* address_;
   std::byte* block_;
+  Address origin_;
   LaneMask lanes_;
   u32 size_;
   bool holds_ = false;

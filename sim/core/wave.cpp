@@ -9,7 +9,6 @@ void Mode::check() const {
   if (Denormals(field(bits, 7, 6)) != Denormals::keep)
     unsupported("flushing f16 and f64 denormals");
   if (field(bits, 20, 12) != 0) unsupported("floating-point exceptions");
-  if (bit(bits, 23)) unsupported("the FP16_OVFL mode");
   if (bit(bits, 28)) unsupported("the VSKIP mode");
 }
 

@@ -21,6 +21,8 @@ struct Shared {
   std::vector<Observer*> observers;
   /// Returns once every lower-numbered workgroup has finished.
   std::function<void()> await_earlier_workgroups;
+  /// Set by the accesses with which a workgroup can wait for another: atomics and coherent loads.
+  bool polled = false;
 };
 
 /// The MODE register.
@@ -31,6 +33,7 @@ struct Mode {
   Denormals f32_denormals() const { return Denormals(field(bits, 5, 4)); }
   bool dx10_clamp() const { return bit(bits, 8); }
   bool ieee() const { return bit(bits, 9); }
+  bool fp16_ovfl() const { return bit(bits, 23); }
   bool indexes_gprs() const { return (bits & gpr_index_enable) != 0; }
 
   /// Throws Fault for a setting that the simulator lacks.

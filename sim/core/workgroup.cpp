@@ -1,6 +1,7 @@
 #include "sim/core/workgroup.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "sim/isa/gpr_index.hpp"
 
@@ -95,6 +96,8 @@ void WorkgroupRunner::reset() {
     launch.start(*wave, coordinates(number_, launch.grid));
   }
   instructions_ = 0;
+  last_poll_ = 0;
+  shared_.polled = false;
   wave_ = waves_.front().get();
   current_ = wave_->next;
   for (const auto& observer : observers_) observer->workgroup_starts(waves_);
@@ -128,11 +131,11 @@ void WorkgroupRunner::run_turn(Wave& wave) {
   const u64 length = std::min(turn_length, options_.instruction_budget - instructions_);
   if (length == 0) {
     current_ = wave.next;
-    throw Fault{Stop::Kind::out_of_budget,
-                fmt::format("the workgroup is still running after {} instructions", instructions_)};
+    stop_out_of_budget();
   }
 
   set_host_denormals(wave.mode.f32_denormals());
+  narrow_floats_saturate = wave.mode.fp16_ovfl();
   const u64 end = instructions_ + length;
   if (watched_ || wave.mode.indexes_gprs()) {
     while (instructions_ < end && wave.state == Wave::State::running) step_slowly(wave);
@@ -144,6 +147,17 @@ void WorkgroupRunner::run_turn(Wave& wave) {
     }
   }
   if (wave.state == Wave::State::yielding) wave.state = Wave::State::running;
+  if (std::exchange(shared_.polled, false)) last_poll_ = instructions_;
+}
+
+/// Hardware runs many workgroups at once, so one that waits for a later one need not hang there.
+void WorkgroupRunner::stop_out_of_budget() const {
+  const bool still_polling = last_poll_ > instructions_ / 2;
+  if (still_polling && number_ + 1 < shared_.launch.workgroups) {
+    unsupported("waiting for a later workgroup, which this one may be doing");
+  }
+  throw Fault{Stop::Kind::out_of_budget,
+              fmt::format("the workgroup is still running after {} instructions", instructions_)};
 }
 
 void WorkgroupRunner::step_slowly(Wave& wave) {

@@ -38,6 +38,7 @@ class WorkgroupRunner {
   bool run_round();
   void run_turn(Wave& wave);
   void step_slowly(Wave& wave);
+  [[noreturn]] void stop_out_of_budget() const;
   Stop locate(const Fault& fault) const;
 
   const Options& options_;
@@ -49,7 +50,8 @@ class WorkgroupRunner {
 
   u64 number_ = 0;
   u64 instructions_ = 0;
-  Wave* wave_ = nullptr;                  ///< The last to run,
+  u64 last_poll_ = 0;     ///< The count after the last turn that set Shared::polled.
+  Wave* wave_ = nullptr;  ///< The last to run,
   const Instruction* current_ = nullptr;  ///< and where.
 };
 

@@ -2,6 +2,8 @@
 // the chapter "Microcode Formats" in AMD's CDNA3 and CDNA4 instruction set references.
 #include "sim/decode/decoder.hpp"
 
+#include <utility>
+
 #include "sim/core/fault.hpp"
 #include "sim/isa/dpp.hpp"
 

@@ -1,4 +1,6 @@
 // Decodes VOP1, VOP2 and VOPC in their four forms, and VOP3, VOP3P and the matrix instructions.
+#include <utility>
+
 #include "sim/decode/decoder.hpp"
 #include "sim/isa/dpp.hpp"
 

@@ -194,7 +194,7 @@ T min_of(T a, T b) {
     const Arithmetic<T> x = a;
     const Arithmetic<T> y = b;
     const auto tie = std::bit_cast<Arithmetic<T>>(bits_of(x) | bits_of(y));
-    return x == y ? tie : (x < y) | (y != y) ? x : y;  // NOLINT(misc-redundant-expression)
+    return x == y ? tie : ((x < y) | std::isnan(y)) ? x : y;
   }
 }
 
@@ -206,7 +206,7 @@ T max_of(T a, T b) {
     const Arithmetic<T> x = a;
     const Arithmetic<T> y = b;
     const auto tie = std::bit_cast<Arithmetic<T>>(bits_of(x) & bits_of(y));
-    return x == y ? tie : (x > y) | (y != y) ? x : y;  // NOLINT(misc-redundant-expression)
+    return x == y ? tie : ((x > y) | std::isnan(y)) ? x : y;
   }
 }
 

@@ -1,5 +1,7 @@
 #include "sim/isa/dpp.hpp"
 
+#include <algorithm>
+
 #include "sim/core/wave.hpp"
 #include "sim/decode/opcode.hpp"
 
@@ -95,8 +97,27 @@ constexpr auto enabled_lanes = [] {
   return all;
 }();
 
+void move_lanes(u32 control, const Reg& source, Reg& moved) {
+  const auto& from = patterns[control].from;
+#if __has_builtin(__builtin_shuffle)
+  if (control < wave_shl || control >= row_newbcast) {  // Every row moves as the first does.
+    using HalfRow = VectorOf<u32, row_size / 2>::Type;
+    alignas(64) std::array<u32, row_size> columns;
+    std::copy_n(from.begin(), row_size, columns.begin());
+    const auto* picks = reinterpret_cast<const HalfRow*>(columns.data());
+    const auto* in = reinterpret_cast<const HalfRow*>(source.data());
+    auto* out = reinterpret_cast<HalfRow*>(moved.data());
+#pragma GCC unroll 8
+    for (int i = 0; i < 8; ++i) out[i] = __builtin_shuffle(in[i & 6], in[i | 1], picks[i % 2]);
+    return;
+  }
+#endif
+  for (int lane = 0; lane < wave_size; ++lane) moved[lane] = source[from[lane]];
+}
+
 void move_lanes_and_run(Wave& wave, const Instruction& in) {
-  const Pattern& pattern = patterns[field(in.bits, 48, 40)];
+  const u32 control = field(in.bits, 48, 40);
+  const Pattern& pattern = patterns[control];
   const bool bound_ctrl = bit(in.bits, 51);
   const LaneMask exec = wave.exec();
 
@@ -107,10 +128,8 @@ void move_lanes_and_run(Wave& wave, const Instruction& in) {
     });
   }
   for (int i = 0; i < in.opcode->semantics.sources[0].registers(); ++i) {
-    const Reg& source = wave.v[in.immediate + i];
     Reg& moved = wave.v[reg::dpp_source + i];
-#pragma GCC unroll 16
-    for (int lane = 0; lane < wave_size; ++lane) moved[lane] = source[pattern.from[lane]];
+    move_lanes(control, wave.v[in.immediate + i], moved);
     if (bound_ctrl && has_source != all_lanes) copy_lanes(~has_source, Reg{}, moved);
   }
 

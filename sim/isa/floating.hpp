@@ -133,7 +133,7 @@ To convert(From from) {
     const Arithmetic<From> x = from;
     const bool too_low = x <= static_cast<decltype(x)>(Limits::min());
     const bool too_high = x >= static_cast<decltype(x)>(Limits::max());
-    const auto in_range = static_cast<To>(too_low | too_high | std::isnan(x) ? 0 : x);
+    const auto in_range = static_cast<To>((too_low | too_high | std::isnan(x)) ? 0 : x);
     return too_high ? Limits::max() : too_low ? Limits::min() : in_range;
   } else {
     return static_cast<Arithmetic<To>>(from);

@@ -22,7 +22,7 @@ Pair<f32> widen_two(u16 codes) {
 
 template <class Format>
 u16 narrow_two(f32 a, f32 b) {
-  return static_cast<u16>(Format::encode(a) | Format::encode(b) << 8);
+  return static_cast<u16>(narrow<Format>(a) | narrow<Format>(b) << 8);
 }
 
 /// The v_cvt_scalef32 instructions take only the exponent of their scale.

@@ -72,8 +72,8 @@ void compute(Wave& wave, const Instruction& in, Function function, Sources... so
   const LaneMask exec = wave.exec();
   const bool direct = is_mask || (in.dst.direct && exec == all_lanes);
   Reg* out = &wave.v[direct ? in.dst.index : reg::result];
-  Reg& flags = wave.v[reg::mask];
-  for_each_lane([=, &flags](int lane) {
+  u32* flags = wave.v[reg::mask].data();
+  for_each_lane([=](int lane) {
     if constexpr (is_mask) {
       flags[lane] = ones_if(function(sources[lane]...));
     } else if constexpr (carries) {
@@ -85,7 +85,7 @@ void compute(Wave& wave, const Instruction& in, Function function, Sources... so
     }
   });
   if (!direct) commit_result[wave.isa](wave, in);
-  if constexpr (is_mask || carries) wave.set_pair(in.sdst, collect(flags) & exec);
+  if constexpr (is_mask || carries) wave.set_pair(in.sdst, collect(wave.v[reg::mask]) & exec);
 }
 
 template <class Function, class Result, class... Args>

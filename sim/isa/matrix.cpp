@@ -27,6 +27,8 @@ void widen_all(const Reg* regs, int elements, Widened& out) {
 }
 
 f32 decode_single(u32 code) { return std::bit_cast<f32>(code); }
+/// Keeps 10 bits of the mantissa. The manual does not say how it rounds; this truncates.
+f32 decode_xf32(u32 code) { return std::bit_cast<f32>(code & 0xffffe000); }
 f32 decode_brain(u32 code) { return std::bit_cast<f32>(code << 16); }
 f32 decode_int8(u32 code) { return static_cast<f32>(sign_extend(code, 8)); }
 
@@ -59,6 +61,8 @@ Widen widener(const Wave& wave, Element element) {
   switch (element) {
     case Element::single:
       return widen_all<32, decode_single>;
+    case Element::xf32:
+      return widen_all<32, decode_xf32>;
     case Element::half:
       return tuned<widen_all<16, Fp16::decode>>[wave.isa];
     case Element::brain:

@@ -28,7 +28,7 @@ using Widened = std::array<Lanes<f32>, 32>;
 using Widen = void (*)(const Reg* regs, int elements, Widened& out);
 
 /// The element formats of A and B. Which 8-bit floats `fp8` and `bf8` are depends on the chip.
-enum class Element : u8 { single, half, brain, int8, fp8, bf8 };
+enum class Element : u8 { single, xf32, half, brain, int8, fp8, bf8 };
 
 /// An MFMA whose C and D are f32, or i32 for int8. BLGP and CBSZ move lanes if `broadcasts`.
 void multiply_accumulate(Wave& wave, const Instruction& in, Shape shape, Element a, Element b,

@@ -12,19 +12,32 @@
 
 namespace pa::sim {
 
+/// The code nearest to `value`. When saturating, f16 keeps an infinity and the 8-bit floats do not.
+template <class Format>
+u32 narrow(f32 value) {
+  constexpr u32 infinity = 0x7f800000;
+  constexpr u32 largest = std::bit_cast<u32>(Format::largest());
+  constexpr u32 last_clamped = Format::bits == 8 ? infinity : infinity - 1;
+  const u32 bits = std::bit_cast<u32>(value);
+  const u32 magnitude = bits & 0x7fffffff;
+  const u32 clamps =
+      ones_if(narrow_floats_saturate) & ones_if(magnitude - largest <= last_clamped - largest);
+  return Format::encode(std::bit_cast<f32>(blend(clamps & 0x7fffffff, largest, bits)));
+}
+
 /// Arithmetic on halves happens in f32, which is wide enough that rounding twice does no harm.
 struct Half {
   u16 bits = 0;
 
   Half() = default;
-  Half(f32 value) : bits(static_cast<u16>(Fp16::encode(value))) {}
+  Half(f32 value) : bits(static_cast<u16>(narrow<Fp16>(value))) {}
   operator f32() const { return Fp16::decode(bits); }
 
   /// Rounds once: the step through f32 keeps a sticky bit.
   static Half nearest(f64 value) {
-    const auto narrow = static_cast<f32>(value);
-    if (narrow == value || !std::isfinite(narrow)) return narrow;
-    const u32 truncated = std::bit_cast<u32>(narrow) - (std::abs(narrow) > std::abs(value) ? 1 : 0);
+    const auto single = static_cast<f32>(value);
+    if (single == value || !std::isfinite(single)) return single;
+    const u32 truncated = std::bit_cast<u32>(single) - (std::abs(single) > std::abs(value) ? 1 : 0);
     return std::bit_cast<f32>(truncated | 1);
   }
 };

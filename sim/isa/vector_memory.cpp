@@ -23,6 +23,9 @@ template <u32 Size, bool Signed = false>
 void load(Wave& wave, const Instruction& in) {
   if (in.encoding == Encoding::mubuf && bit(in.bits, 16))
     return load_to_lds<Size, Signed>(wave, in);
+  const bool sc1 =
+      bit(in.bits, in.encoding == Encoding::mubuf ? 15 : 25);  // Device scope or wider.
+  wave.shared.polled |= sc1;
   addressing_of(in).load(wave, in, Size, &wave.v[in.dst.index]);
   if (Signed) extend_sign(wave.exec(), Size, wave.v[in.dst.index]);
 }

@@ -78,7 +78,7 @@ constexpr Opcode vop3p[] = {
     {0x30, "v_pk_fma_f32",        hot<packed<fused_mad<f32>>>},
     {0x31, "v_pk_mul_f32",        hot<packed<mul<f32>>>},
     {0x32, "v_pk_add_f32",        hot<packed<add<f32>>>},
-    {0x33, "v_pk_mov_b32",        lanes<v_pk_mov>},
+    {0x33, "v_pk_mov_b32",        hot<v_pk_mov>},
     {0x58, "v_accvgpr_read_b32",  hot<identity<u32>>, reads_agpr},
     {0x59, "v_accvgpr_write_b32", hot<identity<u32>>, writes_agpr},
 };

@@ -197,6 +197,16 @@ TEST_F(Alu, EightBitFloatsDifferBetweenTheChips) {
         "", {.target = Target::gfx942});
 }
 
+TEST_F(Alu, Fp16OvflSaturatesNarrowFloats) {
+  check(
+      {{"v_cvt_f16_f32 v1, v10", 0x7c00, f(1e9F)},
+       {"s_setreg_imm32_b32 hwreg(HW_REG_MODE, 23, 1), 1\n v_cvt_f16_f32 v1, v10", 0x7bff, f(1e9F)},
+       {"v_cvt_f16_f32 v1, v10", 0x7c00, infinity},
+       {"v_mul_f16 v1, v10, v11", 0xfbff, 0x7000, 0xf000},
+       {"v_cvt_pk_fp8_f32 v1, v10, -v11", 0xaaaafe7e, f(500), infinity},
+       {"v_cvt_pk_fp8_f32 v1, v10, v11", 0xaaaa387f, nan, f(1)}});
+}
+
 TEST_F(Alu, Exp2IsWithinOneUlp) {
   constexpr uint32_t count = 1 << 16;
   const auto argument = [](uint32_t i) { return static_cast<float>(i * 253.9 / count - 126); };

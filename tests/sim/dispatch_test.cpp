@@ -54,6 +54,17 @@ TEST_F(Dispatch, TheBudgetAndTheDeadlineEndALoop) {
   EXPECT_EQ(exact.result.instructions, 21U);
 }
 
+TEST_F(Dispatch, AWorkgroupThatMayBeWaitingForALaterOneIsNoHang) {
+  Kernel kernel{.code = "loop: global_load_dword v1, v2, s[4:5] sc1\n s_branch loop",
+                .in = {0},
+                .options = {.instruction_budget = 1000}};
+  EXPECT_EQ(run(kernel).result.stop->kind, sim::Stop::Kind::out_of_budget);
+  kernel.workgroups = 2;
+  EXPECT_EQ(report(kernel),
+            "unsupported at 0x10c global_load_dword, workgroup 0, wave 0: the simulator does not "
+            "model waiting for a later workgroup, which this one may be doing");
+}
+
 TEST_F(Dispatch, TheStopIsTheLowestWorkgroupsOnAnyNumberOfThreads) {
   // Workgroup 2 traps late, 3 at once, and the ones after it never end.
   Kernel kernel{.code = R"(s_cmp_lt_u32 s2, 2

@@ -25,7 +25,7 @@ struct Format {
     const auto x = static_cast<float>(value);
     const bool ocp = target == Target::gfx950;
     if (name == "f64") return std::bit_cast<uint64_t>(double{x});
-    if (name == "f32") return std::bit_cast<uint32_t>(x);
+    if (name.ends_with("f32")) return std::bit_cast<uint32_t>(x);
     if (name == "f16") return Fp16::encode(x);
     if (name == "bf16") return Bf16::encode(x);
     if (name == "fp8") return ocp ? Fp8E4M3::encode(x) : Fp8E4M3Fnuz::encode(x);
@@ -142,6 +142,8 @@ TEST_F(Matrix, EveryShapeAndFormat) {
     ++checked;
   }
   EXPECT_EQ(checked, 38);
+  check("v_mfma_f32_16x16x8_xf32", Target::gfx942);
+  check("v_mfma_f32_32x32x4_xf32", Target::gfx942);
 }
 
 TEST_F(Matrix, OneBlockOfAServesAll) {
