@@ -103,12 +103,44 @@ Command describe_diff() {
           "that had a verdict are now ERROR or missing, or the sweeps share no cell."};
 }
 
+const char* const pasted_help = "The case as a pasted line, such as bs=128 ctx=6724 qlen=3";
+
+Command describe_triage() {
+  return {"triage",
+          "From one failing case to a bug report in Markdown",
+          "CASE",
+          pasted_help,
+          launching({valued("trials", "N",
+                            "Runs that confirm the failure and count how often it happens [3]"),
+                     flag("json", "Print the result as JSON")}),
+          {},
+          "Exit: 0 a report was written; 2 bad input; 125 the case does not fail, or cannot run."};
+}
+
+Command describe_bisect() {
+  Option binaries = valued("binaries", "FILE...", "Search these files, in order, or a folder's");
+  binaries.takes_many = true;
+  return {
+      "bisect",
+      "Find the commit or the binary at which a case's verdict changes",
+      "CASE",
+      pasted_help,
+      launching({valued("old", "REV", "The older end, in --aiter or --git"),
+                 valued("new", "REV", "The newer end [HEAD]"), binaries,
+                 flag("all", "Test every distinct binary, and print each verdict"),
+                 valued("trials", "N", "Runs of each binary; it fails if any run does [1]"),
+                 flag("json", "Print the result as JSON")}),
+      {},
+      "Exit: 0 the change was found; 2 bad input; 125 the ends agree, or SKIP and ERROR hide it."};
+}
+
 }  // namespace
 
 Command sweep_command() {
   return {.name = "pa-sweep",
           .summary = "Sweep, compare, shrink and bisect paged-attention cases",
-          .subcommands = {describe_run(), describe_report(), describe_diff()}};
+          .subcommands = {describe_run(), describe_report(), describe_diff(), describe_triage(),
+                          describe_bisect()}};
 }
 
 namespace sweep {
@@ -124,6 +156,18 @@ int64_t count_option(const Arguments& arguments, std::string_view name, int64_t 
   } catch (const UsageError& error) {
     throw UsageError("--{}: {}", name, error.what());
   }
+}
+
+Case case_option(const Arguments& arguments) {
+  Case c = case_from(arguments);
+  for (const Field& each : fields()) {
+    if (each.kind() != Field::Kind::path || each.get(c).empty()) continue;
+    Axis paths{&each};
+    paths.add_value(each.get(c), "");
+    if (paths.values.size() > 1) throw UsageError("--{} matches more than one file", each.name);
+    each.set(c, paths.values[0]);
+  }
+  return c;
 }
 
 LaunchOptions launch_options(const Arguments& arguments) {

@@ -10,6 +10,8 @@
 
 namespace pa {
 
+struct Case;
+
 /// Drives parsing, the help, the manual's reference and shell completion.
 Command sweep_command();
 
@@ -28,6 +30,8 @@ int bisect_command(const Arguments& arguments);
 /// The value of a numeric option, or `otherwise` when it was not given. Throws UsageError.
 int64_t count_option(const Arguments& arguments, std::string_view name, int64_t otherwise,
                      int64_t least, int64_t most);
+/// The one case that the flags give, with absolute paths, so that its command runs anywhere.
+Case case_option(const Arguments& arguments);
 LaunchOptions launch_options(const Arguments& arguments);
 Resources resources_option(const Arguments& arguments);
 int64_t trials_option(const Arguments& arguments, int64_t otherwise);

@@ -18,7 +18,9 @@ int dispatch(const std::vector<std::string>& words) {
   log::configure("pa-sweep", arguments->has("verbose"));
   if (arguments->subcommand == "run") return run_command(*arguments, words);
   if (arguments->subcommand == "report") return report_command(*arguments);
-  return diff_command(*arguments);
+  if (arguments->subcommand == "diff") return diff_command(*arguments);
+  if (arguments->subcommand == "triage") return triage_command(*arguments);
+  return bisect_command(*arguments);
 }
 
 }  // namespace

@@ -20,8 +20,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// `report` lists them all.
-constexpr size_t most_commands_after_a_run = 20;
+/// More would scroll the tables away. `report`, and a run that writes to a file, list them all.
+constexpr size_t most_commands_on_a_terminal = 20;
 
 MatrixFile read_matrix_file(const std::string& path) {
   const std::string ending = lower(fs::path(path).extension().string());
@@ -34,12 +34,12 @@ MatrixFile read_matrix_file(const std::string& path) {
 }
 
 /// The matrix.json that an earlier run stored, when that is what was asked for.
-std::optional<std::string> stored_matrix_path(const Arguments& arguments, bool has_axes) {
+std::optional<std::string> stored_matrix_path(const Arguments& arguments, bool has_own_work) {
   if (!arguments.operands.empty()) {
     const std::string& path = arguments.operands[0];
     return path.ends_with(".json") ? std::optional(path) : std::nullopt;
   }
-  if (!arguments.has("resume") || has_axes) return std::nullopt;
+  if (!arguments.has("resume") || has_own_work) return std::nullopt;
   const std::string path = *arguments.last("out") + stored::matrix;
   if (!fs::exists(path)) throw UsageError("nothing to resume: there is no {}", path);
   return path;
@@ -56,7 +56,7 @@ Matrix matrix_from(const Arguments& arguments) {
     if (const Field* given = find_field(name)) axis_for(flags, given).add_values(value, "");
   }
   Matrix matrix;
-  if (const auto path = stored_matrix_path(arguments, !flags.empty())) {
+  if (const auto path = stored_matrix_path(arguments, !flags.empty() || arguments.has("exec"))) {
     if (!flags.empty()) throw UsageError("{} is complete: flags cannot change its axes", *path);
     matrix = read_stored_matrix(*path);
   } else {
@@ -185,7 +185,8 @@ int run_command(const Arguments& arguments, const std::vector<std::string>& word
       format_named(arguments.has("json") ? "json" : arguments.last("format").value_or("text"));
   const Shard shard = shard_from(arguments);
   Plan plan(matrix_from(arguments), shard);
-  ReportOptions report{.most_commands = most_commands_after_a_run, .colour = wants_colour()};
+  ReportOptions report{.colour = wants_colour()};
+  if (is_terminal(stdout)) report.most_commands = most_commands_on_a_terminal;
   if (const auto axes = arguments.last("pivot")) report.layout = Layout::parse(*axes, plan);
   const SlurmOptions slurm = slurm_options(arguments);
   Resources resources = resources_option(arguments);

@@ -194,9 +194,9 @@ std::string Diff::command_of(Pair pair) const {
 }
 
 std::string Diff::conclusion() const {
-  return fmt::format("{} new, {} fixed, {} changed, {} as before{}; {} compared.",
-                     count_of(std::ssize(pairs(Change::added)), "finding"),
-                     pairs(Change::fixed).size(), pairs(Change::changed).size(), same_findings_,
+  return fmt::format("Findings: {} new, {} fixed, {} changed, {} as before{}; {} compared.",
+                     pairs(Change::added).size(), pairs(Change::fixed).size(),
+                     pairs(Change::changed).size(), same_findings_,
                      pairs(Change::unjudged).empty()
                          ? ""
                          : fmt::format(", {} no longer judged", pairs(Change::unjudged).size()),

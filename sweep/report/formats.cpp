@@ -24,6 +24,7 @@ void write_text(const Assessment& assessment, const ReportOptions& options, cons
   append(document, tables_of(assessment, options.layout));
   append(document, attention_of(assessment, options.most_commands));
   append(document, setting_of(sweep));
+  document.emplace_back(Heading{"Summary"});
   append(document, summary_of(assessment));
   sink(as_text(document, options.colour));
 }
@@ -33,7 +34,6 @@ void write_markdown(const Assessment& assessment, const ReportOptions& options, 
   append(document, summary_of(assessment));
   append(document, tables_of(assessment, options.layout));
   append(document, attention_of(assessment, options.most_commands));
-  document.emplace_back(Heading{"What ran"});
   append(document, setting_of(assessment.sweep));
   sink(as_markdown(document));
 }

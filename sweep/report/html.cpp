@@ -135,7 +135,6 @@ Click a cell for its fault and its command.</p>
 )");
   page.write(tables_of(assessment, layout));
   page.write(attention_of(assessment, options.most_commands));
-  page.write(Document{Heading{"What ran"}});
   page.write(setting_of(sweep));
   page.write(runs_of(sweep));
   sink(R"(</main>

@@ -185,7 +185,7 @@ void list_by_cause(Document& document, const Assessment& assessment, Standing st
           assessment.sweep.command(cells[i]) + (named ? "  # " + one_line(grid.name) : "") + "\n";
     }
     if (cells.size() > most_commands) {
-      text += fmt::format("# and {} more, which `pa-sweep report --format csv` lists\n",
+      text += fmt::format("# and {} more; `pa-sweep report --format csv` lists them\n",
                           cells.size() - most_commands);
     }
   }
@@ -321,8 +321,8 @@ Document setting_of(const Sweep& sweep) {
     const std::string text = positive_control_text(control);
     if (std::ranges::count(items, text) == 0) items.push_back(text);
   }
-  if (sweep.positive_controls.empty()) items.emplace_back("no positive control ran");
-  return {Bullets{items}};
+  if (sweep.positive_controls.empty()) items.emplace_back("no positive control");
+  return {Heading{"What ran"}, Bullets{items}};
 }
 
 std::string kernel_text(const KernelIdentity& kernel) {

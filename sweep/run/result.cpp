@@ -38,6 +38,18 @@ std::string Result::label() const {
   return is_flaky() ? fmt::format("FLAKY {}/{}", failures_, trials_) : record().label();
 }
 
+Result Result::for_same_binary(const Case& c, std::string command) const {
+  Result copy = *this;
+  Record& moved = copy.telling_.record;
+  if (moved.c == c) return copy;
+  moved.notes.push_back("run as the identical binary at " +
+                        (moved.c.rev.empty() ? moved.c.kernel : moved.c.rev.substr(0, 10)));
+  if (!moved.kernel.commit.empty()) moved.kernel.commit = c.rev;
+  moved.c = c;
+  copy.telling_.command = std::move(command);
+  return copy;
+}
+
 std::string Result::json(const std::vector<std::pair<std::string, std::string>>& labels) const {
   Json object = attempt_json(telling_);
   for (const auto& [key, value] : labels) object[key] = value;

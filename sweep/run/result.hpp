@@ -35,6 +35,9 @@ class Result {
   int64_t trials() const { return trials_; }
   int64_t failures() const { return failures_; }
 
+  /// This result, as that of a case that differs only in where it finds the same binary.
+  Result for_same_binary(const Case& c, std::string command) const;
+
   /// pa-repro's record on one line, with `labels` (such as the id) and the counts added.
   std::string json(const std::vector<std::pair<std::string, std::string>>& labels = {}) const;
   /// What to keep of a cell that is not OK: the command, the verdict and the output.

@@ -1,0 +1,57 @@
+// The binaries that a bisection searches, in order.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "repro/binary/git.hpp"
+#include "repro/case/record.hpp"
+
+namespace pa::sweep {
+
+/// One commit or one file.
+struct Version {
+  std::string name;  ///< The full commit id, or the file as it was typed.
+  Case c;
+  std::string binary;  ///< Equal for versions whose binaries are.
+};
+
+using History = std::vector<Version>;
+
+/// A folder stands for the binaries in it, ordered as `ls -v` does. Throws UsageError.
+History history_of_files(const Case& c, const std::vector<std::string>& paths);
+
+/// Reads the repository of `--aiter` or `--git`, and never its work tree.
+class GitHistory {
+ public:
+  explicit GitHistory(Case c);
+
+  /// One line of descent from `old_rev` to `new_rev`, by first parents where there is a choice.
+  /// Throws UsageError when there is none.
+  std::vector<std::string> commits(const std::string& old_rev, const std::string& new_rev) const;
+  /// For a merge that `parent` is on one side of: the other side, from where it forked. Else empty.
+  std::vector<std::string> merged_branch(const std::string& commit,
+                                         const std::string& parent) const;
+
+  /// `known` is the kernel that the case runs at one end. Where a file has moved, its name and
+  /// target say which is the same one.
+  History versions(const std::vector<std::string>& commits, const KernelIdentity& known) const;
+  /// The date and the subject.
+  std::string summary(const std::string& commit) const;
+
+ private:
+  /// For each commit, the object id of each path; empty where there is none.
+  std::vector<std::vector<std::string>> object_ids(const std::vector<std::string>& commits,
+                                                   const std::vector<std::string>& paths) const;
+  std::vector<std::string> other_homes(const std::vector<std::string>& commits) const;
+  void identify_aiter(History& history, const std::vector<std::string>& commits,
+                      const KernelIdentity& known) const;
+  void identify_file(History& history, const std::vector<std::string>& commits,
+                     const KernelIdentity& known) const;
+
+  Case c_;
+  Git git_;
+};
+
+}  // namespace pa::sweep

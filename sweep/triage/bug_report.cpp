@@ -1,0 +1,179 @@
+// A Triage in words, and as JSON.
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "repro/case/spelling.hpp"
+#include "support/text.hpp"
+#include "sweep/output.hpp"
+#include "sweep/report/overview.hpp"
+#include "sweep/triage/triage.hpp"
+
+namespace pa::sweep {
+namespace {
+
+std::string name_in_prose(const Field& field) {
+  return field.name == "bs" ? "batch size (bs)" : field.name;
+}
+
+std::string reach_text(const Reach& reach, const Record& crash) {
+  if (reach.is_wild) return "it crashes even with no tensor guarded, so the address is a wild one";
+  if (reach.buffer.empty()) return "no single tensor's guard brings the crash on";
+  const std::string& access = crash.fault->access;
+  std::string extent = reach.most > 0 ? count_of(reach.most, "byte") + " " : "";
+  if (reach.least < reach.most) extent.insert(0, with_commas(reach.least) + " to ");
+  return fmt::format("{} {}{} {}", access.empty() ? "reaches" : access + "s", extent, reach.side,
+                     reach.buffer);
+}
+
+std::string how_often(const Result& result) {
+  return fmt::format("{} of {}", result.failures(), count_of(result.trials(), "run"));
+}
+
+std::string evidence_text(const Influence& influence) {
+  std::string text = "fails at " + prose_list(influence.fails_at);
+  if (!influence.passes_at.empty()) text += "; OK at " + prose_list(influence.passes_at);
+  if (!influence.fails_otherwise_at.empty()) {
+    text += "; another fault at " + prose_list(influence.fails_otherwise_at);
+  }
+  return text;
+}
+
+Bullets what_matters(const Triage& triage) {
+  Bullets bullets;
+  std::vector<std::string> idle;
+  std::vector<std::string> untested;
+  std::string placement;
+  for (const Influence& each : triage.influences) {
+    const std::string name = name_in_prose(*each.field);
+    if (!each.was_varied()) {
+      untested.push_back(name);
+    } else if (!each.matters()) {
+      idle.push_back(fmt::format("{} does not matter: {}.", name, evidence_text(each)));
+    } else if (each.field->name == "placement") {
+      placement = fmt::format(
+          "The crash depends on placement: {}. The stray access is the kernel's; whether it "
+          "faults depends on what lies beside the tensor.",
+          evidence_text(each));
+    } else {
+      bullets.items.push_back(fmt::format("{} matters: {}.", name, evidence_text(each)));
+    }
+  }
+  bullets.items.insert(bullets.items.end(), idle.begin(), idle.end());
+  if (!placement.empty()) bullets.items.push_back(placement);
+  if (!untested.empty()) {
+    bullets.items.push_back(fmt::format(
+        "Not known, since no other value that was tried would run: {}.", prose_list(untested)));
+  }
+  return bullets;
+}
+
+Table controls_table(const Triage& triage) {
+  Table table{{"change", "verdict", "remark"}};
+  for (const Control& control : triage.controls) {
+    const Record& record = control.result.record();
+    if (record.verdict == Verdict::skip) continue;
+    std::vector<std::string> remarks;
+    if (record.verdict != Verdict::ok) {
+      remarks.push_back(control.same_fault ? "the same fault" : record.reason);
+    }
+    if (const Case& centre = triage.smallest.record().c;
+        control.c.bs != centre.bs && control.c.qlen != centre.qlen) {
+      remarks.emplace_back("as many query tokens");
+    }
+    if (!record.kernel.name.empty() && record.kernel.name != triage.smallest.record().kernel.name) {
+      remarks.push_back("runs " + record.kernel.name);
+    }
+    table.rows.push_back({{control.change},
+                          {control.result.label(), std::nullopt, is_finding(record.verdict)},
+                          {join(remarks, "; ")}});
+  }
+  return table;
+}
+
+Bullets environment_of(const Record& record) {
+  const Description machine = describe_machine();
+  Bullets items{{fmt::format("binary: {} ({})", record.kernel.name, record.kernel.arch),
+                 "SHA-256: " + record.kernel.sha256, "symbol: " + record.kernel.symbol}};
+  if (!record.kernel.commit.empty()) items.items.push_back("commit: " + record.kernel.commit);
+  items.items.push_back("device: " + device_text(record.device));
+  items.items.push_back(machine.tool + " on " + machine.system);
+  for (const auto& [name, value] : machine.environment) items.items.push_back(name + "=" + value);
+  return items;
+}
+
+}  // namespace
+
+Document Triage::document() const {
+  const Record& fault = smallest.record();
+  const bool has_tensor = reach && !reach->buffer.empty();
+  Document document{Heading{fmt::format("{}: {}{}", fault.kernel.name,
+                                        has_tensor ? reach_text(*reach, fault) : fault.reason,
+                                        fault.device.kind == "sim" ? " (simulated)" : ""),
+                            1},
+                    Code{smallest.telling().command, "sh"}, Code{record_text(fault), "text"}};
+
+  std::string story = fmt::format("This case fails in {}.", how_often(smallest));
+  if (reach && !has_tensor) story += " As to where, " + reach_text(*reach, fault) + ".";
+  if (has_tensor && reach->most > 0) {
+    story += fmt::format(" With only {} guarded, the crash goes away once {} of slack are mapped.",
+                         reach->buffer, count_of(reach->most, "byte"));
+  }
+  if (has_tensor && !reach->also.empty()) {
+    story += fmt::format(" Guarding {} alone also gives a crash.", prose_list(reach->also, "or"));
+  }
+  const bool was_shrunk = original.record().c != fault.c;
+  if (was_shrunk) {
+    story += fmt::format(" It was shrunk from this one, which gives {} in {}:",
+                         original.record().label(), how_often(original));
+  }
+  document.emplace_back(Paragraph{story});
+  if (was_shrunk) document.emplace_back(Code{original.telling().command, "sh"});
+
+  if (!controls.empty()) {
+    append(document, {Heading{"What matters"}, what_matters(*this), Heading{"Controls"},
+                      controls_table(*this)});
+    std::vector<std::string> skipped;
+    for (const Control& control : controls) {
+      if (control.result.verdict() == Verdict::skip) skipped.push_back(control.change);
+    }
+    document.emplace_back(Paragraph{fmt::format(
+        "Each row is the first command with that change, in {}.{}", count_of(trials_each, "run"),
+        skipped.empty() ? "" : " The kernel does not support " + join(skipped, "; ") + ".")});
+  }
+  if (!disassembly.empty()) append(document, {Heading{"Disassembly"}, Code{disassembly, "text"}});
+  append(document, {Heading{"Environment"}, environment_of(fault)});
+  return document;
+}
+
+std::string Triage::json() const {
+  const auto names = [&](auto wanted) {
+    std::vector<std::string> keys;
+    for (const Influence& each : influences) {
+      if (wanted(each)) keys.push_back(each.field->key());
+    }
+    return json_strings(keys);
+  };
+  std::vector<std::string> rows;
+  for (const Control& control : controls) {
+    rows.push_back(json_object({{"change", json_string(control.change)},
+                                {"label", json_string(control.result.label())},
+                                {"same_fault", control.same_fault ? "true" : "false"},
+                                {"command", json_string(control.result.telling().command)}}));
+  }
+  const bool measured = reach && reach->least > 0;
+  return json_object({{"smallest", smallest.json()},
+                      {"buffer", buffer().empty() ? "null" : json_string(buffer())},
+                      {"reach_bytes", measured ? std::to_string(reach->most) : "null"},
+                      {"reach_bytes_at_least", measured ? std::to_string(reach->least) : "null"},
+                      {"original", original.json()},
+                      {"matters", names([](const Influence& it) { return it.matters(); })},
+                      {"does_not_matter",
+                       names([](const Influence& it) { return it.was_varied() && !it.matters(); })},
+                      {"not_known", names([](const Influence& it) { return !it.was_varied(); })},
+                      {"controls", json_array(rows)},
+                      {"runs", std::to_string(processes)},
+                      {"markdown", json_string(as_markdown(document()))}});
+}
+
+}  // namespace pa::sweep

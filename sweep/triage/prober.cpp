@@ -1,0 +1,77 @@
+#include "sweep/triage/prober.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "repro/case/command.hpp"
+#include "support/log.hpp"
+#include "sweep/matrix/plan.hpp"
+
+namespace pa::sweep {
+namespace {
+
+/// Enough to see a fault of this frequency 99 times in 100.
+int64_t trials_to_see(const Result& result) {
+  constexpr double most = 50;
+  const double misses =
+      1 - static_cast<double>(result.failures()) / static_cast<double>(result.trials());
+  if (misses == 0) return 1;
+  return std::llround(std::min(most, std::ceil(std::log(0.01) / std::log(misses))));
+}
+
+}  // namespace
+
+Result Prober::adopt(const Case& c, int64_t trials) {
+  Result all;
+  // As cases of their own, the trials run side by side.
+  for (const Result& one : scheduler_.run_all(std::vector(trials, c))) all.add(one.telling());
+  processes_ += trials;
+  if (all.failures() > 0) {
+    fault_ = all.record();
+    by_command_[case_command(c)] = all;
+    if (trials_to_see(all) > trials_each_) {
+      trials_each_ = trials_to_see(all);
+      std::erase_if(by_command_, [](const auto& entry) { return entry.second.failures() == 0; });
+    }
+  }
+  return all;
+}
+
+void Prober::prefetch(std::vector<Case> cases) {
+  std::erase_if(cases, [&](const Case& c) { return by_command_.contains(case_command(c)); });
+  auto results = scheduler_.run_all(cases, trials_each_);
+  for (size_t i = 0; i < cases.size(); ++i) {
+    log::debug("{}  {}", results[i].label(), case_command(cases[i]));
+    processes_ += results[i].trials();
+    by_command_[case_command(cases[i])] = std::move(results[i]);
+  }
+}
+
+const Result& Prober::run(const Case& c) {
+  prefetch({c});
+  return by_command_.at(case_command(c));
+}
+
+bool Prober::is_same_fault(const Result& result) const {
+  const Record& seen = result.record();
+  const auto agree = [](const std::string& a, const std::string& b) {
+    return a.empty() || b.empty() || a == b;
+  };
+  if (seen.verdict != fault_.verdict) return false;
+  if (seen.mismatch && fault_.mismatch) {
+    return seen.mismatch->kind == fault_.mismatch->kind &&
+           agree(seen.mismatch->buffer, fault_.mismatch->buffer);
+  }
+  return !seen.fault || !fault_.fault ||
+         (seen.fault->kind == fault_.fault->kind &&
+          agree(seen.fault->buffer, fault_.fault->buffer) &&
+          agree(seen.fault->access, fault_.fault->access));
+}
+
+bool Prober::still_fails(const Case& c) {
+  if (!contradiction(c).empty()) return false;
+  const Result& result = run(c);
+  return is_same_fault(result) && result.record().kernel.sha256 == fault_.kernel.sha256;
+}
+
+}  // namespace pa::sweep
