@@ -17,27 +17,21 @@ struct Row {
   bool unclosed_quote = false;
 };
 
-/// Spreadsheets group thousands with no-break spaces, and pad with them too.
-std::string with_plain_spaces(std::string_view text) {
-  std::string result;
-  for (; !text.empty(); text.remove_prefix(1)) {
-    const size_t extra = text.starts_with("\u00a0") ? 1 : (text.starts_with("\u202f") ? 2 : 0);
-    result += extra > 0 ? ' ' : text[0];
-    text.remove_prefix(extra);
-  }
-  return result;
-}
-
 /// RFC 4180, with any separator.
 class Rows {
  public:
   Rows(std::string_view text, char separator) : rest_(text), separator_(separator) {}
 
+  /// The lines of comments that could be rows.
+  std::vector<int64_t> commented_rows;
+
   /// Passes over empty rows and comments.
   std::optional<Row> next() {
     while (!rest_.empty()) {
       if (rest_[0] == '#' && !rest_.substr(1).starts_with(separator_)) {
-        rest_.remove_prefix(std::min(rest_.find('\n'), rest_.size()));
+        const std::string_view comment = rest_.substr(0, rest_.find('\n'));
+        if (comment.find(separator_) != std::string_view::npos) commented_rows.push_back(line_);
+        rest_.remove_prefix(comment.size());
       }
       Row row = read_row();
       while (!row.cells.empty() && row.cells.back().empty()) row.cells.pop_back();
@@ -116,8 +110,9 @@ struct Column {
 
 std::vector<Column> read_columns(const Row& header) {
   using enum Column::Kind;
-  const std::vector<std::string> remarks{"#",     "id",      "index",    "unnamed:-0", "note",
-                                         "notes", "comment", "comments", "description"};
+  const std::vector<std::string> remarks{"#",           "id",     "index",   "unnamed:-0",
+                                         "note",        "notes",  "comment", "comments",
+                                         "description", "remark", "remarks"};
   std::vector<Column> columns;
   for (const std::string& cell : header.cells) {
     const std::string key = plain_name(cell);
@@ -140,6 +135,11 @@ std::vector<Column> read_columns(const Row& header) {
     }
   }
   return columns;
+}
+
+bool is_sum(const std::string& row_name) {
+  const std::string name = lower(row_name);
+  return name == "total" || name == "totals" || name == "grand total" || name == "sum";
 }
 
 Grid read_case(const Row& row, const std::vector<Column>& columns, const std::string& folder) {
@@ -191,7 +191,10 @@ MatrixFile read_csv_matrix(const std::string& path) {
       if (row->cells == header->row.cells) continue;  // Two files were joined.
       Grid grid = read_case(*row, columns, folder);
       grid.origin = fmt::format("{}:{}", path, line);
-      if (grid.axes.empty()) {
+      if (is_sum(grid.name)) {
+        log::warning("{}: the row '{}' is passed over, as a sum and not a case", grid.origin,
+                     grid.name);
+      } else if (grid.axes.empty()) {
         log::warning("{}: the row sets no field, so it is passed over", grid.origin);
       } else {
         file.grids.push_back(std::move(grid));
@@ -199,6 +202,10 @@ MatrixFile read_csv_matrix(const std::string& path) {
     }
   } catch (const UsageError& error) {
     throw UsageError("{}:{}: {}", path, line, error.what());
+  }
+  for (const int64_t comment : header->rows_below.commented_rows) {
+    if (comment > header->row.line)
+      log::warning("{}:{} starts with #, so it is passed over", path, comment);
   }
   if (file.grids.empty()) throw UsageError("{} has a header and no cases", path);
   return file;

@@ -36,6 +36,16 @@ int64_t Grid::size() const {
   return product;
 }
 
+std::string with_plain_spaces(std::string_view text) {
+  std::string result;
+  for (; !text.empty(); text.remove_prefix(1)) {
+    const size_t extra = text.starts_with("\u00a0") ? 1 : (text.starts_with("\u202f") ? 2 : 0);
+    result += extra > 0 ? ' ' : text[0];
+    text.remove_prefix(extra);
+  }
+  return result;
+}
+
 Matrix combine(MatrixFile file, const Axes& flags) {
   if (std::ranges::count(file.grids, Role::cell, &Grid::role) == 0) {
     file.grids.insert(file.grids.begin(), Grid());

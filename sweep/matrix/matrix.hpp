@@ -54,6 +54,9 @@ struct MatrixFile {
   std::vector<Expectation> expectations;
 };
 
+/// Spreadsheets group thousands with no-break spaces, and web pages indent with them.
+std::string with_plain_spaces(std::string_view text);
+
 /// Both throw UsageError with the file and the line.
 MatrixFile read_toml_matrix(const std::string& path);
 MatrixFile read_csv_matrix(const std::string& path);

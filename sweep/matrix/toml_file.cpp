@@ -192,7 +192,7 @@ class Reader {
 }  // namespace
 
 MatrixFile read_toml_matrix(const std::string& path) {
-  const std::string text = read_text_file(path);
+  const std::string text = with_plain_spaces(read_text_file(path));
   try {
     return Reader(path).read(toml::parse(text));
   } catch (const toml::parse_error& error) {

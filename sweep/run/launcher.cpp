@@ -25,15 +25,16 @@ std::string find_repro() {
 /// pa-repro enforces the limit of each call itself. This one only ends a process that is stuck, so
 /// it allows for a simulator far slower than ours.
 double generous_limit(const Case& c) {
-  constexpr double slowest_products_per_second = 1e7;
+  constexpr double slowest_simulation = 1e7;  // Products of Q and K a second.
+  constexpr double slowest_reference = 1e8;
   const Shape shape = c.largest_shape();
   double products = 1;
   for (const int64_t factor :
        {c.calls(), shape.bs, shape.qlen, shape.ctx, c.num_q_heads, c.head_size}) {
     products *= static_cast<double>(factor);
   }
-  const double waiting = c.timeout ? 120 + *c.timeout * static_cast<double>(c.calls()) : 1800;
-  return waiting + products / slowest_products_per_second;
+  if (!c.timeout) return 1800 + products / slowest_simulation;
+  return 60 + *c.timeout * static_cast<double>(c.calls()) + products / slowest_reference;
 }
 
 class ReproLauncher : public Launcher {

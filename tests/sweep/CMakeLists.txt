@@ -1,0 +1,7 @@
+pa_test(sweep_tests
+  bisect_test.cpp gpu_test.cpp harness.cpp matrix_test.cpp process_test.cpp report_test.cpp
+  specimen_test.cpp store_test.cpp
+  USES pa_sweep)
+target_compile_definitions(sweep_tests PRIVATE
+  PA_SOURCE_DIR="${PROJECT_SOURCE_DIR}" PA_BUILD_DIR="${PROJECT_BINARY_DIR}")
+add_dependencies(sweep_tests pa-sweep pa-repro)
