@@ -10,8 +10,9 @@ pa_library(pa_sweep
   run/exec.cpp run/launcher.cpp run/pool.cpp run/positive_controls.cpp run/progress.cpp
   run/result.cpp run/scheduler.cpp run/session.cpp run/slurm.cpp run/warden.cpp
   store/description.cpp store/folder.cpp store/outcome.cpp store/sweep.cpp
-  report/assessment.cpp report/diff.cpp report/dimension.cpp report/document.cpp
-  report/formats.cpp report/html.cpp report/overview.cpp report/pivot.cpp report/trigger.cpp
+  report/assessment.cpp report/attention.cpp report/diff.cpp report/dimension.cpp
+  report/document.cpp report/formats.cpp report/html.cpp report/overview.cpp report/pivot.cpp
+  report/trigger.cpp
   triage/bug_report.cpp triage/controls.cpp triage/disassembly.cpp triage/prober.cpp
   triage/reach.cpp triage/shrink.cpp triage/triage.cpp
   bisect/history.cpp bisect/search.cpp

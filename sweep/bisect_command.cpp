@@ -8,7 +8,7 @@
 #include "sweep/bisect/search.hpp"
 #include "sweep/command.hpp"
 #include "sweep/output.hpp"
-#include "sweep/report/overview.hpp"
+#include "sweep/report/document.hpp"
 
 namespace pa::sweep {
 namespace {
@@ -77,8 +77,7 @@ class Bisection {
                                       {"label", json_string(result->label())}}));
       }
     }
-    std::vector<std::string> firsts;
-    for (const Change& change : changes_) firsts.push_back(change.after.name);
+    const auto firsts = texts_of(changes_, [](const Change& change) { return change.after.name; });
     const bool found = !changes_.empty();
     return json_object(
         {{"first", is_settled() ? json_string(changes_[0].after.name) : "null"},
@@ -129,8 +128,7 @@ class Bisection {
   }
 
   static std::vector<std::string> suspects(const Change& change) {
-    std::vector<std::string> names;
-    for (const Version& version : change.hidden) names.push_back(version.name);
+    auto names = texts_of(change.hidden, [](const Version& version) { return version.name; });
     names.push_back(change.after.name);
     return names;
   }
@@ -177,9 +175,8 @@ class Bisection {
   }
 
   std::vector<std::string> remarks() {
-    std::vector<std::string> items;
-    for (const std::string& merge : merges_)
-      items.push_back("It came in with the merge " + long_name(merge));
+    auto items = texts_of(
+        merges_, [&](auto& merge) { return "It came in with the merge " + long_name(merge); });
     int64_t versions = 0;
     bool flaky = false;
     bool simulated = false;

@@ -138,9 +138,7 @@ std::string json_array(const std::vector<std::string>& items) {
 }
 
 std::string json_strings(const std::vector<std::string>& texts) {
-  std::vector<std::string> items(texts.size());
-  std::ranges::transform(texts, items.begin(), json_string);
-  return json_array(items);
+  return json_array(texts_of(texts, json_string));
 }
 
 std::string prose_list(std::vector<std::string> items, std::string_view last_link) {

@@ -34,6 +34,15 @@ std::string json_object(const std::vector<std::pair<std::string, std::string>>& 
 std::string json_array(const std::vector<std::string>& items);
 std::string json_strings(const std::vector<std::string>& texts);
 
+/// What `spell` makes of each item.
+template <class Items, class Spell>
+std::vector<std::string> texts_of(const Items& items, Spell spell) {
+  std::vector<std::string> texts;
+  texts.reserve(items.size());
+  for (const auto& item : items) texts.push_back(spell(item));
+  return texts;
+}
+
 /// "a", "a and b", "a, b and c".
 std::string prose_list(std::vector<std::string> items, std::string_view last_link = "and");
 

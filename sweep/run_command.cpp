@@ -40,7 +40,7 @@ std::optional<std::string> stored_matrix_path(const Arguments& arguments, bool h
     return path.ends_with(".json") ? std::optional(path) : std::nullopt;
   }
   if (!arguments.has("resume") || has_own_work) return std::nullopt;
-  const std::string path = *arguments.last("out") + stored::matrix;
+  std::string path = *arguments.last("out") + stored::matrix;
   if (!fs::exists(path)) throw UsageError("nothing to resume: there is no {}", path);
   return path;
 }

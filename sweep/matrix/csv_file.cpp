@@ -1,6 +1,7 @@
 // Reads cases from a spreadsheet: a header of field names, then one case a row.
 #include <algorithm>
 #include <filesystem>
+#include <optional>
 
 #include "support/errors.hpp"
 #include "support/files.hpp"

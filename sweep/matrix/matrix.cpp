@@ -36,6 +36,24 @@ int64_t Grid::size() const {
   return product;
 }
 
+std::set<const Field*> Matrix::fields_in_use() const {
+  std::set<const Field*> used;
+  for (const Grid& grid : grids) {
+    for (const Axis& axis : grid.axes) used.insert(axis.field);
+  }
+  return used;
+}
+
+std::set<std::string> Matrix::values_of(const Field& field) const {
+  const std::vector unset{field.get(Case())};
+  std::set<std::string> values;
+  for (const Grid& grid : grids) {
+    const Axis* axis = find_axis(grid.axes, &field);
+    for (const std::string& value : axis == nullptr ? unset : axis->values) values.insert(value);
+  }
+  return values;
+}
+
 std::string with_plain_spaces(std::string_view text) {
   std::string result;
   for (; !text.empty(); text.remove_prefix(1)) {

@@ -1,7 +1,7 @@
 // What a sweep was asked to run, before it is expanded into cells.
 #pragma once
 
-#include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -44,6 +44,11 @@ struct Matrix {
   int64_t trials = 1;
   int64_t sample = 0;  ///< 0 is every cell.
   int64_t sample_seed = 0;
+
+  /// Those that any grid sets.
+  std::set<const Field*> fields_in_use() const;
+  /// Over all grids; the default is among them when a grid does not set the field.
+  std::set<std::string> values_of(const Field& field) const;
 };
 
 /// A file as it was written: its grids hold only what they set themselves.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <random>
+#include <ranges>
 #include <unordered_set>
 
 #include "repro/case/command.hpp"
@@ -15,9 +16,9 @@ namespace {
 /// The last axis changes fastest.
 Case case_at(const Grid& grid, int64_t position) {
   Case c;
-  for (auto axis = grid.axes.rbegin(); axis != grid.axes.rend(); ++axis) {
-    axis->field->set(c, axis->values[position % std::ssize(axis->values)]);
-    position /= std::ssize(axis->values);
+  for (const Axis& axis : std::views::reverse(grid.axes)) {
+    axis.field->set(c, axis.values[position % std::ssize(axis.values)]);
+    position /= std::ssize(axis.values);
   }
   return c;
 }
@@ -179,10 +180,9 @@ const std::string& Plan::value(size_t cell, const Field& field) const {
   const size_t index = &field - fields().data();
   if (cells_[cell].replaced[index]) return none;
   int64_t position = cells_[cell].position;
-  const Axes& axes = grid(cell).axes;
-  for (auto axis = axes.rbegin(); axis != axes.rend(); ++axis) {
-    if (axis->field == &field) return axis->values[position % std::ssize(axis->values)];
-    position /= std::ssize(axis->values);
+  for (const Axis& axis : std::views::reverse(grid(cell).axes)) {
+    if (axis.field == &field) return axis.values[position % std::ssize(axis.values)];
+    position /= std::ssize(axis.values);
   }
   return defaults[index];
 }

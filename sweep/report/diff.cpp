@@ -7,6 +7,7 @@
 #include "support/errors.hpp"
 #include "support/text.hpp"
 #include "sweep/output.hpp"
+#include "sweep/report/attention.hpp"
 #include "sweep/report/dimension.hpp"
 #include "sweep/report/overview.hpp"
 
@@ -20,17 +21,6 @@ constexpr std::array change_headings{"New findings", "Changed findings", "Fixed"
 using Values = std::set<std::string>;
 /// For one sweep: the name by which each value of a field is paired, where that is not the value.
 using Renames = std::map<const Field*, std::map<std::string, std::string>>;
-
-Values values_in(const Sweep& sweep, const Field& field) {
-  Values values;
-  const std::string unset = field.get(Case());
-  for (const Grid& grid : sweep.plan.matrix().grids) {
-    const Axis* axis = find_axis(grid.axes, &field);
-    if (axis == nullptr) values.insert(unset);
-    if (axis != nullptr) values.insert(axis->values.begin(), axis->values.end());
-  }
-  return values;
-}
 
 Values without(const Values& values, const Values& others) {
   Values rest;
@@ -83,35 +73,20 @@ std::string label_of(const Sweep& sweep, std::optional<size_t> cell) {
   return cell ? "MISSING" : "not in the matrix";
 }
 
-/// A finding's reason without its figures, which may move from night to night.
-std::string gist(const Outcome& outcome) {
-  std::string words;
-  for (const std::string& word : split(outcome.reason, " ")) {
-    if (word.find_first_of("0123456789") == std::string::npos) words += word;
-  }
-  return words;
-}
-
 std::string devices_of(const Sweep& sweep) {
-  std::vector<std::string> texts;
-  for (const DeviceIdentity& device : sweep.devices()) texts.push_back(device_text(device));
-  return prose_list(texts);
+  return prose_list(texts_of(sweep.devices(), device_text));
 }
 
 }  // namespace
 
 Diff::Diff(const Sweep& before, const Sweep& after) : before_(before), after_(after) {
-  std::set<const Field*> in_use;
-  for (const Sweep* sweep : {&before, &after}) {
-    for (const Grid& grid : sweep->plan.matrix().grids) {
-      for (const Axis& axis : grid.axes) in_use.insert(axis.field);
-    }
-  }
+  auto in_use = before.plan.matrix().fields_in_use();
+  in_use.merge(after.plan.matrix().fields_in_use());
   Renames renames;
   for (const Field* each : in_use) {
     if (!names_a_night(*each)) continue;
-    const Values old_values = values_in(before, *each);
-    const Values new_values = values_in(after, *each);
+    const Values old_values = before.plan.matrix().values_of(*each);
+    const Values new_values = after.plan.matrix().values_of(*each);
     renames[each] = successors(without(old_values, new_values), without(new_values, old_values));
     for (const auto& [now, earlier] : renames[each]) {
       circumstances_.push_back(fmt::format("{}: {} -> {}", each->name,
@@ -174,7 +149,8 @@ void Diff::compare(Pair pair) {
     if (!failed) return file_as(Change::added);
     const bool same =
         was->flaky && is->flaky ? was->verdict == is->verdict : was->label == is->label;
-    if (!same || gist(*was) != gist(*is)) return file_as(Change::changed);
+    if (!same || without_numbers(was->reason) != without_numbers(is->reason))
+      return file_as(Change::changed);
     ++same_findings_;
   } else if (is != nullptr && is->verdict == Verdict::ok) {
     if (failed) file_as(Change::fixed);

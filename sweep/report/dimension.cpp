@@ -20,6 +20,7 @@ int64_t number_in(const std::string& value) {
 
 void sort_numbers(Dimension& dimension) {
   std::vector<std::pair<int64_t, uint32_t>> order;
+  order.reserve(dimension.values.size());
   for (const std::string& value : dimension.values)
     order.emplace_back(number_in(value), order.size());
   std::ranges::sort(order);

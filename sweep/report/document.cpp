@@ -87,6 +87,10 @@ std::string bullets_as(const Bullets& bullets, std::string (*escape)(std::string
 
 }  // namespace
 
+void append(Document& document, Document more) {
+  for (Block& block : more) document.push_back(std::move(block));
+}
+
 std::string as_text(const Document& document, bool colour) {
   const auto line = [&](const std::string& text, bool strong) {
     return colour && strong ? "\x1b[1m" + one_line(text) + "\x1b[0m\n" : one_line(text) + "\n";

@@ -41,6 +41,8 @@ struct Table {
 using Block = std::variant<Heading, Paragraph, Bullets, Code, Table>;
 using Document = std::vector<Block>;
 
+void append(Document& document, Document more);
+
 /// With `colour`, verdicts in tables get a terminal's colours.
 std::string as_text(const Document& document, bool colour = false);
 std::string as_markdown(const Document& document);

@@ -9,6 +9,7 @@
 #include "repro/case/spelling.hpp"
 #include "support/text.hpp"
 #include "sweep/output.hpp"
+#include "sweep/report/attention.hpp"
 #include "sweep/report/dimension.hpp"
 #include "sweep/report/overview.hpp"
 #include "sweep/store/folder.hpp"
@@ -42,9 +43,7 @@ void write_csv(const Assessment& assessment, const ReportOptions& /*options*/, c
   const Sweep& sweep = assessment.sweep;
   std::set<const Field*> columns{&field("bs"),       &field("ctx"),       &field("qlen"),
                                  &field("kv-dtype"), &field("placement"), &field("check")};
-  for (const Grid& grid : sweep.plan.matrix().grids) {
-    for (const Axis& axis : grid.axes) columns.insert(axis.field);
-  }
+  columns.merge(sweep.plan.matrix().fields_in_use());
   std::string line = "id,role,name,";
   for (const Field* column : columns) line += column->key() + ",";
   sink(line + "verdict,label,status,reason,binary,sha256,ran_on,simulated,seconds,command\n");
@@ -78,12 +77,11 @@ void write_json(const Assessment& assessment, const ReportOptions& /*options*/, 
     counts.emplace_back(standing_name(standing),
                         std::to_string(assessment.cells_that_are(standing).size()));
   }
-  std::vector<std::string> controls;
-  for (const Outcome& control : sweep.positive_controls) {
-    controls.push_back(json_object({{"expected", json_string(control.expected)},
-                                    {"label", json_string(control.label)},
-                                    {"command", json_string(control.command)}}));
-  }
+  const auto controls = texts_of(sweep.positive_controls, [](const Outcome& control) {
+    return json_object({{"expected", json_string(control.expected)},
+                        {"label", json_string(control.label)},
+                        {"command", json_string(control.command)}});
+  });
   std::vector<std::string> missing;
   for (const size_t cell : assessment.cells_that_are(Standing::missing)) {
     missing.push_back(json_object({{"id", json_string(id_text(sweep.plan.id(cell)))},
@@ -101,6 +99,7 @@ void write_json(const Assessment& assessment, const ReportOptions& /*options*/, 
   sink(head + R"(,"cells":[)");
 
   std::vector<RecordTexts> texts;
+  texts.reserve(sweep.folders.size());
   for (const std::string& folder : sweep.folders) texts.emplace_back(folder + stored::results);
   const char* separator = "\n";
   for (size_t cell = 0; cell < sweep.plan.size(); ++cell) {

@@ -5,6 +5,7 @@
 
 #include "support/text.hpp"
 #include "sweep/output.hpp"
+#include "sweep/report/attention.hpp"
 #include "sweep/report/dimension.hpp"
 #include "sweep/report/formats.hpp"
 #include "sweep/report/overview.hpp"

@@ -16,10 +16,6 @@ namespace {
 
 constexpr size_t most_listed = 12;
 
-std::string how_many(const std::vector<size_t>& cells, std::string_view noun) {
-  return count_of(std::ssize(cells), noun);
-}
-
 std::vector<size_t> all_cells(const Plan& plan) {
   std::vector<size_t> cells(plan.size());
   std::iota(cells.begin(), cells.end(), 0);
@@ -96,8 +92,9 @@ std::vector<std::string> triggers_of(const Sweep& sweep) {
       sentence = trigger_sentence(sweep, sweep.plan.cells_of_grid(i), kind);
       if (sentence.empty()) continue;
       const std::string heading = grid_heading(sweep.plan, i);
-      sentences.push_back((heading.empty() ? fmt::format("Grid {}", i + 1) : heading) + ": " +
-                          sentence);
+      sentences.push_back(fmt::format(
+          "Within {}: {}", heading.empty() ? fmt::format("grid {}", i + 1) : '"' + heading + '"',
+          sentence));
     }
   }
   return sentences;
@@ -121,7 +118,7 @@ std::string conclusion_of(const Assessment& assessment) {
   std::vector<std::string> parts;
   const auto mention = [&](Standing standing, std::string_view noun, std::string_view rest = "") {
     const auto& cells = assessment.cells_that_are(standing);
-    if (!cells.empty()) parts.push_back(how_many(cells, noun).append(rest));
+    if (!cells.empty()) parts.push_back(count_of(std::ssize(cells), noun).append(rest));
   };
   mention(Standing::failed_control, "failed control");
   if (std::ranges::any_of(assessment.sweep.positive_controls, missed_its_fault)) {
@@ -137,59 +134,6 @@ std::string conclusion_of(const Assessment& assessment) {
   if (parts.empty()) return "PASSED: no findings.";
   const char* word = code == exit_code::finding ? "FAILED" : "INCOMPLETE";
   return fmt::format("{}: {}.", code == exit_code::ok ? "PASSED" : word, join(parts, ", "));
-}
-
-std::string cause_of(const Assessment& assessment, size_t cell) {
-  const auto& outcome = assessment.sweep.outcomes[cell];
-  if (!outcome) return "never finished";
-  const Expectation* known = assessment.expectation(cell);
-  const std::string& reason =
-      known != nullptr && !known->reason.empty() ? known->reason : outcome->reason;
-  return fmt::format("{}: {}", outcome->kind(), reason);
-}
-
-/// Causes that differ only in their numbers are one cause.
-std::string without_numbers(std::string text) {
-  bool in_number = false;
-  char before = ' ';
-  std::erase_if(text, [&](char c) {
-    const bool digit = c >= '0' && c <= '9';
-    in_number = in_number ? c != ' ' : digit && (before == ' ' || before == '(');
-    before = c;
-    return in_number;
-  });
-  return text;
-}
-
-void list_by_cause(Document& document, const Assessment& assessment, Standing standing,
-                   size_t most_commands) {
-  const Plan& plan = assessment.sweep.plan;
-  std::map<std::string, size_t> group_of;
-  std::vector<std::vector<size_t>> groups;
-  for (const size_t cell : assessment.cells_that_are(standing)) {
-    const auto entry =
-        group_of.try_emplace(without_numbers(cause_of(assessment, cell)), groups.size());
-    if (entry.second) groups.emplace_back();
-    groups[entry.first->second].push_back(cell);
-  }
-  std::string text;
-  for (const auto& cells : groups) {
-    const std::string cause = cause_of(assessment, cells[0]);
-    const bool alike = cause == cause_of(assessment, cells.back());
-    text += fmt::format("{}# {} ({}{})\n", text.empty() ? "" : "\n", one_line(cause),
-                        alike ? "" : "the first of ", how_many(cells, "cell"));
-    for (size_t i = 0; i < std::min(cells.size(), most_commands); ++i) {
-      const Grid& grid = plan.grid(cells[i]);
-      const bool named = !grid.name.empty() && !has_own_table(grid);
-      text +=
-          assessment.sweep.command(cells[i]) + (named ? "  # " + one_line(grid.name) : "") + "\n";
-    }
-    if (cells.size() > most_commands) {
-      text += fmt::format("# and {} more; `pa-sweep report --format csv` lists them\n",
-                          cells.size() - most_commands);
-    }
-  }
-  document.emplace_back(Code{std::move(text), "sh"});
 }
 
 std::string positive_control_text(const Outcome& control) {
@@ -208,12 +152,7 @@ std::string positive_control_text(const Outcome& control) {
 
 /// The values of a field over the whole matrix.
 std::string values_of(const Plan& plan, const Field& field) {
-  std::set<std::string> values;
-  for (const Grid& grid : plan.matrix().grids) {
-    const Axis* axis = find_axis(grid.axes, &field);
-    if (axis == nullptr) values.insert(field.get(Case()));
-    if (axis != nullptr) values.insert(axis->values.begin(), axis->values.end());
-  }
+  const auto values = plan.matrix().values_of(field);
   return prose_list({values.begin(), values.end()});
 }
 
@@ -274,28 +213,6 @@ Document tables_of(const Assessment& assessment, const Layout& layout) {
   return document;
 }
 
-Document attention_of(const Assessment& assessment, size_t most_commands) {
-  struct Section {
-    Standing standing;
-    const char* heading;
-    size_t most_commands;
-  };
-  Document document;
-  for (const Section& section : std::initializer_list<Section>{
-           {Standing::failed_control, "Failed controls", most_commands},
-           {Standing::unexpected, "Unexpected findings", most_commands},
-           {Standing::error, "Errors: the tool could not tell", most_commands},
-           {Standing::missing, "Missing cells", std::min<size_t>(most_commands, 1000)},
-           {Standing::stopped_failing, "Known findings that stopped failing", most_commands},
-           {Standing::known, "Known findings", most_commands},
-           {Standing::skipped, "Skipped", 1}}) {
-    if (assessment.cells_that_are(section.standing).empty()) continue;
-    document.emplace_back(Heading{section.heading});
-    list_by_cause(document, assessment, section.standing, section.most_commands);
-  }
-  return document;
-}
-
 Document setting_of(const Sweep& sweep) {
   const Matrix& matrix = sweep.plan.matrix();
   std::vector<std::string> items;
@@ -329,10 +246,6 @@ std::string kernel_text(const KernelIdentity& kernel) {
   return fmt::format("{} ({}{}sha256 {:.12}{}{:.10})", kernel.name, kernel.arch,
                      kernel.arch.empty() ? "" : ", ", kernel.sha256,
                      kernel.commit.empty() ? "" : ", commit ", kernel.commit);
-}
-
-void append(Document& document, Document more) {
-  for (Block& block : more) document.push_back(std::move(block));
 }
 
 }  // namespace pa::sweep

@@ -11,13 +11,10 @@ std::string title_of(const Sweep& sweep);
 Document summary_of(const Assessment& assessment);
 /// One table for each grid, one for the single cases and one for the controls.
 Document tables_of(const Assessment& assessment, const Layout& layout);
-/// Every cell that is not simply OK, grouped by cause, with up to `most_commands` for each cause.
-Document attention_of(const Assessment& assessment, size_t most_commands);
 /// What ran where, and how closely it was watched.
 Document setting_of(const Sweep& sweep);
 
 /// "NAME (gfx950, sha256 0123456789ab, commit 0123456789)".
 std::string kernel_text(const KernelIdentity& kernel);
-void append(Document& document, Document more);
 
 }  // namespace pa::sweep

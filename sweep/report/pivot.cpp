@@ -206,8 +206,7 @@ Layout Layout::parse(std::string_view text, const Plan& plan) {
     throw UsageError("--pivot takes two different fields, such as qlen,bs");
   }
   for (const std::string& name : names) {
-    const auto sets_it = [&](const Grid& grid) { return find_axis(grid.axes, &field(name)); };
-    if (std::ranges::none_of(plan.matrix().grids, sets_it)) {
+    if (!plan.matrix().fields_in_use().contains(&field(name))) {
       throw UsageError("--pivot: {} is not an axis of this sweep", field(name).name);
     }
   }

@@ -69,8 +69,10 @@ std::string trigger_sentence(const Sweep& sweep, std::span<const size_t> cells,
   // Where axes move together either would do. The longest conditions go first, then the last
   // fields.
   std::vector<Condition*> order;
-  for (auto each = conditions.rbegin(); each != conditions.rend(); ++each) order.push_back(&*each);
-  std::ranges::stable_sort(order, std::greater(), [](auto* each) { return each->pieces.size(); });
+  order.reserve(conditions.size());
+  for (Condition& each : conditions) order.push_back(&each);
+  std::ranges::sort(order, std::greater(),
+                    [](auto* each) { return std::pair(each->pieces.size(), each); });
   for (Condition* each : order) {
     each->needed = false;
     each->needed = !separates(conditions, fails);

@@ -9,9 +9,9 @@
 
 namespace pa::sweep {
 
-/// "CRASH at bs 128 and qlen 3, at every ctx tried." Among those of `cells` that were judged, the
-/// ones that the sentence describes are exactly the ones whose kind is `kind`. Empty when no short
-/// sentence does that.
+/// "CRASH at bs 128 and qlen 3, at every ctx tried, and in no other cell." Among those of `cells`
+/// that were judged, the ones that the sentence describes are exactly the ones whose kind is
+/// `kind`. Empty when no short sentence does that.
 std::string trigger_sentence(const Sweep& sweep, std::span<const size_t> cells,
                              std::string_view kind);
 

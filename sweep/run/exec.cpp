@@ -173,8 +173,8 @@ std::vector<std::string> ExecLauncher::files() const {
   if (!program) throw UsageError("--exec: '{}' is not a program, or not executable", argv[at]);
   std::vector<std::string> paths{std::filesystem::absolute(*program).lexically_normal()};
 
-  while (++at < argv.size() && argv[at].starts_with('-')) {
-  }
+  ++at;
+  while (at < argv.size() && argv[at].starts_with('-')) ++at;
   std::error_code unreadable;
   if (at < argv.size() && std::filesystem::is_regular_file(argv[at], unreadable) &&
       !read_file(*program).starts_with("#!")) {

@@ -6,7 +6,8 @@
 #include "repro/case/spelling.hpp"
 #include "support/text.hpp"
 #include "sweep/output.hpp"
-#include "sweep/report/overview.hpp"
+#include "sweep/store/description.hpp"
+#include "sweep/store/outcome.hpp"
 #include "sweep/triage/triage.hpp"
 
 namespace pa::sweep {
@@ -98,7 +99,9 @@ Bullets environment_of(const Record& record) {
   if (!record.kernel.commit.empty()) items.items.push_back("commit: " + record.kernel.commit);
   items.items.push_back("device: " + device_text(record.device));
   items.items.push_back(machine.tool + " on " + machine.system);
-  for (const auto& [name, value] : machine.environment) items.items.push_back(name + "=" + value);
+  for (const auto& [name, value] : machine.environment) {
+    items.items.push_back(fmt::format("{}={}", name, value));
+  }
   return items;
 }
 
@@ -154,13 +157,12 @@ std::string Triage::json() const {
     }
     return json_strings(keys);
   };
-  std::vector<std::string> rows;
-  for (const Control& control : controls) {
-    rows.push_back(json_object({{"change", json_string(control.change)},
-                                {"label", json_string(control.result.label())},
-                                {"same_fault", control.same_fault ? "true" : "false"},
-                                {"command", json_string(control.result.telling().command)}}));
-  }
+  const auto rows = texts_of(controls, [](const Control& control) {
+    return json_object({{"change", json_string(control.change)},
+                        {"label", json_string(control.result.label())},
+                        {"same_fault", control.same_fault ? "true" : "false"},
+                        {"command", json_string(control.result.telling().command)}});
+  });
   const bool measured = reach && reach->least > 0;
   return json_object({{"smallest", smallest.json()},
                       {"buffer", buffer().empty() ? "null" : json_string(buffer())},

@@ -14,8 +14,8 @@ class Matrix : public testing::Test, protected Scratch {
   /// The plan, with each cell as `pattern` spells it.
   std::string list(const std::string& arguments, const std::string& pattern = "{bs} {ctx} {qlen}") {
     std::string text;
-    for (const std::string& line :
-         split(out("pa-sweep run --list --exec 'x " + pattern + "' " + arguments), "\n")) {
+    const std::string plan = out("pa-sweep run --list --exec 'x " + pattern + "' " + arguments);
+    for (const std::string& line : split(plan, "\n")) {
       text += (text.empty() ? "" : "; ") + line.substr(2);
     }
     return text;

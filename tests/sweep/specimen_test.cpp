@@ -85,9 +85,9 @@ TEST_F(Specimens, AFolderFromTheFirstReleaseStillOpens) {
   const std::string report = out("pa-sweep report --exit-code " + folder, 1);
   EXPECT_TRUE(contains(report, "6 cells: 3 OK, 2 CRASH, 1 SKIP. Negative controls: 1 of 1 OK."));
   EXPECT_TRUE(contains(report, "FAILED: 1 unexpected finding, 1 known finding."));
+  const std::string command = "pa-sweep report " + folder + " --format ";
   for (const std::string format : {"markdown", "csv", "json", "junit", "html"}) {
-    EXPECT_TRUE(
-        contains(lower(out("pa-sweep report --format " + format + " " + folder)), "simulated"));
+    EXPECT_TRUE(contains(lower(out(command + format)), "simulated"));
   }
   EXPECT_TRUE(contains(out("pa-sweep diff " + folder + " " + folder), "2 as before"));
 }
@@ -162,7 +162,8 @@ pa-repro "$@" | sed 's/"slack":1048576/"slack":0/')sh");
           small);
   EXPECT_EQ(json_at(found, "/original/label"), "FLAKY 1/2");
   EXPECT_EQ(json_at(found, "/smallest/case/bs"), "1");
-  EXPECT_EQ(json_at(found, "/matters"), R"(["qlen","placement"])");
+  EXPECT_EQ(json_at(found, "/matters/0"), "qlen");
+  EXPECT_EQ(json_at(found, "/does_not_matter/0"), "bs");
 }
 
 TEST_F(Triage, HasNothingToSayOfASoundCase) {

@@ -26,7 +26,7 @@ TEST_F(Store, ASweepKilledAtTwentyRandomMomentsEndsAsAnUndisturbedOne) {
   const std::string table = out(long_run + "--out whole", 1);
 
   write("hold", "");  // The sweep cannot end before it is killed.
-  std::mt19937 random(5);
+  std::mt19937 random(testing::UnitTest::GetInstance()->random_seed());
   for (int i = 0; i < 20; ++i) {
     const pid_t sweep = start(long_run + "--out killed");
     usleep(static_cast<useconds_t>(random() % 30'000));
