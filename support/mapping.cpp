@@ -71,6 +71,13 @@ void fill_lazily(std::span<std::byte> bytes, std::byte value) {
   }
 }
 
+void prefault(std::span<std::byte> bytes) {
+  if (bytes.size() < 64 * KiB) return;
+  const uint64_t into_page = reinterpret_cast<uint64_t>(bytes.data()) % page_size();
+  // Only a hint: Linux before 5.14 refuses it, and the pages then fault one by one.
+  madvise(bytes.data() - into_page, bytes.size() + into_page, MADV_POPULATE_WRITE);
+}
+
 uint64_t physical_memory() { return static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES)) * page_size(); }
 
 }  // namespace pa

@@ -32,6 +32,9 @@ class Mapping {
 /// Sets part of a Mapping to one value. A large fill costs only the pages that are later written.
 void fill_lazily(std::span<std::byte> bytes, std::byte value);
 
+/// Faults in, with one system call, part of a Mapping that is about to be written.
+void prefault(std::span<std::byte> bytes);
+
 uint64_t physical_memory();
 
 }  // namespace pa

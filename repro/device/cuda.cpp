@@ -105,6 +105,7 @@ std::unique_ptr<Device> open_cuda(int index) {
   cuda.bind(driver.synchronize, "cuCtxSynchronize");
   cuda.bind(driver.mem_alloc, "cuMemAlloc_v2");
   cuda.bind(driver.mem_free, "cuMemFree_v2");
+  cuda.bind(driver.host_alloc, "cuMemHostAlloc");
   cuda.bind(driver.copy_to_device, "cuMemcpyHtoD_v2");
   cuda.bind(driver.copy_to_host, "cuMemcpyDtoH_v2");
   cuda.bind(driver.set_bytes, "cuMemsetD8_v2");

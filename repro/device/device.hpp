@@ -22,6 +22,8 @@ struct DeviceInfo {
   uint64_t memory = 0;
   uint32_t lds_bytes = UINT32_MAX;  ///< The most that one workgroup may have.
   int64_t compute_units = 1;
+  /// Copying this many bytes in vain costs no more than starting another transfer.
+  uint64_t transfer_gap = 4 * KiB;
 };
 
 /// What Device::isolate() can promise.
@@ -94,8 +96,10 @@ class Device {
   virtual void release(const Block& block) = 0;
 
   virtual void upload(uint64_t address, ByteView bytes) = 0;
-  virtual void download(uint64_t address, std::span<std::byte> bytes) = 0;
+
   virtual void fill(uint64_t address, uint64_t size, std::byte value) = 0;
+  /// A look at the first of `size` bytes, as many as is quick. It lasts until the next call.
+  virtual ByteView peek(uint64_t address, uint64_t size) = 0;
 
   /// Returns when the kernel has ended.
   virtual Outcome launch(const Launch& launch, const Watch& watch) = 0;

@@ -8,6 +8,7 @@ namespace pa::gpu {
 namespace {
 
 constexpr uint64_t guard_page = 4 * KiB;
+constexpr uint64_t staging_bytes = 2 * MiB;
 
 /// Nothing for a status that does not blame the kernel.
 std::optional<Failure> failure_of(Status result) {
@@ -41,6 +42,7 @@ class GpuDevice : public Device {
  public:
   explicit GpuDevice(Driver driver) : driver_(std::move(driver)) {
     properties_.location.id = driver_.device;
+    driver_.info.transfer_gap = 1 * MiB;  // On a shared GPU, each transfer waits for its turn.
   }
 
   const DeviceInfo& info() const override { return driver_.info; }
@@ -79,8 +81,12 @@ class GpuDevice : public Device {
     if (!bytes.empty()) call(driver_.copy_to_device, address, bytes.data(), bytes.size());
   }
 
-  void download(uint64_t address, std::span<std::byte> bytes) override {
-    if (!bytes.empty()) call(driver_.copy_to_host, bytes.data(), address, bytes.size());
+  ByteView peek(uint64_t address, uint64_t size) override {
+    // A copy to pinned memory runs at the speed of the bus.
+    if (staging_ == nullptr) call(driver_.host_alloc, &staging_, staging_bytes, 0);
+    size = std::min(size, staging_bytes);
+    call(driver_.copy_to_host, staging_, address, size);
+    return {static_cast<const std::byte*>(staging_), size};
   }
 
   void fill(uint64_t address, uint64_t size, std::byte value) override {
@@ -161,6 +167,7 @@ class GpuDevice : public Device {
   Driver driver_;
   AllocationProperties properties_;
   Handle module_ = 0;
+  void* staging_ = nullptr;
   std::optional<Guards> guards_;
   std::map<uint64_t, Reservation> reservations_;
 };

@@ -74,6 +74,7 @@ struct Driver {
 
   Call<Address*, size_t> mem_alloc;
   Call<Address> mem_free;
+  Call<void**, size_t, unsigned> host_alloc;
   Call<Address, const void*, size_t> copy_to_device;
   Call<void*, Address, size_t> copy_to_host;
   Call<Address, unsigned char, size_t> set_bytes;

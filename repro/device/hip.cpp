@@ -43,6 +43,7 @@ void bind(const SharedLibrary& library, gpu::Call<Ours...>& call, const char* na
 
 /// The header overloads some names for C++. These pick the C function.
 using Malloc = hipError_t(void**, size_t);
+using HostMalloc = hipError_t(void**, size_t, unsigned);
 
 #define PA_BIND(member, name) \
   bind(library, driver.member, #name, static_cast<decltype(&(name))>(nullptr))
@@ -145,6 +146,7 @@ std::unique_ptr<Device> open_hip(int index, bool wants_guards) {
   PA_BIND(synchronize, hipDeviceSynchronize);
   bind(library, driver.mem_alloc, "hipMalloc", static_cast<Malloc*>(nullptr));
   PA_BIND(mem_free, hipFree);
+  bind(library, driver.host_alloc, "hipHostMalloc", static_cast<HostMalloc*>(nullptr));
   PA_BIND(copy_to_device, hipMemcpyHtoD);
   PA_BIND(copy_to_host, hipMemcpyDtoH);
   PA_BIND(set_bytes, hipMemsetD8);

@@ -79,9 +79,7 @@ class HostDevice : public Device {
     std::ranges::copy(bytes, pointer_to(address));
   }
 
-  void download(uint64_t address, std::span<std::byte> bytes) override {
-    std::copy_n(pointer_to(address), bytes.size(), bytes.begin());
-  }
+  ByteView peek(uint64_t address, uint64_t size) override { return {pointer_to(address), size}; }
 
   void fill(uint64_t address, uint64_t size, std::byte value) override {
     fill_lazily({pointer_to(address), size}, value);

@@ -8,7 +8,6 @@ namespace pa {
 namespace {
 
 constexpr uint64_t canary_bytes = 64 * KiB;
-constexpr uint64_t staging_bytes = 1 * MiB;
 
 /// A small finite number in every float type, since a kernel may read it and discard it.
 constexpr std::byte canary_value{0x3c};
@@ -31,7 +30,14 @@ void Residence::move_in(const Tensors& tensors) {
     }
     upload(resident, !earlier.contains(name));
   }
-  lay_canaries();
+  // A canary that a call had changed would have ended the run, so those in place are still good.
+  const auto is_in_place = [&](const auto& entry) {
+    const auto before = earlier.find(entry.first);
+    return before != earlier.end() && before->second.site.address == entry.second.site.address &&
+           before->second.buffer->bytes().size() == entry.second.buffer->bytes().size();
+  };
+  if (!std::ranges::all_of(residents_, is_in_place) || residents_.size() != earlier.size())
+    lay_canaries();
 }
 
 void Residence::upload(const Resident& resident, bool is_new) {
@@ -39,9 +45,13 @@ void Residence::upload(const Resident& resident, bool is_new) {
   if (is_new && buffer.role == Buffer::Role::pool) {
     device_.fill(resident.site.address, buffer.bytes().size(), buffer.background);
   }
-  for (const ByteRange& range : std::exchange(buffer.changed, {})) {
+  for (const ByteRange& range : transfers(std::exchange(buffer.changed, {}))) {
     device_.upload(resident.site.address + range.offset, buffer.bytes(range));
   }
+}
+
+std::vector<ByteRange> Residence::transfers(std::vector<ByteRange> ranges) const {
+  return coalesce(std::move(ranges), device_.info().transfer_gap);
 }
 
 void Residence::lay_canaries() {
@@ -83,18 +93,24 @@ void Residence::reset_outputs() {
 
 void Residence::fetch_outputs() {
   for (const auto& [name, resident] : residents_) {
-    if (resident.buffer->role == Buffer::Role::output)
-      device_.download(resident.site.address, resident.buffer->bytes());
+    if (resident.buffer->role != Buffer::Role::output) continue;
+    const auto bytes = resident.buffer->bytes();
+    for (uint64_t done = 0; done < bytes.size();) {
+      const ByteView part = device_.peek(resident.site.address + done, bytes.size() - done);
+      std::ranges::copy(part, &bytes[done]);
+      done += part.size();
+    }
   }
 }
 
 std::optional<uint64_t> Residence::first_difference(uint64_t address, ByteView expected) {
-  staging_.resize(staging_bytes);
-  for (uint64_t done = 0; done < expected.size(); done += staging_bytes) {
-    const ByteView wanted = expected.subspan(done, std::min(staging_bytes, expected.size() - done));
-    device_.download(address + done, std::span(staging_).first(wanted.size()));
-    if (std::memcmp(wanted.data(), staging_.data(), wanted.size()) == 0) continue;
-    return address + done + (std::ranges::mismatch(wanted, staging_).in1 - wanted.begin());
+  while (!expected.empty()) {
+    const ByteView part = device_.peek(address, expected.size());
+    if (std::memcmp(part.data(), expected.data(), part.size()) != 0) {
+      return address + (std::ranges::mismatch(part, expected).in1 - part.begin());
+    }
+    address += part.size();
+    expected = expected.subspan(part.size());
   }
   return std::nullopt;
 }
@@ -107,7 +123,7 @@ std::optional<Failure> Residence::find_clobbered() {
   }
   for (const auto& [name, resident] : residents_) {
     if (resident.buffer->is_writable()) continue;
-    for (const ByteRange& range : resident.buffer->used) {
+    for (const ByteRange& range : transfers(resident.buffer->used)) {
       if (!changed)
         changed =
             first_difference(resident.site.address + range.offset, resident.buffer->bytes(range));

@@ -39,6 +39,7 @@ class Residence {
   };
 
   void upload(const Resident& resident, bool is_new);
+  std::vector<ByteRange> transfers(std::vector<ByteRange> ranges) const;
   void lay_canaries();
   std::optional<uint64_t> first_difference(uint64_t address, ByteView expected);
 
@@ -46,7 +47,6 @@ class Residence {
   std::unique_ptr<Placer> placer_;
   std::map<std::string, Resident> residents_;
   std::vector<Canary> canaries_;
-  Bytes staging_;
 };
 
 }  // namespace pa

@@ -126,9 +126,7 @@ class SimDevice : public Device {
     std::ranges::copy(bytes, host_view(address, bytes.size()).begin());
   }
 
-  void download(uint64_t address, std::span<std::byte> bytes) override {
-    std::ranges::copy(host_view(address, bytes.size()), bytes.begin());
-  }
+  ByteView peek(uint64_t address, uint64_t size) override { return host_view(address, size); }
 
   void fill(uint64_t address, uint64_t size, std::byte value) override {
     fill_lazily(host_view(address, size), value);

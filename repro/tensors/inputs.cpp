@@ -123,7 +123,7 @@ Call Inputs::outline(int64_t number) const {
 void Inputs::fill(Call& call) {
   mark_unwritten(call.tensors.at("O"));
   if (options_.capture != nullptr) return;
-  cache_.prepare(page_use(case_, call.sequences), options_.threads);
+  cache_.prepare(dealer_.pages_to_generate(call.sequences, call.draw), options_.threads);
   const Tensor& q = call.tensors.at("Q");
   // Between the tokens of a strided Q lie other tensors' values, which a sound kernel skips.
   if (case_.q_stride > 0) std::ranges::fill(q.buffer->bytes(), std::byte{0x44});

@@ -125,6 +125,7 @@ void KvCache::prepare(const PageUse& pages, int threads) {
     const auto [entry, is_new] = generated_.try_emplace(page, tokens);
     if (is_new || std::exchange(entry->second, tokens) != tokens) stale.push_back(page);
   }
+  note_changes(stale);
   // A task is large enough to be worth a thread.
   const int64_t step =
       ceil_div<int64_t>(1 << 18, case_.block_size * case_.num_kv_heads * case_.head_size);
@@ -136,7 +137,6 @@ void KvCache::prepare(const PageUse& pages, int threads) {
       generate(Side::v, stale[i], tokens);
     }
   });
-  note_changes(stale);
 }
 
 void KvCache::generate(Side side, int64_t page, int64_t tokens) const {
@@ -198,6 +198,7 @@ void KvCache::note_changes(const std::vector<int64_t>& pages) const {
     ranges.reserve(pages.size());
     for (const int64_t page : pages) ranges.push_back({first.offset + page * stride, first.size});
     note_change(*tensor.buffer, ranges);
+    for (const ByteRange& run : coalesce(ranges, 2 * KiB)) prefault(tensor.buffer->bytes(run));
   }
 }
 

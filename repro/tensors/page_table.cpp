@@ -4,7 +4,6 @@
 #include <set>
 #include <unordered_map>
 
-#include "repro/tensors/random.hpp"
 #include "support/bytes.hpp"
 #include "support/text.hpp"
 
@@ -26,7 +25,10 @@ int64_t pages_in(const std::vector<SeqLen>& batch, int64_t block_size) {
 }  // namespace
 
 PageDealer::PageDealer(const Case& c, uint64_t largest_pool)
-    : case_(c), listed_(c.page_ids.ids), lowest_page_(c.poisons(Poison::page0) ? 1 : 0) {
+    : case_(c),
+      random_(c.seed, Stream::pages),
+      listed_(c.page_ids.ids),
+      lowest_page_(c.poisons(Poison::page0) ? 1 : 0) {
   if (c.page_ids.mode == PageIds::Mode::edges) find_edges(largest_pool);
   if (lowest_page_ > 0 && std::ranges::count(listed_, 0) > 0) {
     throw UsageError("--page-ids uses page 0, which --poison page0 fills with NaN");
@@ -75,7 +77,7 @@ int64_t PageDealer::page_at(int64_t draw, int64_t position, int64_t total) const
   const int64_t choices = shared_pages_ - lowest_page_;
   switch (case_.page_ids.mode) {
     case PageIds::Mode::random:
-      return lowest_page_ + Random(case_.seed, Stream::pages)[draw][position].below(choices);
+      return lowest_page_ + random_[draw][position].below(choices);
     case PageIds::Mode::sequential:
       return lowest_page_ + position % choices;
     case PageIds::Mode::edges:  // Each call goes on where the last one stopped.
@@ -117,15 +119,31 @@ void PageDealer::unshare_tails(PageLists& lists, const std::vector<SeqLen>& batc
   }
 }
 
-PageUse page_use(const Case& c, const std::vector<Sequence>& sequences) {
-  std::unordered_map<int64_t, int64_t> use;
-  if (c.poisons(Poison::page0)) use[0] = 0;
+PageUse PageDealer::pages_to_generate(const std::vector<Sequence>& sequences, int64_t call) const {
+  PageUse use;
+  // Long sequences repeat pages many times over, and a bit is quicker to test than the map.
+  std::vector<bool> seen(std::min<int64_t>(pool_pages(), 1 << 22));
+  const auto add_full = [&](const std::vector<int64_t>& pages) {
+    for (const int64_t page : pages) {
+      if (page < std::ssize(seen) && seen[page]) continue;
+      if (page < std::ssize(seen)) seen[page] = true;
+      use[page] = case_.block_size;
+    }
+  };
+  if (case_.poisons(Poison::page0)) use[0] = 0;
   for (const Sequence& sequence : sequences) {
-    for (const int64_t page : sequence.pages) use[page] = c.block_size;
-    const int64_t in_last_page = sequence.ctx % c.block_size;
-    if (tails_differ(c) && in_last_page != 0) use[sequence.pages.back()] = in_last_page;
+    add_full(sequence.pages);
+    const int64_t in_last_page = sequence.ctx % case_.block_size;
+    if (tails_differ(case_) && in_last_page != 0) use[sequence.pages.back()] = in_last_page;
   }
-  return {use.begin(), use.end()};
+  // Taking the next calls' pages along lets the pool go to the device in one piece.
+  if (call > 0 || case_.same_inputs || tails_differ(case_) || case_.poisons(Poison::unused_pages))
+    return use;
+  for (int64_t next = 1;
+       next < std::min<int64_t>(case_.calls(), 8) && std::ssize(use) < pool_pages(); ++next) {
+    for (const auto& pages : deal(next)) add_full(pages);
+  }
+  return use;
 }
 
 }  // namespace pa

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "repro/tensors/kv_cache.hpp"
+#include "repro/tensors/random.hpp"
 #include "repro/tensors/sequence.hpp"
 
 namespace pa {
@@ -22,6 +23,9 @@ class PageDealer {
 
   PageLists deal(int64_t call) const;
 
+  /// What the pool must hold before call number `call`, whose sequences these are.
+  PageUse pages_to_generate(const std::vector<Sequence>& sequences, int64_t call) const;
+
   /// What `edges` could not reach, for the record.
   const std::vector<std::string>& notes() const { return notes_; }
 
@@ -31,14 +35,12 @@ class PageDealer {
   void unshare_tails(PageLists& lists, const std::vector<SeqLen>& batch) const;
 
   Case case_;
+  Random random_;
   std::vector<int64_t> listed_;
   int64_t lowest_page_;
   int64_t shared_pages_;
   int64_t private_pages_ = 0;
   std::vector<std::string> notes_;
 };
-
-/// The pages to generate for a call, and how full each is.
-PageUse page_use(const Case& c, const std::vector<Sequence>& sequences);
 
 }  // namespace pa

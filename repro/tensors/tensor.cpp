@@ -36,6 +36,7 @@ Tensor make_tensor(const std::string& name, Element type, Buffer::Role role, con
   const auto size = static_cast<uint64_t>(elements * size_of(type));
   auto buffer = std::make_shared<Buffer>(Buffer{name, type, role, Mapping(size)});
   if (role != Buffer::Role::pool) buffer->used = buffer->changed = {{0, size}};
+  if (role != Buffer::Role::pool && size <= 64 * MiB) prefault(buffer->bytes());
   return {std::move(buffer), shape, std::move(strides)};
 }
 
@@ -51,12 +52,11 @@ Tensor make_index_tensor(const std::string& name, Element type, const Dims& shap
   return tensor;
 }
 
-std::vector<ByteRange> coalesce(std::vector<ByteRange> ranges) {
-  constexpr uint64_t small_gap = 16 * KiB;
+std::vector<ByteRange> coalesce(std::vector<ByteRange> ranges, uint64_t gap) {
   std::ranges::sort(ranges, {}, &ByteRange::offset);
   std::vector<ByteRange> joined;
   for (const ByteRange& range : ranges) {
-    if (joined.empty() || range.offset > joined.back().end() + small_gap) {
+    if (joined.empty() || range.offset > joined.back().end() + gap) {
       joined.push_back(range);
     } else {
       joined.back().size = std::max(joined.back().end(), range.end()) - joined.back().offset;

@@ -71,8 +71,8 @@ Tensor make_tensor(const std::string& name, Element type, Buffer::Role role, con
 Tensor make_index_tensor(const std::string& name, Element type, const Dims& shape,
                          std::span<const int64_t> values);
 
-/// The same ranges in order, joined across small gaps so that they take fewer transfers.
-std::vector<ByteRange> coalesce(std::vector<ByteRange> ranges);
+/// The same ranges in order, joined across gaps of up to `gap` bytes.
+std::vector<ByteRange> coalesce(std::vector<ByteRange> ranges, uint64_t gap = 0);
 
 /// Fills an output with a NaN that arithmetic does not produce, to tell unwritten elements.
 void mark_unwritten(const Tensor& output);
