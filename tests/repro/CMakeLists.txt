@@ -1,0 +1,15 @@
+find_package(rapidcheck REQUIRED)
+
+add_library(fake_hip MODULE fake_hip/fake_hip.cpp)
+target_link_libraries(fake_hip PRIVATE pa_flags pa_sim_module pa::hip)
+set_target_properties(fake_hip PROPERTIES OUTPUT_NAME amdhip64 SUFFIX .so.7
+  LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/fake_hip)
+
+pa_test(repro_tests
+  aiter_test.cpp case_test.cpp check_test.cpp cuda_test.cpp harness.cpp hip_test.cpp inputs_test.cpp
+  placement_test.cpp program_test.cpp property_test.cpp specimen_test.cpp
+  USES pa_run rapidcheck)
+target_compile_definitions(repro_tests PRIVATE
+  PA_SOURCE_DIR="${PROJECT_SOURCE_DIR}" PA_BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}"
+  PA_FAKE_HIP_DIR="$<TARGET_FILE_DIR:fake_hip>")
+add_dependencies(repro_tests pa-repro pa-sweep fake_hip)
