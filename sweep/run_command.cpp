@@ -212,7 +212,7 @@ int run_command(const Arguments& arguments, const std::vector<std::string>& word
   const auto say_how_to_resume = [&] {
     log::info("{} not finished; to go on: pa-sweep run --resume --out {}{}",
               count_of(static_cast<int64_t>(session.unfinished()), "cell"), shell_quote(folder),
-              arguments.has("slurm") ? " --slurm" : "");
+              arguments.has("slurm") ? " --slurm, with your flags for Slurm" : "");
   };
   try {
     if (arguments.has("slurm")) {

@@ -10,7 +10,7 @@ std::vector<PositiveControl> positive_controls_for(const Plan& plan, std::span<c
   for (const size_t cell : cells) {
     const Case c = plan.case_of(cell);
     for (const DeviceChoice& device : scheduler.devices_for(c)) {
-      if (device.kind == DeviceChoice::Kind::host) continue;  // It runs no binaries.
+      if (device.kind == DeviceChoice::Kind::host) continue;  // No specimen is built for it.
       const auto add = [&](const char* specimen, Placement placement, Verdict expected) {
         const auto is_same = [&](const PositiveControl& other) {
           return other.c.kernel == specimen && other.c.device == device && other.c.arch == c.arch;
