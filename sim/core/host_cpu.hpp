@@ -38,8 +38,12 @@ struct CompiledFor<Function> {
 
 /// For code where the time goes. A template may give each HostIsa an instance of its own.
 template <auto Portable, auto Avx2 = Portable, auto Avx512 = Avx2>
+#if defined(__SANITIZE_ADDRESS__)  // Instrumented loops do not vectorise, and compile slowly.
+constexpr Variants<decltype(Portable)> tuned{{Portable, Avx2, Avx512}};
+#else
 constexpr Variants<decltype(Portable)> tuned{
     {CompiledFor<Portable>::portable, CompiledFor<Avx2>::avx2, CompiledFor<Avx512>::avx512}};
+#endif
 
 /// For the rest: compiled once.
 template <auto Function>

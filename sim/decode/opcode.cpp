@@ -54,7 +54,7 @@ const Opcode* find_opcode(Target target, Encoding encoding, u32 number) {
 }
 
 std::string raw_words(const Instruction& instruction) {
-  const std::string first = fmt::format("{:08X}", field(instruction.bits, 31, 0));
+  std::string first = fmt::format("{:08X}", field(instruction.bits, 31, 0));
   if (instruction.size <= 4) return first;
   return fmt::format("{} {:08X}", first, field(instruction.bits, 63, 32));
 }

@@ -1,5 +1,6 @@
 // Random bytes as code and as descriptors. Under the sanitizers, these show that no kernel reaches
 // the tool's own memory; in any build, that the result does not depend on the thread.
+// With --gtest_shuffle, each --gtest_repeat draws other instructions.
 #include <random>
 
 #include "sim/decode/decoder.hpp"
@@ -9,6 +10,14 @@ namespace pa::test {
 namespace {
 
 constexpr uint32_t s_endpgm = 0xbf810000;
+
+/// Makes s[0:1] the address of `in`, and s[0:3] a buffer that is longer, so that the many operand
+/// fields of 0 reach memory and its edge.
+constexpr uint32_t aim_at_input[] = {
+    0xc0060000, 0,        // s_load_dwordx2 s[0:1], s[0:1], 0
+    0xb002012c,           // s_movk_i32 s2, 300
+    0xbe8300ff, 0x20000,  // s_mov_b32 s3, 0x20000
+};
 
 /// Random instructions that the simulator has, with fields that are often all zeros or all ones.
 Words random_code(std::mt19937_64& random, sim::Target target, int count) {
@@ -50,7 +59,12 @@ TEST(Hostile, RandomInstructionsGiveTheSameResultOnAnyThread) {
     if (round % 3 == 0) kernel.options.poison_seed = round;
     if (round % 7 == 0) kernel.options.checks = {true, true, true, true, true};
     kernel.options.trace = round % 11 == 0 ? 3 : 0;
-    const Words code = random_code(random, kernel.target, 6);
+    Words code = random_code(random, kernel.target, 6);
+    if (round % 4 >= 2) {
+      code.insert(code.begin(), std::begin(aim_at_input), std::end(aim_at_input));
+      kernel.in.resize(1 + random() % 80);
+      kernel.workgroups = 1;  // Two would race.
+    }
     const Outcome outcome = run_bytes(kernel, std::as_bytes(std::span(code)));
     kernel.options.threads = 2;
     ASSERT_EQ(run_bytes(kernel, std::as_bytes(std::span(code))).report(), outcome.report())
