@@ -315,7 +315,9 @@ PA_DEVICE inline u64 atomics(const Input* in, u32 t) {
 }  // namespace programs
 
 // `atomics` changes the input, so it comes last.
-#define PA_PROGRAMS(X)                                                                             \
-  X(integers_16)                                                                                   \
-  X(integers_32) X(integers_64) X(bit_tricks) X(uniform) X(singles) X(doubles) X(halves) X(packed) \
-      X(divergence) X(calls_and_arrays) X(loads) X(cross_lane) X(shared_memory) X(atomics)
+// clang-format off
+#define PA_PROGRAMS(X)                                                                        \
+  X(integers_16) X(integers_32) X(integers_64) X(bit_tricks) X(uniform) X(singles) X(doubles) \
+  X(halves) X(packed) X(divergence) X(calls_and_arrays) X(loads) X(cross_lane)                \
+  X(shared_memory) X(atomics)
+// clang-format on
