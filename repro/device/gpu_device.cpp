@@ -29,7 +29,7 @@ std::optional<Failure> failure_of(Status result) {
     case status::assertion:
       return crash("trap", "an assertion failed in the kernel");
     case status::launch_failure:
-      return crash("trap", "the kernel trapped or ran an illegal instruction");
+      return crash("trap", "the kernel raised an exception");
     case status::launch_timeout:
       return Failure{.verdict = Verdict::hang, .reason = "the driver's watchdog ended the kernel"};
     default:

@@ -40,7 +40,7 @@ std::string ordinary_case(const std::string& path) {
       part("(gfx[0-9]+)", ""), path, part("/pa_([a-z0-9]+)_", ""), part("(Fp8|Int8)", "auto"),
       persistent ? "8" : part("_gqa([0-9]+)", ""), persistent ? std::max(qlen / 8, 1) : qlen,
       part("_blk([0-9]+)", persistent || part("_(gqa10)", "") == "gqa10" ? "1024" : "16"),
-      persistent ? "1300 --kv-splits 2" : "300");
+      persistent ? "1300" : "300");
 }
 
 TEST_F(Aiter, EveryBinaryAtHeadPassesAnOrdinaryCase) {
@@ -48,6 +48,15 @@ TEST_F(Aiter, EveryBinaryAtHeadPassesAnOrdinaryCase) {
   ASSERT_EQ(paths.size(), 107U);
   for (const std::string& path : paths)
     EXPECT_EQ(summary(run(aiter_head, ordinary_case(path))), "OK") << ordinary_case(path);
+}
+
+TEST_F(Aiter, ThePersistentKernelsPiecesMerge) {
+  for (const std::string& path : aiter_binaries(aiter_head)) {
+    if (!path.ends_with("qlen32_msk1_ps.co")) continue;
+    const std::string flags =
+        " --seq-lens 4:3100,1:9,3:2050 --num-q-heads 16 --num-kv-heads 2 --kv-splits 3";
+    EXPECT_EQ(summary(run(aiter_head, ordinary_case(path) + flags)), "OK") << path;
+  }
 }
 
 TEST_F(Aiter, TheReportedBinaryReadsPastQAtAnyBatchSize) {

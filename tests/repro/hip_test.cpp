@@ -85,8 +85,7 @@ TEST(Hip, KSurvivesHoweverTheProcessEnds) {
   EXPECT_EQ(on_hip("FAKE_HIP_EVENT=segv@1", "").label(), "CRASH@1");
   EXPECT_EQ(summary(on_hip("FAKE_HIP_EVENT=exit@4", "")),
             "CRASH@4 the process exited with 0 during the call");
-  EXPECT_EQ(summary(on_hip("FAKE_HIP_EVENT=trap@3", "")),
-            "CRASH@3 the kernel trapped or ran an illegal instruction");
+  EXPECT_EQ(summary(on_hip("FAKE_HIP_EVENT=trap@3", "")), "CRASH@3 the kernel raised an exception");
   EXPECT_EQ(summary(on_hip("FAKE_HIP_EVENT=hang@0", "--timeout 0.2")),
             "HANG@0 the call did not finish in 0.2 s");
 }

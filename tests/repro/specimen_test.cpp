@@ -86,6 +86,20 @@ TEST(Matrices, TheSoundKernelPassesTheEdges) {
   EXPECT_EQ(sweep.count(Verdict::ok), std::ssize(sweep.records)) << sweep.process.out;
 }
 
+TEST(Matrices, TheEdgesCatchEverySpecimen) {
+  if (std::getenv("PA_SLOW_TESTS") == nullptr)
+    GTEST_SKIP() << "set PA_SLOW_TESTS=1; it takes minutes";
+  for (const Catch& row : catches) {
+    const std::string until_a_finding =
+        R"( --list | while read -r cell; do eval "$cell" >/dev/null; [ $? != 1 ] || exit 1; done)";
+    EXPECT_EQ(shell("pa-sweep run matrices/edges.toml --device sim --kernel specimen:" +
+                    row.specimen + until_a_finding)
+                  .exit_code,
+              1)
+        << row.specimen;
+  }
+}
+
 TEST(Matrices, TheSoundKernelPassesTheReducedVllmGrid) {
   const Sweep sweep("matrices/vllm-reduced.toml --device sim");
   EXPECT_GT(sweep.records.size(), 100U);
