@@ -3,6 +3,8 @@ project(pa-repro VERSION 0.1.0 LANGUAGES CXX)
 
 option(PA_TESTS "Build the tests" ON)
 option(PA_WERROR "Treat compiler warnings as errors" OFF)
+option(PA_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(PA_FUZZ "Build the libFuzzer program; needs clang and PA_SANITIZE" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -14,6 +16,13 @@ if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+if(PA_SANITIZE)
+  # Optimising sanitised code takes longer than the tests then save.
+  set(CMAKE_CXX_FLAGS_RELEASE "-O0 -g1 -D_GLIBCXX_ASSERTIONS")
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all
+    $<$<BOOL:${PA_FUZZ}>:-fsanitize=fuzzer-no-link>)
+  add_link_options(-fsanitize=address,undefined)
+endif()
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(Targets)
@@ -25,6 +34,8 @@ add_subdirectory(sim)
 add_subdirectory(kernels)
 add_subdirectory(repro)
 add_subdirectory(sweep)
+add_subdirectory(manual)
+include(Install)
 
 if(PA_TESTS)
   enable_testing()

@@ -29,7 +29,7 @@ compile() {
 
 build_programs() {
   need_packages "${build_packages[@]}"
-  compile pa-repro pa-sweep
+  compile pa-repro pa-sweep completions
 }
 
 command=${1:-demo}

@@ -24,7 +24,9 @@ function(pa_program name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" USES)
   add_executable(${name} ${arg_UNPARSED_ARGUMENTS})
   target_link_libraries(${name} PRIVATE pa_flags ${arg_USES})
-  target_link_options(${name} PRIVATE -static-libstdc++ -static-libgcc)
+  if(NOT PA_SANITIZE)
+    target_link_options(${name} PRIVATE -static-libstdc++ -static-libgcc)
+  endif()
 endfunction()
 
 # pa_test(NAME SOURCES... [USES LIBRARIES...]): a GoogleTest program, one CTest entry per test.

@@ -7,6 +7,7 @@ build_packages=(
 test_packages=(libgtest-dev librapidcheck-dev llvm-22 clang-19 lld-19)
 # Without these, the tests of the HTML page and of Slurm show as skipped.
 optional_test_packages=(chromium slurmctld slurmd slurm-client munge)
+sanitizer_packages=(libclang-rt-22-dev)
 lint_packages=(clang-format-22 clang-tidy-22 shellcheck flake8 mypy)
 
 is_debian_12() {
