@@ -9,6 +9,7 @@
 #include "support/errors.hpp"
 #include "support/log.hpp"
 #include "support/text.hpp"
+#include "sweep/output.hpp"
 
 namespace pa::sweep {
 namespace {
@@ -96,8 +97,14 @@ void Axis::add_value(std::string_view typed, const std::string& folder) {
   if (trim(typed).empty() && field->kind() != Field::Kind::list) {
     throw UsageError("--{} needs a value", field->name);
   }
-  if (field->kind() != Field::Kind::path) return values.push_back(canonical(*field, typed));
-  for (std::string& path : paths_named(typed, folder)) values.push_back(std::move(path));
+  const bool is_path = field->kind() == Field::Kind::path;
+  for (std::string& value :
+       is_path ? paths_named(typed, folder) : std::vector{canonical(*field, typed)}) {
+    if (one_line(value) != value) {  // Neither JSON nor a one-line command could hold it.
+      throw UsageError("--{}: '{}' is not UTF-8, or has a control character", field->name, value);
+    }
+    values.push_back(std::move(value));
+  }
 }
 
 void Axis::add_values(std::string_view typed, const std::string& folder) {

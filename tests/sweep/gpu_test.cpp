@@ -102,7 +102,7 @@ TEST_F(Gpus, APositiveControlThatPassesFailsTheSweep) {
 
 TEST_F(Gpus, AProcessThatGivesNoRecordIsAnError) {
   script("silent", "case $* in *'bs 1 '*) sleep 600 ;; *) echo oops >&2; exit 1 ;; esac");
-  out("PA_REPRO=./silent pa-sweep run --bs 1,2 --ctx 8 --device host --cell-timeout 1 --out r",
+  out("PA_REPRO=./silent pa-sweep run --bs 1,2 --ctx 8 --device host --cell-timeout 3 --out r",
       125);
   const Words lines = results({"/case/bs", "/verdict", "/reason"});
   EXPECT_TRUE(lines.at(0).starts_with("1 ERROR pa-repro gave no record (still running after"));

@@ -63,6 +63,8 @@ TEST_F(Matrix, ABadAxisNamesItsCause) {
             "--ctx: commas separate the values of an axis; for one number write 1024");
   EXPECT_EQ(error("--bs 0..4"), "--bs: 0 is outside 1 to 1,048,576");
   EXPECT_EQ(error("--kernel ''"), "--kernel needs a value");
+  EXPECT_EQ(error("--kernel caf\xe9.co"),
+            "--kernel: 'DIR/caf\ufffd.co' is not UTF-8, or has a control character");
 }
 
 TEST_F(Matrix, OneOverTheLimitIsRefusedButCanBeSampled) {

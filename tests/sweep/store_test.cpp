@@ -132,6 +132,10 @@ TEST_F(Store, ShardsMergeAndMissingCellsAreNamed) {
             "whole and other come from different matrices; `pa-sweep diff` compares them");
 }
 
+TEST_F(Store, AShardWithNoCellsSucceeds) {
+  EXPECT_TRUE(contains(out(run + "--shard 13/13 --out r"), "0 cells."));
+}
+
 TEST_F(Store, ASlurmRunGivesTheSameTableAsALocalOne) {
   const ProcessResult slurm =
       sh(shell_quote(source_dir + "/scripts/with-local-slurm.sh") + " " + run +
