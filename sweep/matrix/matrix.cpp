@@ -8,7 +8,9 @@ namespace pa::sweep {
 namespace {
 
 void drop_repeats(std::vector<std::string>& values) {
-  if (values.size() < 2) return;
+  // A range rises, so it has none; hashing its million values would take a second.
+  const auto rank = [](std::string_view value) { return std::pair(value.size(), value); };
+  if (std::ranges::adjacent_find(values, std::greater_equal(), rank) == values.end()) return;
   std::unordered_set<std::string> seen;
   std::erase_if(values, [&](const std::string& value) { return !seen.insert(value).second; });
 }
