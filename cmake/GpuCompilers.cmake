@@ -1,11 +1,40 @@
 # Compiles HIP sources to device binaries. The sources use compiler builtins only, so neither
 # ROCm's device headers nor its device libraries are needed.
 
-set(PA_AMD_ARCHS gfx942 gfx950)
+set(pa_hip_flags -x hip -std=c++17 --cuda-device-only --no-gpu-bundle-output -nogpuinc -nogpulib
+  -fuse-cuid=none)
 
-find_program(PA_HIP_COMPILER NAMES clang++-22 clang++-21 clang++-20 amdclang++ clang++
-  HINTS $ENV{ROCM_PATH} /opt/rocm PATH_SUFFIXES llvm/bin bin REQUIRED
-  DOC "A clang that knows gfx950: LLVM 20 or ROCm 6.4 and later")
+# A validator for find_program: whether `compiler` compiles and links for ${arch}.
+function(pa_builds_arch result compiler)
+  execute_process(COMMAND ${compiler} ${pa_hip_flags} --offload-arch=${arch} /dev/null
+      -o ${PROJECT_BINARY_DIR}/CMakeFiles/probe.co
+    RESULT_VARIABLE failed OUTPUT_QUIET ERROR_QUIET)
+  if(failed)
+    set(${result} FALSE PARENT_SCOPE)
+  endif()
+endfunction()
+
+# ROCm's compiler comes first, unless it is too old for gfx950 and another is not.
+foreach(arch IN ITEMS gfx950 gfx942)
+  find_program(PA_HIP_COMPILER NAMES clang++-22 clang++-21 clang++-20 clang++ NAMES_PER_DIR
+    HINTS $ENV{ROCM_PATH}/llvm/bin /opt/rocm/llvm/bin VALIDATOR pa_builds_arch
+    DOC "The clang that builds the bundled kernels for AMD")
+endforeach()
+
+set(PA_AMD_ARCHS "")
+foreach(arch IN ITEMS gfx942 gfx950)
+  set(builds TRUE)
+  pa_builds_arch(builds ${PA_HIP_COMPILER})
+  if(builds)
+    list(APPEND PA_AMD_ARCHS ${arch})
+  else()
+    message(STATUS "${PA_HIP_COMPILER} cannot build for ${arch}: no bundled kernels for that chip")
+  endif()
+endforeach()
+if(NOT PA_AMD_ARCHS)
+  message(FATAL_ERROR "No clang with lld that builds for gfx942. Install LLVM 20 or ROCm 6, or later, "
+    "or name one with -DPA_HIP_COMPILER=PATH.")
+endif()
 
 # clang writes no dependency file for a device-only build, so a source depends on the headers
 # beside it and on those in kernels/.
@@ -24,8 +53,7 @@ function(pa_compile_hip output source arch)
   cmake_path(ABSOLUTE_PATH source)
   pa_kernel_headers(headers ${source})
   add_custom_command(OUTPUT ${output}
-    COMMAND ${arg_COMPILER} -x hip -std=c++17 --offload-arch=${arch} --cuda-device-only
-      --no-gpu-bundle-output -nogpuinc -nogpulib -fuse-cuid=none -O2 -Wall -Wextra
+    COMMAND ${arg_COMPILER} ${pa_hip_flags} --offload-arch=${arch} -O2 -Wall -Wextra
       $<$<BOOL:${PA_WERROR}>:-Werror> -I${PROJECT_SOURCE_DIR} ${arg_UNPARSED_ARGUMENTS}
       ${source} -o ${output}
     DEPENDS ${source} ${headers} COMMAND_EXPAND_LISTS VERBATIM)
