@@ -16,7 +16,8 @@ extern "C" {
 enum pa_host_type { PA_HOST_BF16, PA_HOST_FP16, PA_HOST_FP32 };
 
 /* Causal attention. Query token j of a sequence sees KV tokens 0 to ctx - qlen + j, and query head
- * h uses KV head h / (num_q_heads / num_kv_heads). Lengths may be 0. */
+ * h uses KV head h / (num_q_heads / num_kv_heads). Lengths may be 0. A tensor is aligned only to
+ * the size of its elements. */
 struct pa_host_call {
   void* out;                   /* [tokens, num_q_heads, head_size] */
   const void* q;               /* the same */

@@ -44,7 +44,9 @@ Binary read_host_library(const Elf& elf, std::string_view content) {
   for (const Elf::Section& table : elf.sections()) {
     if (table.header.sh_type != SHT_DYNSYM) continue;
     for (const Elf::Symbol& symbol : elf.symbols(table)) {
-      if (ELF64_ST_TYPE(symbol.entry.st_info) == STT_FUNC && symbol.entry.st_shndx != SHN_UNDEF &&
+      // A function with a clone for each CPU, as `target_clones` makes, is an indirect one.
+      const int type = ELF64_ST_TYPE(symbol.entry.st_info);
+      if ((type == STT_FUNC || type == STT_GNU_IFUNC) && symbol.entry.st_shndx != SHN_UNDEF &&
           ELF64_ST_BIND(symbol.entry.st_info) == STB_GLOBAL) {
         library.kernels.push_back({.symbol = std::string(symbol.name), .lists_arguments = false});
       }

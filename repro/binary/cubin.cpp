@@ -74,6 +74,9 @@ Binary read_cubin(std::string_view content) {
   // The chip's number moved up a byte with ABI version 8, in CUDA 13.
   const uint32_t sm = elf.header().e_flags >> (elf.header().e_ident[EI_ABIVERSION] >= 8 ? 8 : 0);
   Binary cubin{"cubin", {{fmt::format("sm_{}", sm & 0xff)}}, {}, std::string(content)};
+  // From Hopper on, the section also covers the system's own KiB, which the driver's limit leaves
+  // out.
+  const uint64_t reserved = (sm & 0xff) >= 90 ? KiB : 0;
   for (const Elf::Symbol& symbol : elf.symbols()) {
     if (ELF64_ST_TYPE(symbol.entry.st_info) != STT_FUNC ||
         (symbol.entry.st_other & entry_point_flag) == 0) {
@@ -83,7 +86,8 @@ Binary read_cubin(std::string_view content) {
     for (const Elf::Section& section : elf.sections()) {
       if (section.name == ".nv.info." + kernel.symbol) read_attributes(section.bytes, kernel);
       if (section.name == ".nv.shared." + kernel.symbol) {
-        kernel.lds_bytes = static_cast<uint32_t>(section.header.sh_size);
+        const uint64_t size = section.header.sh_size;
+        kernel.lds_bytes = static_cast<uint32_t>(size - std::min(size, reserved));
       }
     }
     cubin.kernels.push_back(std::move(kernel));

@@ -57,6 +57,13 @@ std::optional<std::vector<Enum>> choices_of(const toml::node* node) {
   for (const toml::node* item : items_of(node)) {
     const std::string word = text_of(*item);
     result.push_back(at_node(*item, [&] { return parse_enum<Enum>(word); }));
+    // Only a type can be `auto`, which means "as Q". For the rest, the description is what says.
+    if (!std::is_same_v<Enum, DType> && name_of(result.back()) == "auto") {
+      throw UsageError("{}: list what the kernel takes, not auto", origin_of(*item));
+    }
+  }
+  if (result.empty() && !std::is_same_v<Enum, Feature>) {
+    throw UsageError("{}: the list is empty, so no case could run", origin_of(*node));
   }
   return result;
 }
@@ -90,21 +97,18 @@ class Reader {
     read_match(top.find("match"));
     read_memory(top);
     result_.supports = read_supports(TomlTable(top.at("supports"), supports_keys));
-    require_family_lists(top.at("supports"));
+    result_.supports.origin = origin_of(top.at("supports"));
+    require_family_lists();
     auto variant_keys = supports_keys;
     variant_keys.emplace_back("symbol");
     for (const toml::node* item : items_of(top.find("variant"))) {
       const TomlTable variant(*item, variant_keys);
       result_.variants.push_back({pattern_of(variant.at("symbol")), read_supports(variant)});
     }
-    if (const toml::node* lets = top.find("let")) {
-      for (const auto& [name, value] : table_of(*lets)) {
-        result_.lets.emplace(name.str(), expression_of(value));
-      }
+    for (const auto& [name, value] : entries_of(top.find("let"))) {
+      result_.lets.emplace(name, expression_of(*value));
     }
-    if (const toml::node* scratch = top.find("scratch")) {
-      for (const auto& [name, value] : table_of(*scratch)) read_scratch(name.str(), value);
-    }
+    for (const auto& [name, value] : entries_of(top.find("scratch"))) read_scratch(name, *value);
     for (const toml::node* item : items_of(&top.at("launch"))) read_launch(*item);
     if (result_.launches.empty()) throw UsageError("{}: no launch", origin_of(top.at("launch")));
     return std::move(result_);
@@ -136,10 +140,10 @@ class Reader {
   }
 
   /// A guess at a type or a layout would turn into a false WRONG.
-  void require_family_lists(const toml::node& node) const {
+  void require_family_lists() const {
     const Supports& supports = result_.supports;
     if (!supports.dtypes || !supports.kv_dtypes || !supports.kv_layouts) {
-      throw UsageError("{}: [supports] needs dtype, kv-dtype and kv-layout", origin_of(node));
+      throw UsageError("{}: [supports] needs dtype, kv-dtype and kv-layout", supports.origin);
     }
   }
 
@@ -164,6 +168,9 @@ class Reader {
           one_of(table.at("dtype"), {"dtype", "bf16", "fp16", "fp32", "int8", "int32", "int64"});
       scratch.shape = expressions_of(table.at("shape"), 8);
       scratch.fill = optional_expression(table.find("fill"));
+    } else if (table.find("dtype") != nullptr || table.find("shape") != nullptr ||
+               table.find("fill") != nullptr) {
+      throw UsageError("{}: a table of pointers has no dtype, shape or fill", origin_of(node));
     }
     tensors_.emplace_back(name);
     result_.scratch.push_back(std::move(scratch));
@@ -172,6 +179,7 @@ class Reader {
   Argument read_argument(const toml::node& node, bool may_nest) const {
     Argument argument{.origin = origin_of(node)};
     if (node.is_array() && may_nest) {
+      if (node.as_array()->empty()) throw UsageError("{}: the struct is empty", argument.origin);
       argument.kind = Argument::Kind::structure;
       for (const toml::node* item : items_of(&node)) {
         argument.members.push_back(read_argument(*item, false));
@@ -183,7 +191,11 @@ class Reader {
     const size_t colon = text.find(':');
     const auto* type = std::ranges::find(
         scalar_types, trim(std::string_view(text).substr(0, colon)), &ScalarType::name);
-    if (colon != std::string::npos && type != scalar_types.end()) {
+    if (colon != std::string::npos) {
+      if (type == scalar_types.end()) {
+        throw UsageError("{}: the type in '{}' is not one of i8 to i64, u8 to u64, f32 and f64",
+                         argument.origin, text);
+      }
       argument.kind = Argument::Kind::scalar;
       argument.type = *type;
       argument.value.emplace(trim(std::string_view(text).substr(colon + 1)), argument.origin);
@@ -218,7 +230,9 @@ class Reader {
         const int64_t offset = at_node(value, [&] { return parse_integer(key); });
         if (offset < 0 || offset > 0xffff)
           throw UsageError("{}: an offset is at most 0xffff", origin_of(value));
-        launch.by_offset.emplace(offset, read_argument(value, true));
+        if (!launch.by_offset.emplace(offset, read_argument(value, true)).second) {
+          throw UsageError("{}: the offset {:#x} is given twice", origin_of(value), offset);
+        }
       }
       if (!launch.by_name.empty() && !launch.by_offset.empty()) {
         throw UsageError("{}: give args by name or by offset, not both", origin_of(arguments));

@@ -42,6 +42,7 @@ struct Supports {
   std::optional<std::vector<Causal>> causal;
   std::optional<std::vector<Feature>> features;
   std::vector<Requirement> requirements;
+  std::string origin;
 };
 
 /// Narrower limits for the binaries whose symbol matches.

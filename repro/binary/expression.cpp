@@ -18,8 +18,10 @@ __extension__ using Wide = __int128;  // Holds any sum or product of two integer
 bool is_integer(const Value& value) { return std::holds_alternative<int64_t>(value); }
 
 Wide integer_of(const Value& value) {
-  if (!is_integer(value))
-    throw UsageError("'{}' is not an integer; // divides whole", to_text(value));
+  if (const auto* real = std::get_if<double>(&value)) {
+    throw UsageError("{:#} is not an integer; divide with // to keep one", *real);
+  }
+  if (!is_integer(value)) throw UsageError("'{}' is not a number", to_text(value));
   return std::get<int64_t>(value);
 }
 
@@ -69,12 +71,13 @@ Wide power_of_two(const Value& exponent) {
 }
 
 Value power(const Values& v) {
-  if (!is_integer(v[0]) || !is_integer(v[1]) || integer_of(v[1]) < 0 || integer_of(v[1]) > 64) {
+  if (!is_integer(v[0]) || !is_integer(v[1]) || integer_of(v[1]) < 0) {
     return checked(std::pow(real_of(v[0]), real_of(v[1])));
   }
+  // Only -1, 0 and 1 survive 64 steps, and for those the exponent's parity is all that matters.
+  const Wide steps = std::min(integer_of(v[1]), 64 + integer_of(v[1]) % 2);
   Value result = int64_t{1};
-  for (Wide i = 0; i < integer_of(v[1]); ++i)
-    result = checked(integer_of(result) * integer_of(v[0]));
+  for (Wide i = 0; i < steps; ++i) result = checked(integer_of(result) * integer_of(v[0]));
   return result;
 }
 

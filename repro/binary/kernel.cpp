@@ -48,14 +48,33 @@ const Description* family_of(const KernelInfo& kernel) {
   return found == families.end() ? nullptr : &*found;
 }
 
+std::vector<const KernelInfo*> kernels_named(const Binary& binary, const std::string& name) {
+  std::vector<const KernelInfo*> found;
+  for (const KernelInfo& each : binary.kernels) {
+    if (each.symbol == name) return {&each};
+    if (each.symbol.find(name) != std::string::npos) found.push_back(&each);
+  }
+  return found;
+}
+
+const KernelInfo& only_kernel(const Binary& binary, const std::vector<const KernelInfo*>& found,
+                              const std::string& wanted) {
+  if (found.size() == 1) return *found.front();
+  if (found.size() > 1) throw ToolError("choose a kernel with --symbol: {}", some_symbols(found));
+  if (binary.kernels.empty()) throw ToolError("the binary lists no kernel; name one with --symbol");
+  throw ToolError("the binary has no kernel {}; it has {}",
+                  wanted.empty() ? "that the description matches" : wanted,
+                  some_symbols(kernels_named(binary, "")));
+}
+
 Kernel::Kernel(Binary binary, const Case& c) : binary_(std::move(binary)) {
   choose_description(c);
   symbol_ = c.symbol.empty() ? description_.launches.front().symbol : c.symbol;
   if (is_template(symbol_) || (binary_.kernels.empty() && !symbol_.empty())) return;
-  auto found = named(symbol_);
+  auto found = c.symbol.empty() ? described_as(symbol_) : kernels_named(binary_, symbol_);
   if (symbol_.empty())
     std::erase_if(found, [&](const KernelInfo* each) { return !description_.matches(*each); });
-  const KernelInfo& chosen = only(found, symbol_);
+  const KernelInfo& chosen = only_kernel(binary_, found, symbol_);
   if (!description_.matches(chosen)) {
     throw UsageError("{} is not for {}: its [match] does not fit", description_.name,
                      chosen.symbol);
@@ -68,8 +87,8 @@ void Kernel::choose_description(const Case& c) {
     description_ = parse_description(read_text_file(c.abi), c.abi);
     return;
   }
-  const auto candidates = named(c.symbol);
-  if (candidates.empty()) only(candidates, c.symbol);
+  const auto candidates = kernels_named(binary_, c.symbol);
+  if (candidates.empty()) only_kernel(binary_, candidates, c.symbol);
   for (const KernelInfo* each : candidates) {
     if (const Description* family = family_of(*each)) {
       description_ = *family;
@@ -80,24 +99,14 @@ void Kernel::choose_description(const Case& c) {
                   some_symbols(candidates));
 }
 
-std::vector<const KernelInfo*> Kernel::named(const std::string& name) const {
-  std::vector<const KernelInfo*> found;
-  for (const KernelInfo& each : binary_.kernels) {
-    if (each.symbol == name) return {&each};
-    if (each.symbol.find(name) != std::string::npos) found.push_back(&each);
-  }
+/// Part of a name will do only where it is mangled, and so marks where each word ends. Otherwise a
+/// binary that lacks `decode_h16` would launch `decode_h160`, and be blamed for the result.
+std::vector<const KernelInfo*> Kernel::described_as(const std::string& name) const {
+  auto found = kernels_named(binary_, name);
+  std::erase_if(found, [&](const KernelInfo* each) {
+    return !name.empty() && each->symbol != name && !each->symbol.starts_with("_Z");
+  });
   return found;
-}
-
-const KernelInfo& Kernel::only(const std::vector<const KernelInfo*>& found,
-                               const std::string& wanted) const {
-  if (found.size() == 1) return *found.front();
-  if (found.size() > 1) throw ToolError("choose a kernel with --symbol: {}", some_symbols(found));
-  if (binary_.kernels.empty())
-    throw ToolError("the binary lists no kernel; name one with --symbol");
-  throw ToolError("the binary has no kernel {}; it has {}",
-                  wanted.empty() ? "that the description matches" : wanted,
-                  some_symbols(named("")));
 }
 
 KernelInfo Kernel::for_launch(const LaunchDescription& launch, const Scope& scope) const {
@@ -105,13 +114,13 @@ KernelInfo Kernel::for_launch(const LaunchDescription& launch, const Scope& scop
   const std::string& pattern = is_first || launch.symbol.empty() ? symbol_ : launch.symbol;
   const std::string name = expand(pattern, launch.origin, scope);
   if (binary_.kernels.empty()) return {.symbol = name, .lists_arguments = false};
-  const auto found = named(name);
+  const auto found = described_as(name);
   if (found.empty() && is_template(pattern)) throw Unsupported("the binary has no kernel {}", name);
-  return only(found, name);
+  return only_kernel(binary_, found, name);
 }
 
 bool Kernel::has_argument(std::string_view name) const {
-  const auto found = named(symbol_);
+  const auto found = described_as(symbol_);
   return found.size() == 1 &&
          std::ranges::count(found[0]->arguments, name, &KernelArgument::name) > 0;
 }

@@ -9,6 +9,13 @@ namespace pa {
 /// The built-in description whose `[match]` fits `kernel`, or null.
 const Description* family_of(const KernelInfo& kernel);
 
+/// The kernel called `name`, or else those with `name` in their symbol.
+std::vector<const KernelInfo*> kernels_named(const Binary& binary, const std::string& name);
+
+/// The one of `found`, which were looked up as `wanted`. Throws ToolError for none or several.
+const KernelInfo& only_kernel(const Binary& binary, const std::vector<const KernelInfo*>& found,
+                              const std::string& wanted);
+
 class Kernel {
  public:
   /// Takes the description from `--abi`, else the built-in one that matches. Throws ToolError when
@@ -26,10 +33,8 @@ class Kernel {
 
  private:
   void choose_description(const Case& c);
-  /// The kernels called `name`, or else those with `name` in their symbol.
-  std::vector<const KernelInfo*> named(const std::string& name) const;
-  const KernelInfo& only(const std::vector<const KernelInfo*>& found,
-                         const std::string& wanted) const;
+  /// The kernels that a description's `symbol` can mean.
+  std::vector<const KernelInfo*> described_as(const std::string& name) const;
 
   Binary binary_;
   Description description_;

@@ -47,9 +47,8 @@ void require_listed(Enum value, const std::vector<Enum>& listed, std::string_vie
 /// `value`, or the first that is listed when it is `auto`.
 template <class Enum>
 Enum chosen(Enum value, const std::vector<Enum>& listed, std::string_view flag) {
-  if (value == Enum::automatic && !listed.empty()) value = listed.front();
+  if (value == Enum::automatic) value = listed.at(0);
   require_listed(value, listed, flag);
-  if (value == Enum::automatic) throw UsageError("the description's {} cannot be auto", flag);
   return value;
 }
 
@@ -134,8 +133,9 @@ Case resolve(const Case& c, const Supports& supports, const std::string& arch) {
 
   resolved.kv_scale = KvScale::automatic;
   if (bytes_in(resolved.kv_dtype) == 1) {
-    if (!supports.kv_scales)
-      throw UsageError("the description lists an 8-bit type and no kv-scale");
+    if (!supports.kv_scales) {
+      throw UsageError("{}: an 8-bit kv-dtype needs kv-scale", supports.origin);
+    }
     resolved.kv_scale = chosen(c.kv_scale, *supports.kv_scales, "kv-scale");
   }
   // One query token, the last, sees the same with the mask as without.

@@ -1,6 +1,7 @@
 // Reads a TOML table strictly: a key that nobody asks for is an error, and each error has its line.
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -50,11 +51,24 @@ inline const toml::table& table_of(const toml::node& node) {
   return *node.as_table();
 }
 
+/// In the order of the file; toml++ keeps them in that of the alphabet.
+inline std::vector<std::pair<std::string, const toml::node*>> entries_of(const toml::node* node) {
+  std::vector<std::pair<std::string, const toml::node*>> entries;
+  if (node == nullptr) return entries;
+  for (const auto& [key, value] : table_of(*node)) entries.emplace_back(key.str(), &value);
+  std::ranges::sort(entries, {}, [](const auto& entry) {
+    return std::pair(entry.second->source().begin.line, entry.second->source().begin.column);
+  });
+  return entries;
+}
+
 class TomlTable {
  public:
   TomlTable(const toml::node& node, const std::vector<std::string>& keys) : table_(table_of(node)) {
     for (const auto& [key, value] : table_) {
-      if (std::ranges::count(keys, plain_name(key.str())) > 0) continue;
+      const std::string name = plain_name(key.str());
+      if (find(name) != &value) throw UsageError("{}: '{}' is given twice", origin_of(value), name);
+      if (std::ranges::count(keys, name) > 0) continue;
       const std::string hint = suggestion(key.str(), keys);
       throw UsageError("{}: unknown key '{}'{}", origin_of(value), key.str(),
                        hint.empty() ? "; the keys here are " + join(keys, ", ") : hint);

@@ -24,7 +24,11 @@ HostFault first_fault;
 
 [[noreturn]] void on_fault(int signal, siginfo_t* info, [[maybe_unused]] void* context) {
   if (!fault_claimed.test_and_set()) {
-    first_fault = {signal, reinterpret_cast<uint64_t>(info->si_addr), std::nullopt, 0};
+    first_fault = {.signal = signal};
+    // There is no address in a signal that was sent, or in x86's fault on a misaligned vector.
+    if (info->si_code > 0 && info->si_code != SI_KERNEL) {
+      first_fault.address = reinterpret_cast<uint64_t>(info->si_addr);
+    }
 #if defined(__x86_64__)
     const auto& registers = static_cast<ucontext_t*>(context)->uc_mcontext.gregs;
     constexpr int page_fault = 14;

@@ -8,8 +8,8 @@ namespace pa {
 
 struct HostFault {
   int signal = 0;
-  uint64_t address = 0;
-  std::optional<bool> is_write;  ///< Where the CPU tells.
+  std::optional<uint64_t> address;  ///< Where the CPU tells.
+  std::optional<bool> is_write;     ///< Likewise.
   uint64_t pc = 0;
 };
 

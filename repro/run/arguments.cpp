@@ -129,7 +129,8 @@ ArgumentLayout at_offsets(const LaunchDescription& launch, const KernelInfo& ker
   std::erase_if(layout.slots,
                 [&](const Slot& slot) { return slot.offset + slot.bytes.size() > layout.size; });
   for (const KernelArgument& declared : kernel.arguments) {
-    if (declared.is_pointer() && declared.offset >= end) {
+    if (declared.is_pointer() &&
+        std::ranges::count(layout.slots, declared.offset, &Slot::offset) == 0) {
       throw UsageError("{}: {} takes a pointer at {:#x}, which args lacks", launch.origin,
                        kernel.symbol, declared.offset);
     }
@@ -138,6 +139,10 @@ ArgumentLayout at_offsets(const LaunchDescription& launch, const KernelInfo& ker
 }
 
 }  // namespace
+
+bool needs_shared(const KernelInfo& kernel) {
+  return std::ranges::count(kernel.arguments, "hidden_dynamic_lds_size", &KernelArgument::kind) > 0;
+}
 
 ArgumentLayout lay_out_arguments(const LaunchDescription& launch, const KernelInfo& kernel,
                                  const Scope& scope) {

@@ -4,6 +4,7 @@
 
 #include "repro/binary/kernel.hpp"
 #include "repro/device/sim_module.hpp"
+#include "repro/run/arguments.hpp"
 #include "support/text.hpp"
 
 namespace pa {
@@ -46,9 +47,9 @@ std::string kernel_text(const Json& kernel) {
   for (const Json& each : kernel["arguments"]) {
     const std::string name = each["name"];
     if (name == "pad") continue;
-    text += fmt::format("  {:>6}  {:>4}  {}\n", each["offset"].get<int>(), each["size"].get<int>(),
-                        trim(fmt::format("{:<{}}{}", name, name.empty() ? 0 : 12,
-                                         " " + each["kind"].get<std::string>())));
+    text += fmt::format("  {:>6}  {:>4}", each["offset"].get<int>(), each["size"].get<int>());
+    const std::string what(trim(fmt::format("{:<12} {}", name, each["kind"].get<std::string>())));
+    text += (what.empty() ? "" : "  " + what) + "\n";
   }
   return text;
 }
@@ -57,6 +58,17 @@ std::string placeholder(const KernelArgument& argument) {
   if (argument.is_pointer()) return R"("TENSOR")";
   if (argument.size > 8 || !std::has_single_bit(argument.size)) return R"(["MEMBER", "MEMBER"])";
   return fmt::format(R"("i{}: VALUE")", 8 * argument.size);
+}
+
+/// The grid is left blank, since a plausible guess at it would end in a false verdict.
+std::string geometry_draft(const KernelInfo& kernel) {
+  std::string block = R"(["THREADS"])";
+  if (kernel.max_threads > 0) block += fmt::format("  # At most {}.", kernel.max_threads);
+  if (kernel.required_threads > 0) block = fmt::format("[{}]", kernel.required_threads);
+  return fmt::format(
+      "grid = [\"X\", \"Y\", \"Z\"]  # In workgroups.\nblock = {}\nshared = {}  # Bytes of dynamic "
+      "shared memory.\n",
+      block, needs_shared(kernel) ? R"("BYTES")" : "0");
 }
 
 }  // namespace
@@ -72,9 +84,13 @@ Offer offer_to_inspect(const Case& c) {
       throw ToolError("{} has no code for {}", offer.identity.name, c.arch);
   }
   for (Binary& binary : offer.binaries) {
-    std::erase_if(binary.kernels, [&](const KernelInfo& each) {
-      return each.symbol.find(c.symbol) == std::string::npos;
-    });
+    if (c.symbol.empty()) continue;
+    const auto found = kernels_named(binary, c.symbol);
+    if (found.empty()) only_kernel(binary, found, c.symbol);
+    std::vector<KernelInfo> kept;
+    kept.reserve(found.size());
+    for (const KernelInfo* each : found) kept.push_back(*each);
+    binary.kernels = std::move(kept);
   }
   return offer;
 }
@@ -117,12 +133,10 @@ std::string inspection_text(const Json& report) {
 }
 
 std::string draft_description(const Offer& offer) {
-  const auto& kernels = offer.binaries.front().kernels;
-  if (kernels.empty()) throw ToolError("{} lists no such kernel", offer.identity.name);
-  const KernelInfo& kernel = kernels.front();
-  const auto quoted = [](const std::string& text) {
-    return json_line(text);
-  };  // TOML's strings are JSON's.
+  const Binary& binary = offer.binaries.front();
+  const KernelInfo& kernel = only_kernel(binary, kernels_named(binary, ""), "");
+  // TOML's strings are JSON's.
+  const auto quoted = [](const std::string& text) { return json_line(text); };
   std::string arguments;
   for (const KernelArgument& each : kernel.arguments) {
     if (each.is_hidden()) continue;
@@ -131,9 +145,6 @@ std::string draft_description(const Offer& offer) {
                              count_of(each.size, "byte"), each.offset,
                              each.name.empty() ? "" : ", " + quoted(each.name));
   }
-  const uint32_t threads = kernel.required_threads > 0
-                               ? kernel.required_threads
-                               : std::min(kernel.max_threads > 0 ? kernel.max_threads : 256, 256U);
   return fmt::format(
       R"(# A draft. Replace each word in capitals, and check the rest against the kernel's source.
 name = {}
@@ -147,14 +158,14 @@ require = ["head_size == 128", "block_size == 16"]
 
 [[launch]]
 symbol = {}
-grid = ["bs", "num_kv_heads"]
-block = [{}]
-# A TENSOR is one of {} or null.
+{}# A TENSOR is "null" or one of
+#   {}
 # A VALUE is an expression such as bs or Q.stride0. The binary does not say which are floats (f32).
 args = [
 {}]
 )",
-      quoted(offer.identity.name), quoted(kernel.symbol), threads, join(tensor_names(), ", "),
+      quoted(offer.identity.name), quoted(kernel.symbol),
+      binary.vendor() == Vendor::host ? "" : geometry_draft(kernel), join(tensor_names(), " "),
       arguments);
 }
 

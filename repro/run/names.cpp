@@ -11,6 +11,12 @@ using Facts = std::map<std::string, Value, std::less<>>;
 
 Value flag(bool value) { return int64_t{value ? 1 : 0}; }
 
+/// The default for the chip: RDNA, from gfx10 on, runs 32 lanes as NVIDIA does.
+int64_t warp_size_of(const std::string& arch) {
+  if (arch == "host") return 1;
+  return arch.starts_with("gfx9") ? 64 : 32;
+}
+
 Facts facts_of(const Call& call, const DeviceInfo& device) {
   const Case& c = call.c;
   const auto [fewest, most] = std::ranges::minmax_element(call.sequences, {}, &Sequence::qlen);
@@ -40,6 +46,7 @@ Facts facts_of(const Call& call, const DeviceInfo& device) {
           {"kv_splits", c.kv_splits},
           {"arch", device.arch},
           {"compute_units", device.compute_units},
+          {"warp_size", warp_size_of(device.arch)},
           {"log2e", std::numbers::log2e}};
 }
 
@@ -88,11 +95,8 @@ class Names {
     if (const auto found = facts_.find(name); found != facts_.end()) return found->second;
     if (const auto let = kernel_.description().lets.find(name);
         let != kernel_.description().lets.end()) {
-      if (++depth_ > deepest_let)
-        throw UsageError("[let] refers to itself, or nests more than {} deep", deepest_let);
       const Value value =
-          let->second.value([this](const std::string& inner) { return find(inner); });
-      --depth_;
+          nested(name, [&](const Scope& scope) { return let->second.value(scope); });
       return facts_[name] = value;
     }
     if (const size_t open = name.find('('); open != std::string::npos) {
@@ -103,20 +107,43 @@ class Names {
     }
     const size_t dot = name.find('.');
     const std::string owner = name.substr(0, dot);
-    const bool is_tensor =
-        call_.tensors.contains(owner) || std::ranges::count(tensor_names(), owner) > 0 ||
-        std::ranges::count(kernel_.description().scratch, owner, &Scratch::name) > 0;
-    if (dot == std::string::npos || !is_tensor) return std::nullopt;
+    if (dot == std::string::npos || !is_tensor(owner)) return std::nullopt;
     return tensor_property(call_, owner, std::string_view(name).substr(dot + 1));
   }
 
  private:
-  static constexpr int deepest_let = 8;
+  static constexpr size_t deepest_nesting = 16;
+
+  /// Evaluates what defines `name`, which may read other names.
+  template <class Step>
+  std::invoke_result_t<Step, const Scope&> nested(const std::string& name, Step step) {
+    if (std::ranges::count(open_, name) > 0) throw UsageError("{} refers to itself", name);
+    if (open_.size() == deepest_nesting)
+      throw UsageError("[let] nests more than {} deep", deepest_nesting);
+    open_.push_back(name);
+    auto value = step([this](const std::string& inner) { return find(inner); });
+    open_.pop_back();
+    return value;
+  }
+
+  /// Throws for scratch that is yet to be made, whose sizes would pass for those of an absent
+  /// tensor.
+  bool is_tensor(const std::string& name) {
+    if (call_.tensors.contains(name) || std::ranges::count(tensor_names(), name) > 0) return true;
+    const auto& all = kernel_.description().scratch;
+    const auto scratch = std::ranges::find(all, name, &Scratch::name);
+    if (scratch == all.end()) return false;
+    if (!scratch->when ||
+        nested(name, [&](const Scope& scope) { return scratch->when->holds(scope); })) {
+      throw UsageError("{} is known only to launches and to later scratch", name);
+    }
+    return true;
+  }
 
   const Call& call_;
   const Kernel& kernel_;
   Facts facts_;
-  int depth_ = 0;
+  std::vector<std::string> open_;  ///< The names being evaluated.
 };
 
 }  // namespace

@@ -42,7 +42,8 @@ Tensor make_scratch(const Scratch& scratch, const Case& c, const Scope& scope) {
   if (scratch.fill) {
     const bool is_integer =
         type == Element::int8 || type == Element::int32 || type == Element::int64;
-    const int64_t whole = is_integer ? scratch.fill->integer(scope) : 0;
+    const int64_t most = INT64_MAX >> (64 - 8 * size_of(type));
+    const int64_t whole = is_integer ? within(*scratch.fill, scope, -most - 1, most) : 0;
     const auto value = static_cast<float>(scratch.fill->real(scope));
     for (uint64_t at = 0; at < bytes.size(); at += size_of(type)) {
       if (is_integer) std::memcpy(&bytes[at], &whole, size_of(type));
@@ -83,12 +84,15 @@ Launch geometry_of(const LaunchDescription& description, const KernelInfo& kerne
     }
     launch.grid.at(i) = static_cast<uint32_t>(count);
   }
-  if (description.shared)
+  if (description.shared) {
     launch.shared_bytes = static_cast<uint32_t>(within(*description.shared, scope, 0, INT32_MAX));
-  if (const uint64_t lds = uint64_t{kernel.lds_bytes} + launch.shared_bytes;
-      lds > device.lds_bytes) {
-    throw ToolError("{} needs {} of LDS, and {} has {}", kernel.symbol, human_bytes(lds),
-                    device.arch, human_bytes(device.lds_bytes));
+  } else if (needs_shared(kernel)) {
+    throw UsageError("{}: {} uses dynamic shared memory; give its bytes as 'shared'",
+                     description.origin, kernel.symbol);
+  }
+  if (const int64_t lds = int64_t{kernel.lds_bytes} + launch.shared_bytes; lds > device.lds_bytes) {
+    throw ToolError("{} needs {} bytes of LDS, and {} has {}", kernel.symbol, with_commas(lds),
+                    device.arch, with_commas(device.lds_bytes));
   }
   return launch;
 }
@@ -118,8 +122,13 @@ Plan plan_call(Call& call, const Kernel& kernel, const Supports& supports,
   for (const std::string& name : description.tensors()) {
     if (call.tensors.contains(name)) plan.tensors[name] = call.tensors.at(name);
   }
-  if (!plan.tensors.contains("O"))
-    throw UsageError("{}: no launch takes the output, \"O\"", description.name);
+  // A kernel could derive the other tensors, but without one of these it can only be wrong.
+  for (const char* name : {"O", "k_scale", "v_scale", "sinks"}) {
+    if (call.tensors.contains(name) && !plan.tensors.contains(name)) {
+      throw UsageError("{}: the case has the tensor {}, and no launch takes it",
+                       description.launches.front().origin, name);
+    }
+  }
   return plan;
 }
 
