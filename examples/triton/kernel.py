@@ -7,8 +7,6 @@
 It needs Triton 3.6, and neither a GPU nor PyTorch. kernel.toml describes the
 result to pa-repro.
 """
-# mypy: disable-error-code="import-not-found, import-untyped"
-# mypy: allow-untyped-decorators
 
 import argparse
 import re

@@ -140,10 +140,6 @@ ArgumentLayout at_offsets(const LaunchDescription& launch, const KernelInfo& ker
 
 }  // namespace
 
-bool needs_shared(const KernelInfo& kernel) {
-  return std::ranges::count(kernel.arguments, "hidden_dynamic_lds_size", &KernelArgument::kind) > 0;
-}
-
 ArgumentLayout lay_out_arguments(const LaunchDescription& launch, const KernelInfo& kernel,
                                  const Scope& scope) {
   if (!launch.by_offset.empty()) return at_offsets(launch, kernel, scope);

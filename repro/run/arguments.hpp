@@ -22,9 +22,6 @@ struct ArgumentLayout {
   uint32_t size = 0;
 };
 
-/// True when the binary says that the kernel uses LDS whose size the launch gives.
-bool needs_shared(const KernelInfo& kernel);
-
 /// Throws UsageError, with the description's line, on a wrong count, width or kind, and on a value
 /// that does not fit its type.
 ArgumentLayout lay_out_arguments(const LaunchDescription& launch, const KernelInfo& kernel,

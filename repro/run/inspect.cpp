@@ -4,7 +4,6 @@
 
 #include "repro/binary/kernel.hpp"
 #include "repro/device/sim_module.hpp"
-#include "repro/run/arguments.hpp"
 #include "support/text.hpp"
 
 namespace pa {
@@ -60,15 +59,17 @@ std::string placeholder(const KernelArgument& argument) {
   return fmt::format(R"("i{}: VALUE")", 8 * argument.size);
 }
 
-/// The grid is left blank, since a plausible guess at it would end in a false verdict.
+/// What the binary does not say is left blank, since a plausible guess would end in a false
+/// verdict.
 std::string geometry_draft(const KernelInfo& kernel) {
   std::string block = R"(["THREADS"])";
   if (kernel.max_threads > 0) block += fmt::format("  # At most {}.", kernel.max_threads);
   if (kernel.required_threads > 0) block = fmt::format("[{}]", kernel.required_threads);
-  return fmt::format(
-      "grid = [\"X\", \"Y\", \"Z\"]  # In workgroups.\nblock = {}\nshared = {}  # Bytes of dynamic "
-      "shared memory.\n",
-      block, needs_shared(kernel) ? R"("BYTES")" : "0");
+  return fmt::format(R"(grid = ["X", "Y", "Z"]  # In workgroups.
+block = {}
+shared = "BYTES"  # Of dynamic shared memory; 0 if it has none.
+)",
+                     block);
 }
 
 }  // namespace

@@ -55,6 +55,11 @@ Tensor make_scratch(const Scratch& scratch, const Case& c, const Scope& scope) {
   return tensor;
 }
 
+/// LLVM lists this only for a kernel that uses other hidden arguments, so false proves nothing.
+bool needs_shared(const KernelInfo& kernel) {
+  return std::ranges::count(kernel.arguments, "hidden_dynamic_lds_size", &KernelArgument::kind) > 0;
+}
+
 /// HIP reports an oversized workgroup with the code of a trap, so nothing is left for it to refuse.
 Launch geometry_of(const LaunchDescription& description, const KernelInfo& kernel,
                    const Scope& scope, const DeviceInfo& device) {
