@@ -39,12 +39,12 @@ void declare(CLI::App& app, const Command& command, Arguments& arguments) {
   if (!command.subcommands.empty()) app.require_subcommand(1);
 }
 
-/// The subcommand that the first word names, or `command` when it has none.
-const Command& chosen(const Command& command, const std::vector<std::string>& words) {
-  if (command.subcommands.empty() || (!words.empty() && words[0].starts_with("-"))) return command;
+/// The subcommand that the first word names, or null.
+const Command* subcommand_in(const Command& command, const std::vector<std::string>& words) {
+  if (command.subcommands.empty() || (!words.empty() && words[0].starts_with("-"))) return nullptr;
   std::vector<std::string> names;
   for (const Command& each : command.subcommands) {
-    if (!words.empty() && each.name == words[0]) return each;
+    if (!words.empty() && each.name == words[0]) return &each;
     names.push_back(each.name);
   }
   if (words.empty()) throw UsageError("give a command: {} (--help says more)", join(names, ", "));
@@ -117,7 +117,8 @@ std::optional<Arguments> parse_command_line(const Command& command,
   app.get_formatter()->column_width(32);
   declare(app, command, arguments);
 
-  const Command& active = chosen(command, words);
+  const Command* subcommand = subcommand_in(command, words);
+  const Command& active = subcommand != nullptr ? *subcommand : command;
   auto reversed = respell(active, words);
   std::ranges::reverse(reversed);
   try {
@@ -128,8 +129,8 @@ std::optional<Arguments> parse_command_line(const Command& command,
   } catch (const CLI::ParseError& error) {
     throw UsageError("{}", error.what());
   }
-  if (&active != &command) arguments.subcommand = active.name;
-  collect(&active != &command ? *app.get_subcommand(active.name) : app, active, arguments);
+  if (subcommand != nullptr) arguments.subcommand = active.name;
+  collect(subcommand != nullptr ? *app.get_subcommand(active.name) : app, active, arguments);
   return arguments;
 }
 

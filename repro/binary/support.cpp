@@ -64,8 +64,11 @@ bool fits(KvLayout layout, const Case& c) {
   return c.head_size % group == 0 && (layout != KvLayout::aiter || c.block_size % group == 0);
 }
 
-KvLayout chosen_layout(const Case& c, std::vector<KvLayout> listed) {
-  std::ranges::stable_partition(listed, [&](KvLayout layout) { return fits(layout, c); });
+KvLayout chosen_layout(const Case& c, const std::vector<KvLayout>& listed) {
+  for (const KvLayout layout : listed) {
+    if (c.kv_layout == KvLayout::automatic && layout != c.kv_layout && fits(layout, c))
+      return layout;
+  }
   const KvLayout layout = chosen(c.kv_layout, listed, "kv-layout");
   if (!fits(layout, c)) {
     throw Unsupported("the {} layout needs --head-size{} in multiples of {} for {}",

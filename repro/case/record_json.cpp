@@ -91,9 +91,7 @@ struct Writer {
       Json part = Json::object();
       members(value, Writer{part});
       object[key] = std::move(part);
-    } else if constexpr (std::is_arithmetic_v<T>) {
-      object[key] = value;
-    } else if (!value.empty()) {
+    } else if (std::is_arithmetic_v<T> || value != T()) {
       object[key] = value;
     }
   }
@@ -117,7 +115,7 @@ struct Reader {
 };
 
 Json value_of(const Field& field, const Case& c) {
-  const std::string text = field.get(c);
+  std::string text = field.get(c);
   if (text.empty() || !field.applies(c)) return nullptr;
   switch (field.kind()) {
     case Field::Kind::integer:

@@ -20,8 +20,8 @@ class TorchPlacer : public Placer {
 
   std::vector<Site> place(const std::vector<Buffer*>& buffers) override {
     auto in_order = buffers;
-    std::ranges::stable_sort(in_order, {}, [](const Buffer* buffer) {
-      return std::ranges::find(script_order, buffer->name) - script_order.begin();
+    std::ranges::sort(in_order, {}, [](const Buffer* buffer) {
+      return std::pair(std::ranges::find(script_order, buffer->name), buffer->name);
     });
     // The script keeps every call's tensors alive, so nothing of theirs is freed.
     for (const Buffer* buffer : in_order) {
