@@ -1,4 +1,6 @@
 // Binaries as compilers write them, and files that only look like binaries.
+#include <fmt/core.h>
+
 #include "tests/kernels/workshop.hpp"
 
 namespace pa::test {
@@ -13,16 +15,16 @@ class Container : public Workshop {
   void compile(const std::string& flags) const { run("hip examples/hip/decode.hip -o k " + flags); }
 
   void expect_both_targets() const {
-    for (const std::string arch : {"gfx942", "gfx950"}) {
+    for (const char* arch : {"gfx942", "gfx950"}) {
       EXPECT_TRUE(reads_as(run(run_decode + "k --device sim --arch " + arch),
-                           "OK  1 call passed...k, " + arch + ", simulated..."));
+                           fmt::format("OK  1 call passed...k, {}, simulated...", arch)));
     }
   }
 
   /// Cuts the file `k` short at several places.
   void expect_truncation_noticed() const {
-    for (const std::string size : {"40", "$(($(stat -c %s k) / 2))", "-9"}) {
-      EXPECT_TRUE(reads_as(run("head -c " + size + " k > cut; " + run_decode + "cut", 125),
+    for (const char* size : {"40", "$(($(stat -c %s k) / 2))", "-9"}) {
+      EXPECT_TRUE(reads_as(run(fmt::format("head -c {} k > cut; {}cut", size, run_decode), 125),
                            "ERROR  cut: truncated or damaged..."));
     }
   }
