@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <iconv.h>
+#include <sys/stat.h>
 
 #include "support/bytes.hpp"
 #include "support/posix.hpp"
@@ -9,7 +10,7 @@
 namespace pa {
 namespace {
 
-/// Far above any real input. It stops a mistaken /dev/zero before memory runs out.
+/// Far above any real input. It stops an endless pipe before memory runs out.
 constexpr uint64_t largest_file = 4 * GiB;
 
 std::string utf16_to_utf8(std::string text, const std::string& path) {
@@ -38,8 +39,17 @@ std::string with_unix_line_ends(std::string_view text) {
 }  // namespace
 
 std::string read_file(const std::string& path) {
+  const std::string what = "cannot read " + path;
+  // A pipe will do, as from `<(git show ...)`, but opening one must not wait for a writer.
   const Fd file(
-      checked("cannot read " + path, [&] { return open(path.c_str(), O_RDONLY | O_CLOEXEC); }));
+      checked(what, [&] { return open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK); }));
+  checked(what, [&] { return fcntl(file.get(), F_SETFL, 0); });
+  struct stat status{};
+  checked(what, [&] { return fstat(file.get(), &status); });
+  if (S_ISCHR(status.st_mode) || S_ISBLK(status.st_mode))
+    throw ToolError("{}: it is a device", what);
+  if (static_cast<uint64_t>(status.st_size) >= largest_file)
+    throw ToolError("{}: it is larger than 4 GiB", what);
   std::string content;
   try {
     while (read_some(file.get(), content)) {
