@@ -132,6 +132,22 @@ void list_cells(const Plan& plan, const Launcher& launcher) {
             count_of(controls, "control"));
 }
 
+/// Only pa-repro can tell that a description, a capture or a tensor's name is wrong. Asking it
+/// about one cell refuses that, and a missing pa-repro, before the folder is made.
+void refuse_bad_input(const Plan& plan, const Launcher& launcher) {
+  size_t cell = 0;
+  while (cell < plan.size() && !plan.is_possible(cell)) ++cell;
+  const Case c = cell < plan.size() ? plan.case_of(cell) : Case();
+  Job job = launcher.job(c, 1);
+  if (c.abi.empty() && c.load.empty() && c.guard.empty()) return;
+  job.argv.emplace_back("--dry-run");
+  const Exit exit = Pool().run(job);
+  if (exit.how != Exit::How::exited || exit.code != exit_code::usage) return;
+  constexpr std::string_view lead = "error: ";
+  const size_t at = exit.log.find(lead);
+  throw UsageError("{}", trim(exit.log.substr(at == std::string::npos ? 0 : at + lead.size())));
+}
+
 Description describe_run(const Plan& plan, const ExecLauncher* exec,
                          const std::vector<std::string>& words) {
   Description description = describe_machine();
@@ -204,7 +220,7 @@ int run_command(const Arguments& arguments, const std::vector<std::string>& word
     return exit_code::ok;
   }
 
-  launcher->job(Case(), 1);  // A missing pa-repro is refused before the folder is made.
+  if (launcher->is_repro()) refuse_bad_input(plan, *launcher);
   Description description = describe_run(plan, exec, words);
   description.shard = shard;
   const std::string folder = arguments.last("out").value_or(dated_folder(description));

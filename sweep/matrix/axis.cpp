@@ -1,6 +1,7 @@
 #include "sweep/matrix/axis.hpp"
 
 #include <algorithm>
+#include <array>
 #include <filesystem>
 
 #include <glob.h>
@@ -131,11 +132,13 @@ Axis& axis_for(Axes& axes, const Field* field) {
 }
 
 Axes overlay(Axes under, const Axes& over) {
+  constexpr std::array shape_fields{"bs", "ctx", "qlen", "seq-lens", "replay"};
   const auto drop = [&](std::initializer_list<std::string_view> names) {
     std::erase_if(under,
                   [&](const Axis& axis) { return std::ranges::count(names, axis.field->name); });
   };
   for (const Axis& axis : over) {
+    if (std::ranges::count(shape_fields, axis.field->name) > 0) drop({"seq-lens", "replay"});
     if (axis.field->name == "kernel") drop({"aiter", "git", "path", "rev"});
     if (axis.field->name == "aiter" || axis.field->name == "git") drop({"kernel", "aiter", "git"});
   }

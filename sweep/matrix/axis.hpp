@@ -33,8 +33,8 @@ const Axis* find_axis(const Axes& axes, const Field* field);
 /// The axis of `field`, which is added, with no values, when `axes` has none.
 Axis& axis_for(Axes& axes, const Field* field);
 
-/// `under`, with the axes of `over` in place of its own. Naming a kernel one way, with `kernel`
-/// for instance, also replaces the other ways.
+/// `under`, with the axes of `over` in place of its own. Naming a kernel or a shape one way, with
+/// `kernel` or `bs` for instance, also replaces the other ways.
 Axes overlay(Axes under, const Axes& over);
 
 /// Rising numbers in the syntax of an axis: {"32", "124..130", "256..2048:x2"}.

@@ -199,6 +199,11 @@ Job ExecLauncher::job(const Case& c, int /*threads*/) const {
 Record ExecLauncher::judge(const Case& c, const Exit& exit) const {
   Record record{.c = c, .total_seconds = exit.seconds};
   std::tie(record.verdict, record.reason) = verdict_of_status(exit, c.timeout.has_value());
+  // A script that says that it passed may still mention what it looked for.
+  if (record.verdict == Verdict::ok && exit.log.find("ALL OK") != std::string::npos &&
+      exit.log.find("CRASH at iter=") == std::string::npos) {
+    return record;
+  }
   const auto message = find_runtime_message(exit.log);
   record.call = number_after(exit.log, "CRASH at iter=");
   if (message && message->blames_kernel()) {
