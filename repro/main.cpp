@@ -21,22 +21,23 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-/// A reader that has gone, as after `| head -1`, does not change the exit status.
-void print_out(std::string_view text) {
+/// Returns `status`, or that of an error in place of a success whose text was lost. A reader that
+/// has gone, as after `| head -1`, has lost nothing that it wanted.
+int print_out(std::string_view text, int status = exit_code::ok) {
   try {
     write_all(STDOUT_FILENO, text, "cannot write to standard output");
   } catch (const ToolError& error) {
-    if (errno != EPIPE) log::error("{}", error.what());
+    if (errno == EPIPE) return status;
+    log::error("{}", error.what());
+    if (status == exit_code::ok) return exit_code::undecided;
   }
+  return status;
 }
 
 class Terminal : public Progress {
  public:
   explicit Terminal(bool json) : json_(json) {}
 
-  void print(std::string_view text) override {
-    if (!json_) print_out(text);
-  }
   void launching(const Record& /*record*/, std::span<const Extent> /*tensors*/,
                  std::optional<double> /*timeout*/) override {}
   void landed() override {}
@@ -44,8 +45,8 @@ class Terminal : public Progress {
   void finished(const Record& record) override {
     Record timed = record;
     timed.total_seconds = std::chrono::duration<double>(Clock::now() - start_).count();
-    print_out(json_ ? json_line(record_to_json(timed)) + "\n" : record_text(timed));
-    status_ = exit_code_for(record.verdict);
+    status_ = print_out(json_ ? json_line(record_to_json(timed)) + "\n" : record_text(timed),
+                        exit_code_for(record.verdict));
   }
 
   int status() const { return status_; }
@@ -59,13 +60,9 @@ class Terminal : public Progress {
 int inspect(const Case& c, const Arguments& arguments, Terminal& terminal) {
   try {
     const Offer offer = offer_to_inspect(c);
-    if (arguments.has("draft")) {
-      print_out(draft_description(offer));
-    } else {
-      const Json report = inspection(offer);
-      print_out(arguments.has("json") ? json_line(report) + "\n" : inspection_text(report));
-    }
-    return exit_code::ok;
+    if (arguments.has("draft")) return print_out(draft_description(offer));
+    const Json report = inspection(offer);
+    return print_out(arguments.has("json") ? json_line(report) + "\n" : inspection_text(report));
   } catch (const Unsupported& error) {
     terminal.finished({.verdict = Verdict::skip, .reason = error.what(), .c = c});
   } catch (const ToolError& error) {
@@ -95,10 +92,7 @@ int repro_main(const std::vector<std::string>& words) {
   const auto arguments = parse_command_line(repro_command(), words);
   if (!arguments) return exit_code::ok;
   log::configure("pa-repro", arguments->has("verbose"));
-  if (arguments->has("list-kernels")) {
-    print_out(join(bundled_names(), "\n") + "\n");
-    return exit_code::ok;
-  }
+  if (arguments->has("list-kernels")) return print_out(join(bundled_names(), "\n") + "\n");
   Terminal terminal(arguments->has("json"));
   const Case c = case_from(*arguments);
   if (arguments->has("inspect") || arguments->has("draft")) return inspect(c, *arguments, terminal);

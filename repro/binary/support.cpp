@@ -104,12 +104,15 @@ void require_features(const Case& c, const std::vector<Feature>& listed) {
 }  // namespace
 
 Limits limits_of(const Description& description, const std::string& symbol) {
-  Limits limits{description.supports, description.variants.empty()};
+  const auto has_requirements = [](const Variant& each) {
+    return !each.supports.requirements.empty();
+  };
+  Limits limits{description.supports, std::ranges::none_of(description.variants, has_requirements)};
   Supports& all = limits.supports;
   for (const auto& [pattern, own] : description.variants) {
     const auto groups = regex_search(pattern, symbol);
     if (!groups) continue;
-    limits.symbol_tells = true;
+    limits.symbol_tells = limits.symbol_tells || !own.requirements.empty();
     if (own.dtypes) all.dtypes = own.dtypes;
     if (own.kv_dtypes) all.kv_dtypes = own.kv_dtypes;
     if (own.kv_layouts) all.kv_layouts = own.kv_layouts;

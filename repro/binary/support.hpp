@@ -15,7 +15,7 @@ std::span<const Spelling> spellings<Feature>();
 /// What one kernel supports: its family's limits, narrowed by each variant that its symbol matches.
 struct Limits {
   Supports supports;
-  bool symbol_tells = true;  ///< False when the family has variants and none matched.
+  bool symbol_tells = true;  ///< False when variants have requirements, and none of those matched.
 };
 
 Limits limits_of(const Description& description, const std::string& symbol);

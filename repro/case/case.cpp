@@ -72,6 +72,12 @@ void validate_choices(const Case& c) {
   exclusive(!c.load.empty(), "--load", !c.replay.empty(), "--replay");
   exclusive(!c.load.empty(), "--load", c.decode_steps > 0, "--decode-steps");
 
+  if (c.poisons(Poison::page0) && std::ranges::count(c.page_ids.ids, 0) > 0) {
+    throw UsageError("--page-ids uses page 0, which --poison page0 fills with NaN");
+  }
+  if (c.soft_cap > 0 && c.soft_cap < 1e-6)
+    throw UsageError("--soft-cap is 0 for none, or at least 1e-6");
+
   const bool own_kernel = c.kernel != Case().kernel;
   exclusive(!c.aiter.empty(), "--aiter", !c.git.empty(), "--git");
   exclusive(own_kernel, "--kernel", !c.git.empty(), "--git");
@@ -123,7 +129,7 @@ bool Case::poisons(Poison what) const { return std::ranges::count(poison, what) 
 
 void validate(const Case& c) {
   validate_choices(c);
-  validate_shapes(c);
+  if (c.load.empty() || !c.seq_lens.empty()) validate_shapes(c);  // Else the files will give them.
 }
 
 const std::vector<std::string>& tensor_names() {

@@ -38,7 +38,15 @@ std::vector<std::pair<std::string, std::string>> assignments(std::string_view li
       before.remove_suffix(name.size());
     }
     before = before.substr(0, before.find_last_not_of(gaps) + 1);
-    if (!pairs.empty()) pairs.back().second = before;
+    if (!pairs.empty()) {
+      pairs.back().second = before;
+    } else if (!before.empty() && before != "CRASH at" && !before.starts_with("ALL OK")) {
+      // Those two begin the lines that AITER's scripts print.
+      throw UsageError(
+          "'{}' is neither a flag nor part of a shape such as bs=128 ctx=6724; a binary goes after "
+          "--kernel",
+          before);
+    }
     if (equals == std::string_view::npos) return pairs;
     pairs.emplace_back(plain_name(name), "");
     line.remove_prefix(equals + 1);
@@ -66,21 +74,21 @@ std::vector<Option> case_options() {
 
 Case case_from(const Arguments& arguments) {
   Case c;
+  // A pasted GQA is relative to the KV heads.
+  if (const auto heads = arguments.last("num-kv-heads")) field("num-kv-heads").set(c, *heads);
   if (!arguments.operands.empty()) apply_pasted(c, join(arguments.operands, " "));
   for (const auto& [name, value] : arguments.options) {
     const Field* given = find_field(name);
     if (given == nullptr) continue;
     // An unset shell variable must not quietly run the bundled kernel in place of the user's.
-    if (value.empty() && given->kind() != Field::Kind::list) {
-      throw UsageError("--{} needs a value", name);
-    }
+    if (value.empty()) throw UsageError("--{} needs a value", name);
     set_and_echo(c, *given, value);
   }
   for (const auto& [name, value] : arguments.options) {
     if (const Field* given = find_field(name); given != nullptr && !given->applies(c)) {
-      log::warning(
-          "--{} has no effect beside --{}", name,
-          !c.replay.empty() ? "replay" : (name == "n-repeat" ? "decode-steps" : "seq-lens"));
+      const char* other =
+          name == "n-repeat" ? "decode-steps" : (c.load.empty() ? "seq-lens" : "load");
+      log::warning("--{} has no effect beside --{}", name, c.replay.empty() ? other : "replay");
     }
   }
   validate(c);
@@ -93,9 +101,7 @@ void apply_pasted(Case& c, std::string_view line) {
     return field("seq-lens").set(c, line);
   }
   const auto pairs = assignments(line);
-  if (pairs.empty()) {
-    throw UsageError("'{}' is neither a flag nor a shape such as bs=128 ctx=6724 qlen=3", line);
-  }
+  if (pairs.empty()) throw UsageError("'{}' gives no shape, such as bs=128 ctx=6724 qlen=3", line);
   std::optional<int64_t> gqa;
   std::optional<int64_t> total_qo;
   bool has_q_heads = false;

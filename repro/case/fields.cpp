@@ -9,7 +9,9 @@ namespace {
 
 constexpr int64_t int32_max = INT32_MAX;
 
-bool shape_is_typed(const Case& c) { return c.seq_lens.empty() && c.replay.empty(); }
+bool shape_is_typed(const Case& c) {
+  return c.seq_lens.empty() && c.replay.empty() && c.load.empty();
+}
 bool calls_repeat(const Case& c) { return c.replay.empty() && c.decode_steps == 0; }
 
 std::vector<Field> make_fields() {

@@ -55,6 +55,8 @@ std::string conditions_of(const Record& record) {
   if (record.tensors.empty()) return "";  // Nothing was launched.
   std::string text =
       fmt::format("placement {}, check {}", name_of(record.c.placement), name_of(record.c.check));
+  if (!record.c.guard.empty()) text += ", guards on " + join(record.c.guard, " and ");
+  if (record.c.slack > 0) text += fmt::format(", {} of slack", count_of(record.c.slack, "byte"));
   const auto type = record.resolved.find("kv_dtype");
   if (record.c.kv_dtype == DType::fp8 && type != record.resolved.end()) {
     text += ", fp8 is " + type->second;
@@ -101,7 +103,7 @@ std::string record_text(const Record& record) {
   }
 
   const std::string label = record.label() + "  ";
-  std::string text = label + headline(record) + "\n";
+  std::string text = record.plan + label + headline(record) + "\n";
   for (const std::string& line : lines) {
     if (!line.empty()) text += std::string(label.size(), ' ') + line + "\n";
   }

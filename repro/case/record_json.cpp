@@ -72,6 +72,7 @@ void members(Record& it, auto&& visit) {
   visit("blind_spots", it.blind_spots);
   visit("tensors", it.tensors);
   visit("notes", it.notes);
+  visit("plan", it.plan);
 }
 
 template <class T>
@@ -91,7 +92,10 @@ struct Writer {
       Json part = Json::object();
       members(value, Writer{part});
       object[key] = std::move(part);
-    } else if (std::is_arithmetic_v<T> || value != T()) {
+    } else {
+      if constexpr (requires { value.empty(); }) {
+        if (value.empty()) return;
+      }
       object[key] = value;
     }
   }

@@ -119,7 +119,9 @@ RowError measure(const Call& call, int64_t sequence, const ReferenceRow& referen
     const double difference = static_cast<double>(values[d]) - reference.values[d];
     squares += difference * difference;
   }
-  row.error = std::sqrt(squares) / std::max(reference.magnitude, 1e-30);
+  const double excess =
+      std::max(std::sqrt(squares) - underflow_step(c) * reference.sensitivity, 0.0);
+  row.error = excess / std::max(reference.magnitude, 1e-30);
   row.limit = row_limit(c, reference.peak_logit);
   return row;
 }

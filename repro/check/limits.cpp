@@ -39,6 +39,10 @@ Spread spread_of(const Case& c) {
 
 }  // namespace
 
+double underflow_step(const Case& c) {
+  return c.sinks && (c.dtype == DType::fp16 || c.kv_dtype == DType::fp16) ? 0x1p-24 : 0;
+}
+
 double row_limit(const Case& c, double peak_logit) {
   const auto spread = static_cast<size_t>(spread_of(c));
   const Limit q = limit_of(c.dtype);

@@ -12,6 +12,10 @@ namespace pa {
 /// the limit grows with the row's largest.
 double row_limit(const Case& c, double peak_logit);
 
+/// A large sink leaves the probabilities and the output so small that fp16 holds them only to
+/// within this. 0 for every other case.
+double underflow_step(const Case& c);
+
 /// Errors average out over rows, so a sequence with at least this many is also held to this share
 /// of its rows' limits, as a root mean square.
 constexpr int64_t rows_for_sequence_limit = 8;

@@ -93,6 +93,7 @@ class RowSum {
     for (int64_t i = begin; i < end; ++i) {
       weights[i] = std::exp(static_cast<float>(logits[i] - peak));
       sum_ += weights[i];
+      unweighted_squares_ += from.v_squared[i];
       squares_ += static_cast<double>(weights[i]) * weights[i] * from.v_squared[i];
     }
     for (int64_t d = 0; d < from.padded_size; d += tile) {
@@ -104,13 +105,18 @@ class RowSum {
 
   ReferenceRow finish() const {
     const double sink = call_.sinks.empty() ? 0 : std::exp(call_.sinks[head_] - peak_);
-    ReferenceRow row{token_, head_, std::vector<float>(q_.size()), 0, peak_magnitude_};
+    ReferenceRow row{token_,
+                     head_,
+                     std::vector<float>(q_.size()),
+                     0,
+                     std::sqrt(unweighted_squares_) + std::sqrt(static_cast<double>(q_.size())),
+                     peak_magnitude_};
     double norm = 0;
     for (size_t d = 0; d < q_.size(); ++d) {
       row.values[d] = static_cast<float>(total_[d] / (sum_ + sink));
       norm += total_[d] * total_[d];
     }
-    row.magnitude = std::sqrt(std::max(norm, squares_)) / sum_;
+    row.magnitude = std::sqrt(std::max(norm, squares_)) / (sum_ + sink);
     return row;
   }
 
@@ -142,6 +148,7 @@ class RowSum {
   double peak_magnitude_ = 0;
   double sum_ = 0;
   double squares_ = 0;
+  double unweighted_squares_ = 0;
 };
 
 }  // namespace

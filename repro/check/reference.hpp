@@ -22,8 +22,10 @@ struct ReferenceRow {
   int64_t head;
   std::vector<float> values;
   /// What rounding errors in this row scale with: the norm that it would have if its terms did not
-  /// cancel each other and no sink took weight from them.
+  /// cancel each other.
   double magnitude;
+  /// The error that would come from adding 1 to each probability and to each element.
+  double sensitivity;
   double peak_logit;  ///< The largest in magnitude, before ALiBi.
 };
 

@@ -26,7 +26,6 @@ class BlockPlacer : public Placer {
       : device_(device), case_(std::move(c)), alignment_(alignment) {}
 
   std::vector<Site> place(const std::vector<Buffer*>& buffers) override {
-    check_guard_names(buffers);
     std::vector<Site> sites;
     for (const Buffer* buffer : buffers) {
       auto found = placed_.find(buffer->name);
@@ -48,17 +47,6 @@ class BlockPlacer : public Placer {
     uint64_t size;
     Site site;
   };
-
-  /// A misspelt name would leave everything unguarded, and give a false OK.
-  void check_guard_names(const std::vector<Buffer*>& buffers) const {
-    std::vector<std::string> known = tensor_names();
-    known.emplace_back("none");
-    for (const Buffer* buffer : buffers) known.push_back(buffer->name);
-    for (const std::string& typed : case_.guard) {
-      if (std::ranges::count(known, typed) > 0) continue;
-      throw UsageError("--guard: there is no tensor '{}'{}", typed, suggestion(typed, known));
-    }
-  }
 
   Site new_site(const Buffer& buffer) {
     BlockRequest request{buffer.name, buffer.bytes().size(), !buffer.is_writable()};
@@ -116,6 +104,23 @@ class BlockPlacer : public Placer {
 };
 
 }  // namespace
+
+void check_guards(const Case& c, const Tensors& tensors) {
+  std::vector<std::string> known = tensor_names();
+  known.emplace_back("none");
+  for (const auto& [name, tensor] : tensors) known.push_back(tensor.buffer->name);
+  bool guards_one = c.guard.empty();
+  for (const std::string& typed : c.guard) {
+    if (std::ranges::count(known, typed) == 0) {
+      throw UsageError("--guard: there is no tensor '{}'{}", typed, suggestion(typed, known));
+    }
+    guards_one = guards_one || typed == "none" ||
+                 std::ranges::any_of(
+                     tensors, [&](const auto& each) { return names(typed, *each.second.buffer); });
+  }
+  if (!guards_one)
+    throw Unsupported("--guard {}: this launch takes no such tensor", join(c.guard, ","));
+}
 
 std::unique_ptr<Placer> make_placer(Device& device, const Case& c, uint64_t alignment) {
   if (c.placement == Placement::torch) return make_torch_placer(device);

@@ -24,6 +24,10 @@ class Placer {
   virtual std::vector<Site> place(const std::vector<Buffer*>& buffers) = 0;
 };
 
+/// A `--guard` that names none of these tensors would leave all unguarded, and give a false OK.
+/// Throws UsageError for an unknown name, and Unsupported when the launch only lacks it.
+void check_guards(const Case& c, const Tensors& tensors);
+
 /// `alignment` is the least that the kernel needs of a pointer.
 std::unique_ptr<Placer> make_placer(Device& device, const Case& c, uint64_t alignment);
 std::unique_ptr<Placer> make_torch_placer(Device& device);

@@ -3,7 +3,6 @@
 
 #include <optional>
 #include <span>
-#include <string_view>
 
 #include "repro/device/extent.hpp"
 
@@ -13,8 +12,6 @@ class Progress {
  public:
   virtual ~Progress() = default;
 
-  /// Text for standard output, such as that of `--dry-run`.
-  virtual void print(std::string_view text) = 0;
   /// Call number `record.call` is about to start. With a timeout, it is a HANG after that many
   /// seconds.
   virtual void launching(const Record& record, std::span<const Extent> tensors,

@@ -41,7 +41,7 @@ class Runner {
     prepare();
     if (options_.dry_run) {
       Call call = inputs_->outline(0);
-      progress_.print(plan_text(plan_for(call)));
+      record_.plan = plan_text(plan_for(call));
       return conclude("dry run: nothing was launched");
     }
     for (int64_t number = 0; number < case_.calls(); ++number) {
@@ -58,22 +58,26 @@ class Runner {
 
  private:
   void prepare() {
-    case_ = record_.c;
-    if (!case_.load.empty()) case_ = capture_.emplace(case_.load).describe(case_);
-    Pairing pairing = pair_up(case_, record_, !options_.dry_run);
+    asked_ = record_.c;
+    if (!asked_.load.empty()) asked_ = capture_.emplace(asked_.load).describe(asked_);
+    Pairing pairing = pair_up(kernel_case(0), record_, !options_.dry_run);
     device_ = std::move(pairing.device);
     device_info_ =
         device_ ? device_->info() : DeviceInfo{.arch = record_.kernel.arch, .memory = 1024 * GiB};
     log::debug("chose {} and {}", record_.kernel.name, device_info_.identity.name);
-    record_.kernel.symbol = kernel_.emplace(std::move(pairing.binary), case_).symbol();
 
-    limits_ = limits_of(kernel_->description(), kernel_->symbol());
-    if (!limits_.symbol_tells)
-      note("the symbol says nothing of the kernel's types and limits, so the flags were trusted");
-    case_ = resolve(case_, limits_.supports, device_info_.arch);
-    for (const char* name : {"kv-dtype", "kv-layout", "kv-scale", "causal"}) {
-      if (const std::string value = field(name).get(case_); value != "auto")
-        record_.resolved[field(name).key()] = value;
+    case_ = take_kernel(std::move(pairing.binary), 0);
+    if (chooses_per_call()) {
+      std::tie(case_.seq_lens, case_.replay, case_.decode_steps) =
+          std::tie(asked_.seq_lens, asked_.replay, asked_.decode_steps);
+      if (asked_.causal != Causal::automatic) case_.causal = asked_.causal;
+    }
+    for (const Field& each : fields()) {
+      const bool is_choice = each.name.starts_with("kv-") && each.kind() == Field::Kind::word;
+      const std::string value = each.get(case_);
+      if (each.name == "arch" || value == "auto") continue;
+      if (is_choice || each.name == "causal" || value != each.get(record_.c))
+        record_.resolved[each.key()] = value;
     }
     // K and V may each take an eighth of the device, which other cells may be sharing.
     inputs_.emplace(case_,
@@ -83,11 +87,42 @@ class Runner {
     note_idle_flags();
   }
 
+  /// AITER's launcher chooses a binary for each call, by its longest query.
+  bool chooses_per_call() const {
+    return !asked_.aiter.empty() && asked_.path.empty() &&
+           (!asked_.replay.empty() || asked_.decode_steps > 0);
+  }
+
+  /// What the kernel of this call must support.
+  Case kernel_case(int64_t number) const {
+    Case c = asked_;
+    if (chooses_per_call())
+      std::tie(c.seq_lens, c.replay, c.decode_steps) =
+          std::tuple(asked_.batch(number), std::vector<Shape>(), 0);
+    return c;
+  }
+
+  /// Makes `binary` the kernel from call `number` on. Returns that call's case, resolved for it.
+  Case take_kernel(Binary binary, int64_t number) {
+    const Case c = kernel_case(number);
+    record_.kernel.symbol = kernel_.emplace(std::move(binary), c).symbol();
+    is_loaded_ = false;
+    limits_ = limits_of(kernel_->description(), kernel_->symbol());
+    if (!limits_.symbol_tells)
+      note("the symbol does not give the kernel's limits, so the flags were trusted");
+    return resolve(c, limits_.supports, device_info_.arch);
+  }
+
   /// Says what was asked for and could not be seen.
   void note_idle_flags() {
     if (!is_simulated() &&
         (case_.poisons(Poison::registers) || !case_.sim_checks.empty() || case_.trace > 0)) {
       note("--poison registers, --sim-checks and --trace work only on sim");
+    }
+    const Shape shape = case_.largest_shape();
+    if (case_.inputs == Pattern::probes && case_.load.empty() && case_.check != CheckLevel::off &&
+        std::min<int64_t>(shape.bs * shape.qlen, 8) * case_.num_q_heads * case_.calls() < 8) {
+      note("the case has fewer than 8 rows, too few to try every probe");
     }
     if (case_.poisons(Poison::scale_tail) && case_.kv_scale != KvScale::token) {
       note("--poison scale-tail changed nothing, since the scales are not per token");
@@ -99,18 +134,24 @@ class Runner {
   }
 
   Plan plan_for(Call& call) {
+    Plan plan;
     try {
-      Plan plan = plan_call(call, *kernel_, limits_.supports, device_info_);
-      record_.kernel.symbol = plan.launches.front().launch.symbol;
-      return plan;
+      plan = plan_call(call, *kernel_, limits_.supports, device_info_);
     } catch (const UsageError& error) {
       if (!case_.abi.empty()) throw;
       throw ToolError("the built-in description does not fit: {}", error.what());
     }
+    record_.kernel.symbol = plan.launches.front().launch.symbol;
+    check_guards(case_, plan.tensors);
+    return plan;
   }
 
   /// False when the call gave a finding.
   bool run_call(int64_t number) {
+    if (number > 0 && chooses_per_call() &&
+        kernel_case(number).largest_shape().qlen != kernel_case(number - 1).largest_shape().qlen) {
+      take_kernel(binary_for(kernel_case(number), device_info_.arch, record_.kernel), number);
+    }
     Call call = inputs_->outline(number);
     const Plan plan = plan_for(call);
     inputs_->fill(call);
@@ -118,6 +159,8 @@ class Runner {
     move_in(plan);
     log::debug("call {}: placed them", number);
 
+    // Anywhere but on sim, the process may not live to see the call end.
+    if (!case_.dump.empty() && !is_simulated()) dump(call, false);
     record_.call = number;
     Outcome outcome = launch(call, plan, watch_for(call));
     log::debug("call {}: the kernel ended", number);
@@ -139,8 +182,8 @@ class Runner {
   }
 
   void move_in(const Plan& plan) {
+    if (!std::exchange(is_loaded_, true)) device_->load(kernel_->binary());
     if (!residence_) {
-      device_->load(kernel_->binary());
       residence_.emplace(*device_, make_placer(*device_, case_, kernel_->description().alignment));
       if (case_.placement != Placement::plain && !device_->guards().both_sides) {
         note(
@@ -272,11 +315,13 @@ class Runner {
   const RunOptions& options_;
   Progress& progress_;
 
-  Case case_;
+  Case asked_;  ///< With what the files of `--load` say.
+  Case case_;   ///< The same, resolved.
   std::optional<Capture> capture_;
   std::unique_ptr<Device> device_;
   DeviceInfo device_info_;
   std::optional<Kernel> kernel_;
+  bool is_loaded_ = false;
   Limits limits_;
   std::optional<Inputs> inputs_;
   std::optional<Residence> residence_;

@@ -27,8 +27,6 @@ class Announcer : public Progress {
  public:
   explicit Announcer(int fd) : fd_(fd) {}
 
-  void print(std::string_view text) override { send({{"print", text}}); }
-
   void launching(const Record& record, std::span<const Extent> tensors,
                  std::optional<double> timeout) override {
     Json message{{"launching", record_to_json(record)},
@@ -137,7 +135,7 @@ class Supervisor {
     deadline_.reset();
     timeout_ = 0;
     aftermath_.in_call = message.contains("launching");
-    if (message.contains("print")) output_.print(message["print"].get<std::string>());
+
     if (message.contains("usage")) usage_error_ = message["usage"];
     if (message.contains("launching")) {
       aftermath_.record = record_from_json(message["launching"]);

@@ -11,7 +11,7 @@ namespace pa {
 /// Ends by calling Progress::finished(), or by throwing UsageError.
 using Work = std::function<void(Progress&)>;
 
-/// Passes the worker's text and its final record on to `output`, and what it or a runtime prints to
+/// Passes the worker's final record on to `output`, and what it or a runtime prints to
 /// standard error. No GPU runtime may have been started in this process.
 void supervise(const Case& c, const Work& work, Progress& output);
 

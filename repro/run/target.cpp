@@ -103,6 +103,20 @@ class DeviceFinder {
   std::string binary_name_;
 };
 
+Binary take_suited(Offer offer, const std::string& arch, KernelIdentity& identity) {
+  identity = offer.identity;
+  identity.arch = arch;
+  const auto suited = std::ranges::find_if(
+      offer.binaries, [&](const Binary& each) { return any_runs_on(each.targets, arch); });
+  if (suited == offer.binaries.end()) {
+    throw ToolError("{} is marked for {}, not {}", identity.name,
+                    listed(targets_of(offer.binaries)), arch);
+  }
+  // A bundled kernel has no file, and a binary of its own for each target.
+  if (identity.sha256.empty()) identity.sha256 = sha256(bytes_of(suited->image));
+  return std::move(*suited);
+}
+
 }  // namespace
 
 Offer find_offer(const Case& c, const std::string& arch) {
@@ -117,6 +131,10 @@ Offer find_offer(const Case& c, const std::string& arch) {
   }
   if (file.commit.empty()) offer.binaries.front().path = file.path;
   return offer;
+}
+
+Binary binary_for(const Case& c, const std::string& arch, KernelIdentity& identity) {
+  return take_suited(find_offer(c, arch), arch, identity);
 }
 
 Pairing pair_up(Case c, Record& record, bool needs_device) {
@@ -142,18 +160,8 @@ Pairing pair_up(Case c, Record& record, bool needs_device) {
     if (needs_device || c.device.kind != Kind::automatic) throw;
     record.notes.emplace_back(error.what());
   }
-  if (!offer) offer = find_offer(c, arch);
-  record.kernel = offer->identity;
-  record.kernel.arch = arch;
-
-  const auto suited = std::ranges::find_if(
-      offer->binaries, [&](const Binary& each) { return any_runs_on(each.targets, arch); });
-  if (suited == offer->binaries.end()) {
-    throw ToolError("{} is marked for {}, not {}", record.kernel.name,
-                    listed(targets_of(offer->binaries)), arch);
-  }
-  pairing.binary = std::move(*suited);
-  if (is_bundled(c)) record.kernel.sha256 = sha256(bytes_of(pairing.binary.image));
+  pairing.binary = offer ? take_suited(std::move(*offer), arch, record.kernel)
+                         : binary_for(c, arch, record.kernel);
   return pairing;
 }
 

@@ -21,6 +21,9 @@ struct Pairing {
   std::unique_ptr<Device> device;  ///< Null only when the caller said that it could do without.
 };
 
+/// The case's binary for a chip that is already chosen. Sets `identity`.
+Binary binary_for(const Case& c, const std::string& arch, KernelIdentity& identity);
+
 /// Fills in `record.kernel` and `record.device` as it learns them, so that a failure has them too.
 /// With `needs_device` false, `--device auto` may find none.
 Pairing pair_up(Case c, Record& record, bool needs_device);

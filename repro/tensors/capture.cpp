@@ -176,6 +176,10 @@ Case Capture::describe(Case c) const {
     throw UsageError(
         "--load takes the pages as they are, so --page-ids and --poison cannot change them");
   }
+  if (std::error_code error; fs::equivalent(folder_, c.dump, error)) {
+    throw UsageError("--dump would replace the files that --load reads; give another folder");
+  }
+  const Case typed = c;
   apply_saved_fields(c);
   describe_batch(c);
   describe_cache(c);
@@ -186,6 +190,12 @@ Case Capture::describe(Case c) const {
     refuse("block_table", "it needs one row for each sequence");
   }
   c.table_width = table[1];
+  for (const Field& each : fields()) {
+    const std::string asked = each.get(typed);
+    if (asked == each.get(Case()) || asked == "auto" || asked == each.get(c)) continue;
+    throw UsageError("--{} {} contradicts the files of --load, which have {}", each.name, asked,
+                     each.get(c).empty() ? "none" : each.get(c));
+  }
   validate(c);
   return c;
 }
@@ -226,6 +236,13 @@ void write_capture(const std::string& folder, const Case& c, const Tensors& tens
   std::error_code error;
   fs::create_directories(folder, error);
   if (error) throw ToolError("--dump: cannot create {}: {}", folder, error.message());
+  for (const auto& [name, tensor] : tensors) {
+    if (tensor.buffer->background != std::byte{0} && tensor.buffer->bytes().size() > 4 * GiB) {
+      throw ToolError(
+          "--dump: {} is over 4 GiB, and with --poison unused-pages all of it would be written",
+          name);
+    }
+  }
   // A file from an earlier dump, such as its sinks, would change what this one means.
   for (const std::string& name : tensor_names())
     fs::remove(fmt::format("{}/{}.npy", folder, name), error);

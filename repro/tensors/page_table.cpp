@@ -30,9 +30,7 @@ PageDealer::PageDealer(const Case& c, uint64_t largest_pool)
       listed_(c.page_ids.ids),
       lowest_page_(c.poisons(Poison::page0) ? 1 : 0) {
   if (c.page_ids.mode == PageIds::Mode::edges) find_edges(largest_pool);
-  if (lowest_page_ > 0 && std::ranges::count(listed_, 0) > 0) {
-    throw UsageError("--page-ids uses page 0, which --poison page0 fills with NaN");
-  }
+
   shared_pages_ = std::max(c.num_blocks, lowest_page_ + 1);
   for (const int64_t id : listed_) shared_pages_ = std::max(shared_pages_, id + 1);
   if (tails_differ(c)) {

@@ -108,8 +108,9 @@ void fill_query(const Call& call, const Tensor& q, int threads) {
     RowMaker maker(call, sequence);
     for (int64_t token = 0; token < sequence.qlen; ++token) {
       for (int64_t head = 0; head < heads; ++head) {
-        // The odd step moves each aim to another head from one token, sequence or call to the next.
-        const int64_t turn = head + (token + index + call.draw) * (heads | 1);
+        // The odd steps move each aim to another head from one token, sequence or call to the next.
+        const int64_t turn =
+            head + (token + index + call.draw * (std::ssize(call.sequences) | 1)) * (heads | 1);
         encode(q.type(), maker.make(token, head, aims[turn % std::ssize(aims)]),
                row_of(q, sequence, token, head));
       }

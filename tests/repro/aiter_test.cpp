@@ -54,7 +54,7 @@ TEST_F(Aiter, ThePersistentKernelsPiecesMerge) {
   for (const std::string& path : aiter_binaries(aiter_head)) {
     if (!path.ends_with("qlen32_msk1_ps.co")) continue;
     const std::string flags =
-        " --seq-lens 4:3100,1:9,3:2050 --num-q-heads 16 --num-kv-heads 2 --kv-splits 3";
+        " --seq-lens 4:3100,4:9,4:2050 --num-q-heads 16 --num-kv-heads 2 --kv-splits 3";
     EXPECT_EQ(summary(run(aiter_head, ordinary_case(path) + flags)), "OK") << path;
   }
 }
@@ -152,6 +152,17 @@ TEST_F(Aiter, TheEdgesFindTheKnownFaults) {
   EXPECT_EQ(old.count(Verdict::error) + head.count(Verdict::error), 0);
 }
 
+TEST_F(Aiter, EachCallGetsTheBinaryThatAiterWouldChoose) {
+  const Record record =
+      run(aiter_head, "--bs 1 --ctx 239 --qlen 2 --kv-dtype bf16 --decode-steps 3");
+  EXPECT_EQ(record.label() + " " + record.kernel.name, "WRONG@2 pa_bf16_noquant_gqa8_1tg_4w.co");
+  EXPECT_EQ(summary(run(aiter_head, "--causal no --replay 2:64:1,2:64:3,1:9:1")), "OK");
+  EXPECT_EQ(summary(run(aiter_head,
+                        "--arch gfx942 --num-q-heads 10 --block-size 1024 --num-blocks 4 --replay "
+                        "2:64:2,2:64:3")),
+            "OK");
+}
+
 TEST_F(Aiter, ACaseOutsideABinarysLimitsIsSkipped) {
   const std::string path = "--path pa_bf16_noquant_gqa8_1tg_4w.co ";
   EXPECT_EQ(summary(run(aiter_head, path + "--qlen 1")),
@@ -165,10 +176,9 @@ TEST_F(Aiter, AnEarlyBinaryIsFoundWhereItThenWasAndTrusted) {
   const Record record =
       run("e0d7c6c79e^", "--arch gfx942 --path pa_a16w16_b16.co --bs 2 --ctx 300" + decode);
   EXPECT_EQ(summary(record) + " " + record.kernel.symbol, "OK pa_kernel_func");
-  EXPECT_EQ(
-      record.notes,
-      std::vector<std::string>{
-          "the symbol says nothing of the kernel's types and limits, so the flags were trusted"});
+  EXPECT_EQ(record.notes,
+            std::vector<std::string>{
+                "the symbol does not give the kernel's limits, so the flags were trusted"});
 }
 
 }  // namespace

@@ -59,6 +59,10 @@ TEST(Spelling, PastedShapes) {
             "pa-repro --bs 128 --ctx 99 --qlen 2 --num-q-heads 16 --kv-dtype fp8");
   EXPECT_EQ(case_command(case_of("[(1, 213), (3, 16)]")),
             "pa-repro --seq-lens 1:213,3:16 --kv-dtype fp8");
+  EXPECT_EQ(case_of("CRASH at iter=2 bs=2 GQA=8 --num-kv-heads 2").num_q_heads, 16);
+  EXPECT_EQ(refusal("mine.co bs=1"),
+            "'mine.co' is neither a flag nor part of a shape such as bs=128 ctx=6724; a binary "
+            "goes after --kernel");
   EXPECT_EQ(refusal("bs=2 qlen=3 total_qo=7"), "total_qo=7 is not bs 2 times qlen 3");
   EXPECT_EQ(refusal("mtp=2"),
             "'mtp' means qlen - 1, qlen or qlen + 10, by who writes it; give qlen");

@@ -114,6 +114,13 @@ TEST(Hip, AnAbortLeavesNoCoreFile) {
   EXPECT_TRUE(std::filesystem::is_empty(dir.path()));
 }
 
+TEST(Hip, ADumpSurvivesAnAbort) {
+  const TempDir dir;
+  EXPECT_EQ(on_hip("", overread + "--num-blocks 4 --dump " + dir.path()).label(), "CRASH@0");
+  EXPECT_EQ(summary(simulate("--kernel specimen:q-overread --load " + dir.path())),
+            "CRASH@0 read past the end of Q");
+}
+
 TEST(Hip, AnEndlessKernelNeverReachesAGpu) {
   EXPECT_EQ(on_hip("", "--kernel specimen:endless-loop").label(), "SKIP");
 }

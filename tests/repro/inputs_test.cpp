@@ -133,6 +133,15 @@ TEST(Capture, ADumpRunsAgainAndGivesTheSameOutput) {
   }
 }
 
+TEST(Capture, AFlagCannotContradictTheFiles) {
+  const TempDir dir;
+  simulate("--bs 1 --ctx 16 --num-blocks 1 --window 8 --dump " + dir.path());
+  EXPECT_EQ(simulate("--load " + dir.path()).resolved.at("window"), "8");
+  EXPECT_EQ(shell("pa-repro --alibi --load " + dir.path()).err,
+            "pa-repro: error: --alibi yes contradicts the files of --load, which have no\n");
+  EXPECT_EQ(shell(fmt::format("pa-repro --load {0} --dump {0}/.", dir.path())).exit_code, 2);
+}
+
 TEST(Capture, TheHeaderIsNumpys) {
   const TempDir dir;
   write_npy(dir / "x.npy",

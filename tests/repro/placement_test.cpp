@@ -63,6 +63,8 @@ TEST(Placement, SlackIsExactToTheByteOnSim) {
 TEST(Placement, OnlyTheNamedTensorsAreGuarded) {
   EXPECT_EQ(summary(simulate(overread + "--bs 1 --guard K,V,O")), "OK");
   EXPECT_EQ(summary(simulate(overread + "--bs 1 --guard q")), "CRASH@0 read past the end of Q");
+  EXPECT_EQ(summary(simulate(overread + "--bs 1 --guard sinks")),
+            "SKIP --guard sinks: this launch takes no such tensor");
   EXPECT_EQ(
       shell("pa-repro --bs 1 --ctx 16 --guard blocktable").err,
       "pa-repro: error: --guard: there is no tensor 'blocktable'; did you mean 'block_table'?\n");

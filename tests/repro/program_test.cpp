@@ -93,6 +93,34 @@ TEST(Program, AClosedPipeKeepsTheExitStatus) {
             "1\n");
 }
 
+TEST(Program, ALostRecordIsNoSuccess) {
+  EXPECT_EQ(shell("pa-repro --bs 1 --ctx 16 --json >/dev/full").exit_code, 125);
+}
+
+TEST(Program, APipeOrADeviceAsTheBinaryNeverStalls) {
+  const TempDir dir;
+  shell("mkfifo " + dir / "pipe");
+  EXPECT_EQ(summary(simulate("--kernel " + dir / "pipe")),
+            "ERROR " + dir / "pipe" + ": it is empty");
+  EXPECT_EQ(summary(simulate("--kernel /dev/zero")), "ERROR cannot read /dev/zero: it is a device");
+  EXPECT_EQ(shell("cat " + kernels +
+                  "paged-attention.gfx950.co | pa-repro --kernel /dev/stdin --bs 1 --ctx 16")
+                .exit_code,
+            0);
+}
+
+TEST(Program, ASweepRefusesWhatPaReproWouldAndTakesTheNearestShape) {
+  const TempDir dir;
+  const auto refused = shell("pa-sweep run --bs 1 --ctx 16 --guard bogus --out " + dir / "out");
+  EXPECT_EQ(refused.exit_code, 2);
+  EXPECT_EQ(refused.err, "pa-sweep: error: --guard: there is no tensor 'bogus'\n");
+  const std::string matrix =
+      dir.write("m.toml", "[base]\nseq-lens = '1:5'\n[[grid]]\nseed = 1\n[[control]]\nbs = 7\n");
+  EXPECT_EQ(shell("pa-sweep run --list " + matrix).out,
+            "pa-repro --seq-lens 1:5 --kv-dtype fp8 --seed 1\npa-repro --bs 7 --ctx 6724 --qlen 3 "
+            "--kv-dtype fp8  # control \n");
+}
+
 TEST(Program, TheThreadCountChangesNothing) {
   const TempDir dir;
   for (const char* threads : {"1", "5"})

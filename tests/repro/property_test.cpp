@@ -38,15 +38,16 @@ Case some_case() {
     Case changed = c;
     try {
       each.set(changed, some_value(each));
+      for (const Field& other : fields()) {
+        if (!other.applies(changed)) other.set(changed, other.get(Case()));
+      }
       validate(changed);
       c = changed;
     } catch (const UsageError&) {
       continue;
     }
   }
-  for (const Field& each : fields()) {
-    if (!each.applies(c)) each.set(c, each.get(Case()));
-  }
+
   return c;
 }
 

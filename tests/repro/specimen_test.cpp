@@ -72,6 +72,21 @@ TEST(Specimens, UniformInputsHideTheLogicFaultsThatProbesFind) {
   EXPECT_EQ(summary(simulate(uniform + " --kernel specimen:ignored-soft-cap --soft-cap 50")), "OK");
 }
 
+TEST(Specimens, ASinkThatTakesMostOfTheWeightHidesNothing) {
+  for (const std::string flags : {"--bs 2 --ctx 16 --num-q-heads 1 --sinks",
+                                  "--bs 2 --ctx 300 --dtype fp16 --kv-dtype auto --sinks"}) {
+    EXPECT_EQ(simulate(flags + " --kernel specimen:causal-off-by-one").label(), "WRONG@0");
+    EXPECT_EQ(summary(simulate(flags)), "OK");
+  }
+}
+
+TEST(Specimens, FewRowsStillMeetEveryProbe) {
+  EXPECT_EQ(simulate("--kernel specimen:ignored-soft-cap --soft-cap 50 --num-q-heads 1 --qlen 1 " +
+                     fp8_at_1024)
+                .verdict,
+            Verdict::wrong);
+}
+
 TEST(Specimens, SimExplainsAMissingBarrier) {
   const std::string flags = "--bs 1 --ctx 64 --kernel specimen:missing-barrier";
   EXPECT_EQ(simulate(flags).fault.value_or(Fault{}).kind, "lds-race");
