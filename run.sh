@@ -22,7 +22,9 @@ compile() {
   local tests=${PA_TESTS:-OFF}
   if [[ ! -f $build/build.ninja ]] ||
     { [[ $tests == ON ]] && ! grep -q '^PA_TESTS:BOOL=ON' "$build/CMakeCache.txt"; }; then
-    cmake -S "$root" -B "$build" -G Ninja -DPA_TESTS="$tests" >&2
+    local extra
+    read -ra extra <<<"${PA_CMAKE_ARGS:-}"
+    cmake -S "$root" -B "$build" -G Ninja -DPA_TESTS="$tests" "${extra[@]}" >&2
   fi
   cmake --build "$build" --parallel "$(nproc)" --target "$@" >&2
 }

@@ -33,7 +33,7 @@ expect "pa-repro alone" "$(env -i ./alone --bs 1 --ctx 16 | head -c 2)" OK
 # complete_line PROGRAM WORD...: what bash offers for the last word.
 complete_line() {
   # shellcheck source=/dev/null
-  source "from tar/share/bash-completion/completions/$1"
+  source "from tar/share/bash-completion/completions/$1.bash"
   COMP_WORDS=("$@")
   "_$1" "$1" "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"
   echo "${COMPREPLY[*]}"
