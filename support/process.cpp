@@ -60,19 +60,19 @@ std::optional<std::string> find_program(const std::string& name) {
   return std::nullopt;
 }
 
-ProcessResult run_process(const std::vector<std::string>& argv, std::string_view input) {
+ProcessResult run_process(std::vector<std::string> argv, std::string_view input) {
   const auto program = find_program(argv.at(0));
   if (!program) throw ToolError("cannot run {}: no such program", argv[0]);
+  const std::string name = std::exchange(argv[0], *program);
   const MemoryFile in(input);
   const MemoryFile out;
   const MemoryFile err;
   std::error_code failure;
-  bp::child child(bp::exe = *program, bp::args = std::vector(argv.begin() + 1, argv.end()),
-                  bp::posix::fd.bind(STDIN_FILENO, in.fd()),
+  bp::child child(Argv{std::move(argv)}, bp::posix::fd.bind(STDIN_FILENO, in.fd()),
                   bp::posix::fd.bind(STDOUT_FILENO, out.fd()),
                   bp::posix::fd.bind(STDERR_FILENO, err.fd()), failure);
   if (!failure) child.wait(failure);
-  if (failure) throw ToolError("cannot run {}: {}", argv[0], failure.message());
+  if (failure) throw ToolError("cannot run {}: {}", name, failure.message());
   // exit_code() is 6 for both SIGABRT and exit(6).
   const int status = child.native_exit_code();
   return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), out.content(),

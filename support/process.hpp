@@ -19,6 +19,6 @@ std::optional<std::string> find_program(const std::string& name);
 
 /// Runs `argv` with no shell and `input` on its standard input. Throws ToolError if it cannot
 /// start.
-ProcessResult run_process(const std::vector<std::string>& argv, std::string_view input = {});
+ProcessResult run_process(std::vector<std::string> argv, std::string_view input = {});
 
 }  // namespace pa

@@ -156,8 +156,7 @@ std::error_code spawn(const Job& job, const std::array<int, 3>& streams, pid_t& 
   std::error_code failure;
   // With fork, each start would cost time in proportion to the size of the plan.
   bp::child child(
-      bp::exe = job.argv.at(0), bp::args = std::vector(job.argv.begin() + 1, job.argv.end()),
-      bp::extend::on_exec_setup = set_up,
+      Argv{job.argv}, bp::extend::on_exec_setup = set_up,
       bp::extend::on_exec_error = [](auto&, auto&) { _exit(127); }, bp::posix::use_vfork, failure);
   child.detach();  // Its own wait can miss the exit, and its destructor blocks.
   if (failure && group == 0) throw ToolError("cannot start a process: {}", failure.message());
