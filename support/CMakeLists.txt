@@ -4,9 +4,13 @@ add_custom_target(pa_write_version BYPRODUCTS ${version_source}
     -DOUTPUT=${version_source} -P ${PROJECT_SOURCE_DIR}/cmake/WriteVersion.cmake VERBATIM)
 
 pa_library(pa_support
-  files.cpp fmt.cpp log.cpp mapping.cpp parallel.cpp posix.cpp process.cpp regex.cpp sha256.cpp
-  text.cpp toml.cpp
+  files.cpp fmt.cpp log.cpp mapping.cpp memory_limit.cpp parallel.cpp posix.cpp process.cpp
+  regex.cpp sha256.cpp text.cpp toml.cpp
   USES pa::fmt pa::spdlog pa::toml pa::md Boost::headers Threads::Threads)
+
+# These two set macros that must come before any other use of their library's headers.
+set_source_files_properties(fmt.cpp toml.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 pa_library(pa_command_line command_line.cpp ${version_source} USES pa_support CLI11::CLI11)
 add_dependencies(pa_command_line pa_write_version)
+set_target_properties(pa_command_line PROPERTIES UNITY_BUILD OFF)  # The version changes often.

@@ -78,6 +78,4 @@ void prefault(std::span<std::byte> bytes) {
   madvise(bytes.data() - into_page, bytes.size() + into_page, MADV_POPULATE_WRITE);
 }
 
-uint64_t physical_memory() { return static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES)) * page_size(); }
-
 }  // namespace pa

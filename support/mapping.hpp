@@ -35,6 +35,4 @@ void fill_lazily(std::span<std::byte> bytes, std::byte value);
 /// Faults in, with one system call, part of a Mapping that is about to be written.
 void prefault(std::span<std::byte> bytes);
 
-uint64_t physical_memory();
-
 }  // namespace pa

@@ -5,6 +5,7 @@
 #include "repro/binary/support.hpp"
 #include "repro/run/names.hpp"
 #include "repro/tensors/npy.hpp"
+#include "support/memory_limit.hpp"
 #include "support/text.hpp"
 
 namespace pa {
@@ -35,7 +36,7 @@ Tensor make_scratch(const Scratch& scratch, const Case& c, const Scope& scope) {
       scratch.dtype == "dtype" ? element_of(c.dtype) : element_named(scratch.dtype);
   Tensor tensor = make_tensor(scratch.name, type, Buffer::Role::scratch, shape);
   const auto bytes = tensor.buffer->bytes();
-  if (bytes.size() > physical_memory() / 2) {
+  if (bytes.size() > memory_limit() / 2) {
     throw ToolError("the case is larger than memory: {} alone takes {}", scratch.name,
                     human_bytes(bytes.size()));
   }

@@ -4,6 +4,7 @@
 
 #include "repro/tensors/query.hpp"
 #include "repro/tensors/random.hpp"
+#include "support/memory_limit.hpp"
 #include "support/text.hpp"
 
 namespace pa {
@@ -43,10 +44,10 @@ void require_memory(const Case& c) {
   // The host keeps a copy beside the device's, which may be host memory too.
   const double needed =
       2 * (largest_call + std::min(pages, static_cast<double>(c.num_blocks)) * page);
-  if (needed > static_cast<double>(physical_memory())) {
-    throw ToolError("the case is larger than memory: it needs about {}, and the machine has {}",
+  if (const uint64_t limit = memory_limit(); needed > static_cast<double>(limit)) {
+    throw ToolError("the case is larger than memory: it needs about {}, and may use {}",
                     human_bytes(static_cast<uint64_t>(std::min(needed, 0x1p63))),
-                    human_bytes(physical_memory()));
+                    human_bytes(limit));
   }
 }
 

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "support/files.hpp"
+#include "support/memory_limit.hpp"
 #include "support/parallel.hpp"
 #include "support/process.hpp"
 #include "support/sha256.hpp"
@@ -42,6 +43,25 @@ TEST(Files, TextReadsTheSameHoweverItWasSaved) {
   }
   EXPECT_THROW(read_text_file(dir / "missing"), UsageError);
   EXPECT_THROW(read_file(dir.path()), ToolError);
+}
+
+TEST(MemoryLimit, IsTheLeastOfTheGroupAndThoseAboveIt) {
+  const test::TempDir root;
+  const uint64_t machine = memory_limit(root.path());
+  root.write("proc/self/cgroup", "0::/slurm/job_7/step:0\n");
+  root.write("sys/fs/cgroup/slurm/job_7/step:0/memory.max", "max\n");
+  EXPECT_EQ(memory_limit(root.path()), machine);
+  root.write("sys/fs/cgroup/slurm/job_7/memory.max", "3000000\n");
+  root.write("sys/fs/cgroup/slurm/memory.max", "4000000\n");
+  root.write("sys/fs/cgroup/slurm/job_8/memory.max", "1000000\n");
+  EXPECT_EQ(memory_limit(root.path()), 3000000);
+}
+
+TEST(MemoryLimit, IsFoundInAContainerOfControlGroupsVersion1) {
+  const test::TempDir root;
+  root.write("proc/self/cgroup", "5:cpu,cpuacct:/docker/1f\n4:memory:/docker/1f\n0::/\n");
+  root.write("sys/fs/cgroup/memory/memory.limit_in_bytes", "2000000\n");
+  EXPECT_EQ(memory_limit(root.path()), 2000000);
 }
 
 TEST(Process, TellsASignalFromAnExitCode) {

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace pa {
+
+/// The bytes that this process can use before Linux kills it: the machine's memory, or the limit of
+/// its container or batch job where that is less. `/proc` and `/sys` are looked for under `root`.
+uint64_t memory_limit(const std::string& root = "");
+
+}  // namespace pa
