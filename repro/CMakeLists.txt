@@ -37,7 +37,7 @@ pa_library(pa_device
 
 pa_library(pa_run
   command.cpp run/aftermath.cpp run/arguments.cpp run/inspect.cpp run/names.cpp run/plan.cpp
-  run/runner.cpp run/supervisor.cpp run/target.cpp
+  run/remarks.cpp run/runner.cpp run/supervisor.cpp run/target.cpp run/watch.cpp
   USES pa_device pa_check)
 
 pa_program(pa-repro main.cpp USES pa_run)

@@ -4,10 +4,11 @@
 #include <cmath>
 
 #include "repro/binary/support.hpp"
-#include "repro/case/fields.hpp"
 #include "repro/check/compare.hpp"
 #include "repro/run/plan.hpp"
+#include "repro/run/remarks.hpp"
 #include "repro/run/target.hpp"
+#include "repro/run/watch.hpp"
 #include "repro/tensors/inputs.hpp"
 #include "support/log.hpp"
 #include "support/text.hpp"
@@ -16,21 +17,6 @@ namespace pa {
 namespace {
 
 using Clock = std::chrono::steady_clock;
-
-const std::vector<SimCheck> all_sim_checks{SimCheck::lds_races, SimCheck::lds_range,
-                                           SimCheck::barriers, SimCheck::read_only};
-
-double multiply_adds(const Case& c, const Sequence& sequence) {
-  return static_cast<double>(sequence.qlen) * static_cast<double>(sequence.ctx) *
-         static_cast<double>(2 * c.num_q_heads * c.head_size);
-}
-
-/// Generous: a slow but sound kernel must never be called a HANG.
-double default_timeout(const Call& call, const std::string& device_kind) {
-  double work = 0;
-  for (const Sequence& sequence : call.sequences) work += multiply_adds(call.c, sequence);
-  return 20 + work / (device_kind == "host" ? 5e7 : 1e9);
-}
 
 class Runner {
  public:
@@ -72,19 +58,12 @@ class Runner {
           std::tie(asked_.seq_lens, asked_.replay, asked_.decode_steps);
       if (asked_.causal != Causal::automatic) case_.causal = asked_.causal;
     }
-    for (const Field& each : fields()) {
-      const bool is_choice = each.name.starts_with("kv-") && each.kind() == Field::Kind::word;
-      const std::string value = each.get(case_);
-      if (each.name == "arch" || value == "auto") continue;
-      if (is_choice || each.name == "causal" || value != each.get(record_.c))
-        record_.resolved[each.key()] = value;
-    }
     // K and V may each take an eighth of the device, which other cells may be sharing.
     inputs_.emplace(case_,
                     InputOptions{kernel_->description().int64_tensors, device_info_.memory / 8,
                                  options_.threads, capture_ ? &*capture_ : nullptr});
     for (const std::string& each : inputs_->notes()) note(each);
-    note_idle_flags();
+    remark_on(case_, record_);
   }
 
   /// AITER's launcher chooses a binary for each call, by its longest query.
@@ -111,26 +90,6 @@ class Runner {
     if (!limits_.symbol_tells)
       note("the symbol does not give the kernel's limits, so the flags were trusted");
     return resolve(c, limits_.supports, device_info_.arch);
-  }
-
-  /// Says what was asked for and could not be seen.
-  void note_idle_flags() {
-    if (!is_simulated() &&
-        (case_.poisons(Poison::registers) || !case_.sim_checks.empty() || case_.trace > 0)) {
-      note("--poison registers, --sim-checks and --trace work only on sim");
-    }
-    const Shape shape = case_.largest_shape();
-    if (case_.inputs == Pattern::probes && case_.load.empty() && case_.check != CheckLevel::off &&
-        std::min<int64_t>(shape.bs * shape.qlen, 8) * case_.num_q_heads * case_.calls() < 8) {
-      note("the case has fewer than 8 rows, too few to try every probe");
-    }
-    if (case_.poisons(Poison::scale_tail) && case_.kv_scale != KvScale::token) {
-      note("--poison scale-tail changed nothing, since the scales are not per token");
-    }
-    if (case_.kv_dtype == DType::int8 &&
-        (case_.poisons(Poison::k_tail) || case_.poisons(Poison::v_tail))) {
-      note("int8 has no NaN, so the tails hold -128");
-    }
   }
 
   Plan plan_for(Call& call) {
@@ -162,7 +121,7 @@ class Runner {
     // Anywhere but on sim, the process may not live to see the call end.
     if (!case_.dump.empty() && !is_simulated()) dump(call, false);
     record_.call = number;
-    Outcome outcome = launch(call, plan, watch_for(call));
+    Outcome outcome = launch(call, plan, watch_for(call, number, options_.threads));
     log::debug("call {}: the kernel ended", number);
     const bool ended = !outcome.failure;
     const bool checks = case_.check != CheckLevel::off;
@@ -177,7 +136,7 @@ class Runner {
     if (outcome.failure) report(*outcome.failure);
     if (wrong) report(*wrong);
     if (!case_.dump.empty() && (!passed || number + 1 == case_.calls())) dump(call, ended);
-    if (wrong && is_simulated()) explain(call, plan);
+    if (wrong && is_simulated()) explain(call, number, plan);
     return passed;
   }
 
@@ -197,27 +156,8 @@ class Runner {
     record_.blind_spots.merge(residence_->blind_spots());
   }
 
-  Watch watch_for(const Call& call) const {
-    Watch watch{.timeout = case_.timeout,
-                .checks = case_.sim_checks,
-                .trace = static_cast<int>(case_.trace),
-                .threads = options_.threads};
-    for (const Sequence& sequence : call.sequences) {
-      watch.multiply_adds = std::max(watch.multiply_adds, multiply_adds(case_, sequence));
-    }
-    if (case_.check != CheckLevel::off) watch.checks.push_back(SimCheck::read_only);
-    if (case_.poisons(Poison::registers))
-      watch.poison_seed = case_.seed * 1'000'003ULL + *record_.call;
-    if (watch.timeout == 0) watch.timeout.reset();
-    return watch;
-  }
-
   Outcome launch(const Call& call, const Plan& plan, Watch watch) {
-    // sim keeps its own time, since it can tell a slow host from an endless kernel.
-    std::optional<double> timeout =
-        case_.timeout.value_or(default_timeout(call, record_.device.kind));
-    if (is_simulated() || timeout == 0) timeout.reset();
-    progress_.launching(record_, residence_->extents(), timeout);
+    progress_.launching(record_, residence_->extents(), time_limit(call, record_.device));
     const auto start = Clock::now();
     const double per_sequence = watch.multiply_adds;
     Outcome outcome;
@@ -254,10 +194,8 @@ class Runner {
   }
 
   /// Repeats a wrong call with every check that sim has, to look for the cause.
-  void explain(const Call& call, const Plan& plan) {
-    Watch watch = watch_for(call);
-    watch.checks = all_sim_checks;
-    watch.clipped_loads = true;
+  void explain(const Call& call, int64_t number, const Plan& plan) {
+    const Watch watch = with_every_check(watch_for(call, number, options_.threads));
     try {
       residence_->reset_outputs();
       const Outcome outcome = launch(call, plan, watch);
