@@ -11,9 +11,12 @@ pa_library(pa_sim
   isa/vector_unary.cpp
   USES pa_support)
 
+# Each family of instructions has names of its own, which must not overload another's.
+set_target_properties(pa_sim PROPERTIES UNITY_BUILD OFF)
+
 # Loops over lanes must vectorise. Nothing here reads errno or the floating-point flags.
 target_compile_options(pa_sim PRIVATE
-  -fopenmp-simd -ftree-vectorize -fno-math-errno -fno-trapping-math)
+  -fopenmp-simd -ftree-vectorize -fno-math-errno -fno-trapping-math $<$<BOOL:${PA_SANITIZE}>:-O1>)
 # The products of matrix elements are exact, so fusing them changes no result.
 set_source_files_properties(isa/matrix.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
 

@@ -6,8 +6,7 @@
 namespace pa {
 
 #define PA_SPELLINGS(Enum, ...)                                           \
-  template <>                                                             \
-  std::span<const Spelling> spellings<Enum>() {                           \
+  std::span<const Spelling> spellings_like(Enum) {                        \
     static constexpr auto table = std::to_array<Spelling>({__VA_ARGS__}); \
     return table;                                                         \
   }

@@ -35,9 +35,23 @@ struct Spelling {
   std::string_view others = {};
 };
 
-/// The spellings of an enumeration of case.hpp, in the order of its values.
+// The spellings of each enumeration of case.hpp, in the order of its values.
+std::span<const Spelling> spellings_like(DType);
+std::span<const Spelling> spellings_like(KvScale);
+std::span<const Spelling> spellings_like(KvLayout);
+std::span<const Spelling> spellings_like(Causal);
+std::span<const Spelling> spellings_like(Pattern);
+std::span<const Spelling> spellings_like(Poison);
+std::span<const Spelling> spellings_like(Placement);
+std::span<const Spelling> spellings_like(CheckLevel);
+std::span<const Spelling> spellings_like(SimCheck);
+std::span<const Spelling> spellings_like(PageIds::Mode);
+std::span<const Spelling> spellings_like(DeviceChoice::Kind);
+
 template <class Enum>
-std::span<const Spelling> spellings();
+std::span<const Spelling> spellings() {
+  return spellings_like(Enum{});
+}
 
 /// Ignores letter case, the difference between `-` and `_`, and a `torch.` prefix.
 size_t parse_choice(std::string_view text, std::span<const Spelling> choices);

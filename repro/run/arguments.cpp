@@ -8,13 +8,11 @@
 namespace pa {
 namespace {
 
-using Kind = Argument::Kind;
-
 constexpr uint32_t pointer_bytes = 8;
 
 uint32_t alignment_of(const Argument& argument) {
-  if (argument.kind != Kind::structure)
-    return argument.kind == Kind::scalar ? argument.type.bytes : pointer_bytes;
+  if (argument.kind != Argument::Kind::structure)
+    return argument.kind == Argument::Kind::scalar ? argument.type.bytes : pointer_bytes;
   uint32_t alignment = 1;
   for (const Argument& member : argument.members)
     alignment = std::max(alignment, alignment_of(member));
@@ -60,7 +58,7 @@ class Packer {
 
   /// Returns the argument's size. A struct is laid out as C does it.
   uint32_t add(const Argument& argument, uint32_t offset, const std::string& label) {
-    if (argument.kind == Kind::structure) {
+    if (argument.kind == Argument::Kind::structure) {
       uint32_t size = 0;
       for (size_t i = 0; i < argument.members.size(); ++i) {
         size = round_up(size, alignment_of(argument.members[i]));
@@ -68,9 +66,9 @@ class Packer {
       }
       return round_up(size, alignment_of(argument));
     }
-    if (argument.kind == Kind::zeros)
+    if (argument.kind == Argument::Kind::zeros)
       throw UsageError("{}: \"zeros\" needs a binary with metadata", argument.origin);
-    Slot slot = argument.kind == Kind::scalar
+    Slot slot = argument.kind == Argument::Kind::scalar
                     ? scalar_slot(argument, scope_)
                     : Slot{.tensor = argument.tensor, .bytes = Bytes(pointer_bytes)};
     slot.offset = offset;
@@ -81,13 +79,14 @@ class Packer {
 
   void add_declared(const Argument& argument, const KernelArgument& declared,
                     const std::string& label) {
-    if (argument.kind == Kind::zeros) return;
+    if (argument.kind == Argument::Kind::zeros) return;
     const auto refuse = [&](std::string_view in_binary, std::string_view in_description) {
       throw UsageError("{}: argument {} is {} in the binary, and {} here", argument.origin, label,
                        in_binary, in_description);
     };
-    if (declared.is_pointer() && argument.kind != Kind::tensor) refuse("a pointer", "a value");
-    if (declared.kind == "by_value" && argument.kind == Kind::tensor &&
+    if (declared.is_pointer() && argument.kind != Argument::Kind::tensor)
+      refuse("a pointer", "a value");
+    if (declared.kind == "by_value" && argument.kind == Argument::Kind::tensor &&
         declared.size != pointer_bytes) {
       refuse("a value", "a pointer");
     }

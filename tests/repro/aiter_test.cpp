@@ -14,7 +14,7 @@ namespace {
 const std::string reported = "aff40475dd";
 const std::string older_layout = "34ab196dca";
 const std::string fixed = "d88a9c12e4";
-const std::string decode = " --qlen 1 --kv-dtype bf16";
+const std::string bf16_decode = " --qlen 1 --kv-dtype bf16";
 
 class Aiter : public WithAiter {
  protected:
@@ -102,7 +102,7 @@ TEST_F(Aiter, AboveFourQueryTokensOnlyTheFirstIsWritten) {
 }
 
 TEST_F(Aiter, AnOldDecodeKernelGivesZerosAtTwoGigabytes) {
-  const std::string flags = "--bs 1 --ctx 1 --num-kv-heads 8" + decode + " --page-ids ";
+  const std::string flags = "--bs 1 --ctx 1 --num-kv-heads 8" + bf16_decode + " --page-ids ";
   const Record record = run(older_layout, flags + "65536");
   EXPECT_TRUE(summary(record).starts_with("WRONG@0 all zeros at sequence 0")) << summary(record);
   EXPECT_TRUE(join(record.notes, "").starts_with("likely cause: loads from K fell outside"));
@@ -112,7 +112,7 @@ TEST_F(Aiter, AnOldDecodeKernelGivesZerosAtTwoGigabytes) {
 }
 
 TEST_F(Aiter, DecodeIsWrongInOneWindowOfContexts) {
-  const Sweep sweep("--bs 1 --ctx 1..800 --n-repeat 1" + decode + at(aiter_head));
+  const Sweep sweep("--bs 1 --ctx 1..800 --n-repeat 1" + bf16_decode + at(aiter_head));
   std::vector<std::string> expected;
   for (int ctx = 241; ctx <= 255; ++ctx) expected.push_back(fmt::format("WRONG@0: ctx {}", ctx));
   EXPECT_EQ(sweep.findings({"ctx"}), expected);
@@ -121,7 +121,7 @@ TEST_F(Aiter, DecodeIsWrongInOneWindowOfContexts) {
 
 TEST_F(Aiter, DecodeLeaksUnusedSlotsOnlyWhenTheyArePoisoned) {
   for (const auto& [ctx, poison] : {std::pair("37", "v-tail"), {"48", "page0"}}) {
-    const std::string flags = fmt::format("--bs 2 --ctx {}{}", ctx, decode);
+    const std::string flags = fmt::format("--bs 2 --ctx {}{}", ctx, bf16_decode);
     EXPECT_EQ(summary(run(aiter_head, flags)), "OK");
     EXPECT_EQ(run(aiter_head, flags + " --poison " + poison).mismatch.value_or(Mismatch{}).kind,
               "nan");
@@ -167,14 +167,14 @@ TEST_F(Aiter, ACaseOutsideABinarysLimitsIsSkipped) {
   const std::string path = "--path pa_bf16_noquant_gqa8_1tg_4w.co ";
   EXPECT_EQ(summary(run(aiter_head, path + "--qlen 1")),
             "SKIP the kernel takes --kv-dtype bf16, not fp8_e4m3");
-  EXPECT_EQ(summary(run(aiter_head, path + "--num-q-heads 9" + decode)),
+  EXPECT_EQ(summary(run(aiter_head, path + "--num-q-heads 9" + bf16_decode)),
             "SKIP the kernel needs gqa <= 8, and gqa is 9");
   EXPECT_EQ(summary(run(aiter_head, "--window 8")), "SKIP the kernel does not support --window");
 }
 
 TEST_F(Aiter, AnEarlyBinaryIsFoundWhereItThenWasAndTrusted) {
   const Record record =
-      run("e0d7c6c79e^", "--arch gfx942 --path pa_a16w16_b16.co --bs 2 --ctx 300" + decode);
+      run("e0d7c6c79e^", "--arch gfx942 --path pa_a16w16_b16.co --bs 2 --ctx 300" + bf16_decode);
   EXPECT_EQ(summary(record) + " " + record.kernel.symbol, "OK pa_kernel_func");
   EXPECT_EQ(record.notes,
             std::vector<std::string>{

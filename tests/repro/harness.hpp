@@ -9,6 +9,9 @@
 
 namespace pa::test {
 
+/// The flags of a short case on the specimen that reads past Q, ready for more.
+inline const std::string overread = "--kernel specimen:q-overread --ctx 16 ";
+
 /// A shell command, with the built programs first on PATH, in the project's root.
 ProcessResult shell(const std::string& command);
 

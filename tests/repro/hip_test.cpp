@@ -10,7 +10,6 @@ namespace pa::test {
 namespace {
 
 const std::string fake = "LD_LIBRARY_PATH='" PA_FAKE_HIP_DIR "' ";
-const std::string overread = "--kernel specimen:q-overread --ctx 16 ";
 
 Record on_hip(const std::string& environment, const std::string& flags) {
   return repro("--device hip --bs 1 --ctx 16 " + flags, fake + environment);

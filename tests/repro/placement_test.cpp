@@ -9,8 +9,6 @@ namespace {
 
 using Spot = TorchAllocator::Spot;
 
-const std::string overread = "--kernel specimen:q-overread --ctx 16 ";
-
 TEST(TorchAllocator, RoundsSplitsAndTakesTheBestFit) {
   TorchAllocator model;
   EXPECT_EQ(model.allocate(1), (Spot{0, 0}));

@@ -17,13 +17,13 @@ using programs::u64;
 
 constexpr uint32_t workgroups = 4;
 
-struct Program {
+struct HipProgram {
   const char* name;
   u64 (*on_host)(const Input*, unsigned);
 };
 
 #define PA_ROW(name) {"run_" #name, programs::name},
-constexpr Program all_programs[] = {PA_PROGRAMS(PA_ROW)};
+constexpr HipProgram all_programs[] = {PA_PROGRAMS(PA_ROW)};
 
 /// Random bits, floats of ordinary size, and the values at which arithmetic has its corners.
 std::vector<Input> make_inputs() {
@@ -69,7 +69,7 @@ TEST_P(Compiled, MatchesTheHost) {
   const sim::Region memory[] = {{"in", in_address, std::as_writable_bytes(std::span(inputs))},
                                 {"out", out_address, std::as_writable_bytes(std::span(out))}};
   const uint64_t arguments[] = {in_address, out_address};
-  for (const Program& program : all_programs) {
+  for (const HipProgram& program : all_programs) {
     const Outcome outcome{module.launch(
         program.name,
         {.grid = {workgroups, 1, 1},
