@@ -61,10 +61,7 @@ class DepthGuard : public nlohmann::json_sax<nlohmann::json> {
   int depth_ = 0;
 };
 
-nlohmann::json read_metadata(const Elf& elf) {
-  const auto note = elf.note("AMDGPU", metadata_note);
-  if (!note) throw ToolError("it has no kernel metadata; code object version 3 or later is needed");
-  const std::string_view packed = text_of(*note);
+nlohmann::json read_metadata(std::string_view packed) {
   DepthGuard guard;
   if (!nlohmann::json::sax_parse(packed, &guard, nlohmann::json::input_format_t::msgpack, false)) {
     throw ToolError("damaged: its kernel metadata is not valid MessagePack");
@@ -72,8 +69,9 @@ nlohmann::json read_metadata(const Elf& elf) {
   return nlohmann::json::from_msgpack(packed, false);
 }
 
-uint64_t find_descriptor(const Elf& elf, const std::string& name) {
-  for (const Elf::Symbol& symbol : elf.symbols()) {
+uint64_t find_descriptor(const Elf& elf, std::span<const Elf::Symbol> symbols,
+                         const std::string& name) {
+  for (const Elf::Symbol& symbol : symbols) {
     if (symbol.name != name) continue;
     const Elf::Section& home = elf.section(symbol.entry.st_shndx);
     slice(home.bytes, symbol.entry.st_value - home.header.sh_addr, descriptor_bytes);
@@ -82,7 +80,8 @@ uint64_t find_descriptor(const Elf& elf, const std::string& name) {
   throw ToolError("damaged: the metadata names the symbol {}, which is missing", name);
 }
 
-KernelInfo read_kernel(const Elf& elf, const nlohmann::json& entry) {
+KernelInfo read_kernel(const Elf& elf, std::span<const Elf::Symbol> symbols,
+                       const nlohmann::json& entry) {
   KernelInfo kernel{.symbol = entry.at(".name"),
                     .argument_bytes = entry.at(".kernarg_segment_size"),
                     .lds_bytes = entry.value(".group_segment_fixed_size", 0U),
@@ -91,7 +90,7 @@ KernelInfo read_kernel(const Elf& elf, const nlohmann::json& entry) {
                     .vgprs = entry.value(".vgpr_count", 0U),
                     .agprs = entry.value(".agpr_count", 0U),
                     .sgprs = entry.value(".sgpr_count", 0U),
-                    .descriptor = find_descriptor(elf, entry.at(".symbol"))};
+                    .descriptor = find_descriptor(elf, symbols, entry.at(".symbol"))};
   uint64_t end = kernel.argument_bytes;
   for (const auto& argument : entry.value(".args", nlohmann::json::array())) {
     kernel.arguments.push_back({argument.value(".name", ""), argument.at(".offset"),
@@ -131,10 +130,17 @@ AmdCodeObject read_amd_code_object(ByteView file) {
     throw ToolError("it is compiled but not linked; link it with ld.lld -shared");
   }
   AmdCodeObject object{.arch = arch_of(elf.header().e_flags)};
+  // Linking leaves one note for each object file. ROCm's comgr joins their lists of kernels too.
+  const std::vector<ByteView> notes = elf.notes("AMDGPU", metadata_note);
+  if (notes.empty())
+    throw ToolError("it has no kernel metadata; code object version 3 or later is needed");
+  const std::vector<Elf::Symbol> symbols = elf.symbols();
   try {
-    const nlohmann::json metadata = read_metadata(elf);
-    for (const auto& entry : metadata.at("amdhsa.kernels")) {
-      object.kernels.push_back(read_kernel(elf, entry));
+    for (const ByteView note : notes) {
+      const nlohmann::json metadata = read_metadata(text_of(note));
+      for (const auto& entry : metadata.at("amdhsa.kernels")) {
+        object.kernels.push_back(read_kernel(elf, symbols, entry));
+      }
     }
   } catch (const nlohmann::json::exception& error) {
     throw ToolError("damaged kernel metadata: {}", error.what());

@@ -66,20 +66,21 @@ std::vector<Elf::Symbol> Elf::symbols() const {
   return result;
 }
 
-std::optional<ByteView> Elf::note(std::string_view owner, uint32_t type) const {
-  for (const Section& notes : sections_) {
-    if (notes.header.sh_type != SHT_NOTE) continue;
-    for (uint64_t at = 0; at < notes.bytes.size();) {
-      const auto entry = read_at<Elf64_Nhdr>(notes.bytes, at);
+std::vector<ByteView> Elf::notes(std::string_view owner, uint32_t type) const {
+  std::vector<ByteView> result;
+  for (const Section& each : sections_) {
+    if (each.header.sh_type != SHT_NOTE) continue;
+    for (uint64_t at = 0; at < each.bytes.size();) {
+      const auto entry = read_at<Elf64_Nhdr>(each.bytes, at);
       const uint64_t name_at = at + sizeof entry;
       const uint64_t body_at = name_at + round_up<uint64_t>(entry.n_namesz, 4);
-      const ByteView name = slice(notes.bytes, name_at, entry.n_namesz);
-      const ByteView body = slice(notes.bytes, body_at, entry.n_descsz);
-      if (entry.n_type == type && string_at(name, 0) == owner) return body;
+      const ByteView name = slice(each.bytes, name_at, entry.n_namesz);
+      const ByteView body = slice(each.bytes, body_at, entry.n_descsz);
+      if (entry.n_type == type && string_at(name, 0) == owner) result.push_back(body);
       at = body_at + round_up<uint64_t>(entry.n_descsz, 4);
     }
   }
-  return std::nullopt;
+  return result;
 }
 
 }  // namespace pa

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -37,7 +36,7 @@ class Elf {
   std::vector<Symbol> symbols(const Section& table) const;
   /// The entries of all symbol tables. A name can occur in each.
   std::vector<Symbol> symbols() const;
-  std::optional<ByteView> note(std::string_view owner, uint32_t type) const;
+  std::vector<ByteView> notes(std::string_view owner, uint32_t type) const;
 
  private:
   Elf64_Ehdr header_;

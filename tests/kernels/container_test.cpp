@@ -53,6 +53,18 @@ AMD code object for gfx950
   expect_truncation_noticed();
 }
 
+TEST_F(Container, CodeObjectLinkedFromSeveralFiles) {
+  const std::string to_assembly = "hip examples/hip/decode.hip --offload-arch=gfx942 -S ";
+  // The marker of a compilation unit would be defined twice.
+  run(to_assembly + "-Ddecode=other -o - | sed s/__hip_cuid_/other_/g >first.s");
+  run(to_assembly + "-o second.s");
+  run("clang++-22 --target=amdgcn-amd-amdhsa -mcpu=gfx942 -nogpulib first.s second.s -o k");
+  for (const char* symbol : {"other", "decode"}) {
+    EXPECT_TRUE(
+        reads_as(run(run_decode + "k --device sim --symbol " + symbol), "OK  1 call passed..."));
+  }
+}
+
 TEST_F(Container, PlainBundle) {
   compile("--offload-arch=gfx942,gfx950");
   ASSERT_EQ(run("head -c 24 k"), "__CLANG_OFFLOAD_BUNDLE__");
