@@ -35,6 +35,9 @@ pa_library(pa_device
   device/sim_device.cpp device/torch_allocator.cpp device/torch_placement.cpp
   USES pa_binary pa_tensors pa_sim_module pa::hip ${CMAKE_DL_LIBS})
 
+# gpu_driver.hpp gives both runtimes' handles one type, of the same size as theirs.
+target_compile_options(pa_device PRIVATE $<$<CXX_COMPILER_ID:Clang>:-fno-sanitize=function>)
+
 pa_library(pa_run
   command.cpp run/aftermath.cpp run/arguments.cpp run/inspect.cpp run/names.cpp run/plan.cpp
   run/remarks.cpp run/runner.cpp run/supervisor.cpp run/target.cpp run/watch.cpp

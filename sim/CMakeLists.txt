@@ -16,7 +16,9 @@ set_target_properties(pa_sim PROPERTIES UNITY_BUILD OFF)
 
 # Loops over lanes must vectorise. Nothing here reads errno or the floating-point flags.
 target_compile_options(pa_sim PRIVATE
-  -fopenmp-simd -ftree-vectorize -fno-math-errno -fno-trapping-math $<$<BOOL:${PA_SANITIZE}>:-O1>)
+  -fopenmp-simd -ftree-vectorize -fno-math-errno -fno-trapping-math
+  $<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed>  # Some instructions' loops cannot.
+  $<$<BOOL:${PA_SANITIZE}>:-O1>)  # The tests spend their time here.
 # The products of matrix elements are exact, so fusing them changes no result.
 set_source_files_properties(isa/matrix.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
 

@@ -4,7 +4,7 @@
 
 For each case it has pa-repro dump the inputs, computes attention from them
 with PyTorch, and stops if the dumped reference differs. It stores PyTorch's
-results for the small cases, which reference_test.cpp reads.
+results for the small cases, which check_test.cpp reads.
 """
 import itertools
 import json
