@@ -11,7 +11,7 @@
 namespace pa::test {
 namespace {
 
-const std::string kernels = PA_BIN_DIR "/../kernels/";
+const std::string kernels = shell_quote(PA_BIN_DIR "/../kernels/");
 
 TEST(Program, ACrashSaysWhatWhereAndOnWhat) {
   const auto result = shell("pa-repro --device sim --kernel specimen:q-overread --bs 1 --ctx 16");
