@@ -25,6 +25,11 @@ uint64_t least_limit(const std::string& mount, std::string group, const char* fi
 
 }  // namespace
 
+uint64_t memory_limit() {
+  static const uint64_t limit = memory_limit("");
+  return limit;
+}
+
 uint64_t memory_limit(const std::string& root) {
   uint64_t limit = static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
   const std::string mount = root + "/sys/fs/cgroup";
