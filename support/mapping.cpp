@@ -14,8 +14,6 @@
 namespace pa {
 namespace {
 
-uint64_t page_size() { return static_cast<uint64_t>(sysconf(_SC_PAGESIZE)); }
-
 /// Anonymous memory when `fd` is -1. A non-null `at` replaces what is mapped there.
 std::byte* map(void* at, uint64_t size, int fd) {
   const int flags =

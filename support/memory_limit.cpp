@@ -5,6 +5,7 @@
 
 #include <unistd.h>
 
+#include "support/posix.hpp"
 #include "support/text.hpp"
 
 namespace pa {
@@ -31,7 +32,7 @@ uint64_t memory_limit() {
 }
 
 uint64_t memory_limit(const std::string& root) {
-  uint64_t limit = static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
+  uint64_t limit = static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES)) * page_size();
   const std::string mount = root + "/sys/fs/cgroup";
   // Lines are NUMBER:CONTROLLERS:GROUP, with no controllers in version 2 of control groups.
   std::ifstream lines(root + "/proc/self/cgroup");

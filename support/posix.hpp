@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cerrno>
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -51,6 +52,8 @@ void write_all(int fd, std::string_view text, std::string_view what);
 
 /// Appends what one read gives. False at the end of the file.
 bool read_some(int fd, std::string& into);
+
+uint64_t page_size();
 
 /// "SIGABRT" for 6.
 std::string signal_name(int signal);

@@ -92,7 +92,7 @@ class HostDevice : public Device {
   }
 
  private:
-  const uint64_t page_ = static_cast<uint64_t>(sysconf(_SC_PAGESIZE));
+  const uint64_t page_ = page_size();
   DeviceInfo info_{
       .identity = {"host", "the CPU", fmt::format("glibc {}", gnu_get_libc_version()), {}},
       .arch = "host",
