@@ -184,7 +184,7 @@ class Bisection {
       versions += stretch.versions;
       const Result* result = search_.result_of(stretch.first);
       flaky = flaky || (result != nullptr && result->is_flaky());
-      simulated = simulated || (result != nullptr && result->record().device.kind == "sim");
+      simulated = simulated || (result != nullptr && result->record().device.is_simulated());
     }
     const Result& newest = search_.test(stretches_.back().last);
     if (!all_ && !changes_.empty() &&

@@ -43,7 +43,7 @@ std::string setting_of(const Record& record) {
   std::vector<std::string> parts;
   if (!record.kernel.name.empty()) parts.push_back(record.kernel.name);
   if (!record.kernel.arch.empty()) parts.push_back(record.kernel.arch);
-  if (record.device.kind == "sim") {
+  if (record.device.is_simulated()) {
     parts.emplace_back("simulated on the CPU");
   } else if (!record.device.kind.empty()) {
     parts.push_back(fmt::format("on {} ({})", record.device.name, record.device.runtime));

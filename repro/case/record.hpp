@@ -68,6 +68,8 @@ struct DeviceIdentity {
   std::string name;
   std::string runtime;
   std::optional<int64_t> index;
+
+  bool is_simulated() const { return kind == "sim"; }
 };
 
 /// How much of the output was compared with the reference, and how near it came to failing.

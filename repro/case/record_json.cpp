@@ -160,7 +160,7 @@ Json record_to_json(const Record& record) {
               {"reason", record.reason},
               {"case", case_to_json(record.c)}};
   members(const_cast<Record&>(record), Writer{object});  // The writer only reads.
-  if (!record.device.kind.empty()) object["device"]["simulated"] = record.device.kind == "sim";
+  if (!record.device.kind.empty()) object["device"]["simulated"] = record.device.is_simulated();
   object["command"] = case_command(record.c);
   object["seconds"] = {{"total", record.total_seconds}, {"kernel", record.kernel_seconds}};
   return object;

@@ -71,7 +71,7 @@ Record verdict_of(const Aftermath& aftermath) {
   }
   const std::string ending = how_it_ended(aftermath.wait_status);
   // A simulated kernel cannot touch the process, so there its death is never the kernel's doing.
-  if (!aftermath.in_call || record.device.kind == "sim") {
+  if (!aftermath.in_call || record.device.is_simulated()) {
     const bool killed =
         WIFSIGNALED(aftermath.wait_status) && WTERMSIG(aftermath.wait_status) == SIGKILL;
     return undecided(record, fmt::format("pa-repro's worker {}{}", ending,

@@ -9,7 +9,7 @@ namespace {
 
 void note_idle_flags(const Case& c, Record& record) {
   const auto note = [&](const char* text) { record.notes.emplace_back(text); };
-  if (record.device.kind != "sim" &&
+  if (!record.device.is_simulated() &&
       (c.poisons(Poison::registers) || !c.sim_checks.empty() || c.trace > 0)) {
     note("--poison registers, --sim-checks and --trace work only on sim");
   }

@@ -247,7 +247,7 @@ class Runner {
   }
 
   void note(std::string text) { record_.notes.push_back(std::move(text)); }
-  bool is_simulated() const { return record_.device.kind == "sim"; }
+  bool is_simulated() const { return record_.device.is_simulated(); }
 
   Record& record_;
   const RunOptions& options_;

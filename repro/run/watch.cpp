@@ -13,7 +13,7 @@ double multiply_adds(const Case& c, const Sequence& sequence) {
 }  // namespace
 
 std::optional<double> time_limit(const Call& call, const DeviceIdentity& device) {
-  if (device.kind == "sim" || call.c.timeout == 0) return std::nullopt;
+  if (device.is_simulated() || call.c.timeout == 0) return std::nullopt;
   if (call.c.timeout) return call.c.timeout;
   // Generous: a slow but sound kernel must never be called a HANG.
   double work = 0;

@@ -61,7 +61,7 @@ void write_csv(const Assessment& assessment, const ReportOptions& /*options*/, c
     for (const Field* column : columns) add({sweep.plan.value(cell, *column)});
     add({&outcome == &missing ? "MISSING" : outcome.kind(), assessment.label(cell),
          standing_name(assessment.standing(cell)), outcome.reason, kernel.name, kernel.sha256,
-         device.kind, device.kind == "sim" ? "yes" : "no", fmt::format("{:.3f}", outcome.seconds),
+         device.kind, device.is_simulated() ? "yes" : "no", fmt::format("{:.3f}", outcome.seconds),
          sweep.command(cell)});
     line.back() = '\n';
     sink(line);
@@ -166,7 +166,7 @@ void write_junit(const Assessment& assessment, const ReportOptions& /*options*/,
     const Outcome missing{.command = sweep.outcomes[cell] ? "" : sweep.command(cell)};
     const Outcome& outcome = sweep.outcomes[cell] ? *sweep.outcomes[cell] : missing;
     const Standing standing = assessment.standing(cell);
-    const bool simulated = outcome.setting && outcome.setting->device.kind == "sim";
+    const bool simulated = outcome.setting && outcome.setting->device.is_simulated();
     sink(junit_case(
         fmt::format("{}{}{}", role_name(grid.role), grid.name.empty() ? "" : ".", grid.name),
         cell_name(sweep.plan, cell) + (simulated ? " (simulated)" : ""), junit_element(standing),

@@ -185,7 +185,7 @@ RecordFile read_records(const std::string& path) {
 
 std::string device_text(const DeviceIdentity& device) {
   if (device.kind.empty()) return "";
-  if (device.kind == "sim") return "sim (simulated on the CPU)";
+  if (device.is_simulated()) return "sim (simulated on the CPU)";
   return fmt::format("{}{} ({}{}{})", device.kind,
                      device.index ? fmt::format(":{}", *device.index) : "", device.name,
                      device.runtime.empty() ? "" : ", ", device.runtime);

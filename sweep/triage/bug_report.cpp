@@ -112,7 +112,7 @@ Document Triage::document() const {
   const bool has_tensor = reach && !reach->buffer.empty();
   Document document{Heading{fmt::format("{}: {}{}", fault.kernel.name,
                                         has_tensor ? reach_text(*reach, fault) : fault.reason,
-                                        fault.device.kind == "sim" ? " (simulated)" : ""),
+                                        fault.device.is_simulated() ? " (simulated)" : ""),
                             1},
                     Code{smallest.telling().command, "sh"}, Code{record_text(fault), "text"}};
 
