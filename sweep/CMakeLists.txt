@@ -19,7 +19,7 @@ pa_library(pa_sweep
   USES pa_case pa_source)
 target_include_directories(pa_sweep PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
-# In a batch, GCC takes pool.cpp for a header.
-target_compile_options(pa_sweep PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+# In a batch, GCC takes it for a header, and warns of its file-local types.
+set_source_files_properties(run/pool.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 pa_program(pa-sweep main.cpp USES pa_sweep)
