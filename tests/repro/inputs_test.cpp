@@ -13,7 +13,9 @@ namespace {
 
 std::string digest(const Call& call) {
   std::string all;
-  for (const auto& [name, tensor] : call.tensors) all += sha256(tensor.buffer->bytes());
+  for (const auto& [name, tensor] : call.tensors) {
+    if (name != "O") all += sha256(tensor.buffer->bytes());
+  }
   return sha256(bytes_of(all)).substr(0, 16);
 }
 
@@ -27,8 +29,15 @@ float first_value(const Call& call, Side side, size_t sequence, int64_t token) {
 TEST(Inputs, AreTheSameBytesOnAnyMachineAndThreadCount) {
   for (const int threads : {1, 4}) {
     EXPECT_EQ(digest(Generated("--bs 8 --ctx 600 --num-blocks 512", threads).call(0)),
-              "cca459ff2198b8bb");
+              "297ef53b04e78f66");
   }
+}
+
+// A dump, which the other pinned inputs are read from, leaves these bytes out.
+TEST(Inputs, KeepTheBytesBetweenTheirRows) {
+  const std::string flags =
+      "--bs 2 --ctx 37 --num-blocks 9 --q-stride 1100 --kv-layout interleaved";
+  EXPECT_EQ(digest(Generated(flags).call(1)), "2cb3563bc6d15139");
 }
 
 TEST(Inputs, QAndTheTableAreDrawnAnewAndThePoolStays) {

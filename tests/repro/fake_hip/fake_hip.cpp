@@ -11,6 +11,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <list>
 #include <map>
 #include <thread>
 
@@ -45,6 +46,11 @@ struct Memory {
   bool accessible;
 };
 
+struct Function {
+  const SimModule* module;
+  std::string symbol;
+};
+
 /// Built at the first call, which is also when the real runtime reads its environment.
 struct Runtime {
   std::string mode = environment("FAKE_HIP");
@@ -55,7 +61,8 @@ struct Runtime {
   uint64_t next_address = SimModule::first_free_address;
   std::map<uint64_t, uint64_t> reservations;
   std::map<uint64_t, Memory> memory;
-  std::optional<SimModule> module;
+  std::list<SimModule> modules;
+  std::list<Function> functions;
   int launches = 0;
   hipError_t sticky = hipSuccess;
 
@@ -252,12 +259,14 @@ hipError_t hipModuleLoadData(hipModule_t* module, const void* image) {
   std::memcpy(&header, image, sizeof header);
   const ByteView file(static_cast<const std::byte*>(image),
                       header.e_shoff + header.e_shnum * sizeof(Elf64_Shdr));
-  *module = reinterpret_cast<hipModule_t>(&runtime().module.emplace(file));
+  *module = reinterpret_cast<hipModule_t>(&runtime().modules.emplace_back(file));
   return hipSuccess;
 }
 
 hipError_t hipModuleGetFunction(hipFunction_t* function, hipModule_t module, const char* name) {
-  *function = pointer<hipFunction_t>(number(&reinterpret_cast<SimModule*>(module)->kernel(name)));
+  const auto* loaded = reinterpret_cast<const SimModule*>(module);
+  runtime().functions.push_back({loaded, loaded->kernel(name).symbol});
+  *function = reinterpret_cast<hipFunction_t>(&runtime().functions.back());
   return hipSuccess;
 }
 
@@ -283,9 +292,10 @@ hipError_t hipModuleLaunchKernel(hipFunction_t function, unsigned grid_x, unsign
   }
   const ByteView arguments(static_cast<const std::byte*>(extra[1]),
                            *static_cast<size_t*>(extra[3]));
+  const auto& [module, symbol] = *reinterpret_cast<const Function*>(function);
   const auto stop =
-      state.module
-          ->launch(reinterpret_cast<KernelInfo*>(function)->symbol,
+      module
+          ->launch(symbol,
                    {0, {grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared, arguments},
                    regions, {})
           .stop;
