@@ -36,7 +36,7 @@ add_subdirectory(sim)
 add_subdirectory(kernels)
 add_subdirectory(repro)
 add_subdirectory(sweep)
-add_subdirectory(manual)
+add_subdirectory(tools/manual)
 include(Install)
 
 if(PA_TESTS)

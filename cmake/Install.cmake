@@ -6,7 +6,7 @@ install(PROGRAMS scripts/pa-demo TYPE BIN)
 install(FILES kernels/pa_host.h TYPE INCLUDE)
 install(DIRECTORY matrices kernels/descriptions examples DESTINATION ${data}
   PATTERN CMakeLists.txt EXCLUDE PATTERN __pycache__ EXCLUDE)
-install(DIRECTORY ${PROJECT_BINARY_DIR}/manual/completions
+install(DIRECTORY ${PROJECT_BINARY_DIR}/tools/manual/completions
   DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion)
 install(FILES README.md LICENSE TYPE DOC)
 install(DIRECTORY docs TYPE DOC)

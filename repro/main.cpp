@@ -5,13 +5,13 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "repro/binary/bundled.hpp"
 #include "repro/case/command.hpp"
 #include "repro/case/spelling.hpp"
 #include "repro/command.hpp"
 #include "repro/run/inspect.hpp"
 #include "repro/run/runner.hpp"
 #include "repro/run/supervisor.hpp"
+#include "repro/source/bundled.hpp"
 #include "support/log.hpp"
 #include "support/posix.hpp"
 #include "support/text.hpp"
@@ -34,13 +34,13 @@ int print_out(std::string_view text, int status = exit_code::ok) {
   return status;
 }
 
-class Terminal : public Progress {
+class Terminal : public RunListener {
  public:
   explicit Terminal(bool json) : json_(json) {}
 
-  void launching(const Record& /*record*/, std::span<const Extent> /*tensors*/,
-                 std::optional<double> /*timeout*/) override {}
-  void landed() override {}
+  void call_starts(const Record& /*record*/, std::span<const Extent> /*tensors*/,
+                   std::optional<double> /*timeout*/) override {}
+  void call_ended() override {}
 
   void finished(const Record& record) override {
     Record timed = record;
@@ -98,8 +98,8 @@ int repro_main(const std::vector<std::string>& words) {
   if (arguments->has("inspect") || arguments->has("draft")) return inspect(c, *arguments, terminal);
 
   const RunOptions options = options_from(*arguments);
-  const Work work = [&](Progress& progress) {
-    progress.finished(run_case(c, options, progress));
+  const WorkerTask work = [&](RunListener& listener) {
+    listener.finished(run_case(c, options, listener));
     for (std::string ignored; arguments->has("hold") && read_some(STDIN_FILENO, ignored);)
       ignored.clear();
   };

@@ -90,8 +90,8 @@ void check_flags(const Arguments& arguments) {
 
 Shard shard_from(const Arguments& arguments) {
   if (const auto typed = arguments.last("shard")) return Shard::parse(*typed);
-  const std::string earlier = arguments.last("out").value_or("") + stored::description;
-  return arguments.has("resume") && fs::exists(earlier) ? read_description(earlier).shard : Shard();
+  const std::string earlier = arguments.last("out").value_or("") + stored::run_info;
+  return arguments.has("resume") && fs::exists(earlier) ? read_run_info(earlier).shard : Shard();
 }
 
 void warn_of_idle_axes(const Plan& plan, const ExecLauncher* exec) {
@@ -132,7 +132,7 @@ void list_cells(const Plan& plan, const Launcher& launcher) {
             count_of(controls, "control"));
 }
 
-/// Only pa-repro can tell that a description, a capture or a tensor's name is wrong. Asking it
+/// Only pa-repro can tell that a description, a dump or a tensor's name is wrong. Asking it
 /// about one cell refuses that, and a missing pa-repro, before the folder is made.
 void refuse_bad_input(const Plan& plan, const Launcher& launcher) {
   size_t cell = 0;
@@ -148,11 +148,11 @@ void refuse_bad_input(const Plan& plan, const Launcher& launcher) {
   throw UsageError("{}", trim(exit.log.substr(at == std::string::npos ? 0 : at + lead.size())));
 }
 
-Description describe_run(const Plan& plan, const ExecLauncher* exec,
-                         const std::vector<std::string>& words) {
-  Description description = describe_machine();
-  description.command = "pa-sweep";
-  for (const std::string& word : words) description.command += " " + shell_quote(word);
+RunInfo describe_run(const Plan& plan, const ExecLauncher* exec,
+                     const std::vector<std::string>& words) {
+  RunInfo info = describe_machine();
+  info.command = "pa-sweep";
+  for (const std::string& word : words) info.command += " " + shell_quote(word);
   std::set<std::string> paths;
   if (exec != nullptr) {
     for (std::string& path : exec->files()) paths.insert(std::move(path));
@@ -165,16 +165,16 @@ Description describe_run(const Plan& plan, const ExecLauncher* exec,
   }
   for (const std::string& path : paths) {
     try {
-      if (fs::is_regular_file(path)) description.files[path] = sha256(bytes_of(read_file(path)));
+      if (fs::is_regular_file(path)) info.files[path] = sha256(bytes_of(read_file(path)));
     } catch (const std::runtime_error& error) {
       log::debug("{}", error.what());  // The cells that need the file will say so.
     }
   }
-  return description;
+  return info;
 }
 
-std::string dated_folder(const Description& description) {
-  std::string stamp = description.started;
+std::string dated_folder(const RunInfo& info) {
+  std::string stamp = info.started;
   std::erase(stamp, ':');
   std::string path = "results/" + stamp;
   for (int i = 2; fs::exists(path); ++i) path = fmt::format("results/{}-{}", stamp, i);
@@ -221,10 +221,10 @@ int run_command(const Arguments& arguments, const std::vector<std::string>& word
   }
 
   if (launcher->is_repro()) refuse_bad_input(plan, *launcher);
-  Description description = describe_run(plan, exec, words);
-  description.shard = shard;
-  const std::string folder = arguments.last("out").value_or(dated_folder(description));
-  Session session(plan, folder, std::move(description), arguments.has("resume"));
+  RunInfo info = describe_run(plan, exec, words);
+  info.shard = shard;
+  const std::string folder = arguments.last("out").value_or(dated_folder(info));
+  Session session(plan, folder, std::move(info), arguments.has("resume"));
   const auto say_how_to_resume = [&] {
     log::info("{} not finished; to go on: pa-sweep run --resume --out {}{}",
               count_of(static_cast<int64_t>(session.unfinished()), "cell"), shell_quote(folder),

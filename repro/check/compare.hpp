@@ -4,8 +4,8 @@
 #include <optional>
 #include <string>
 
+#include "repro/attention/call.hpp"
 #include "repro/case/record.hpp"
-#include "repro/tensors/call.hpp"
 
 namespace pa {
 

@@ -6,7 +6,7 @@
 
 #include <vector>
 
-#include "repro/tensors/call.hpp"
+#include "repro/attention/call.hpp"
 
 namespace pa {
 

@@ -34,7 +34,7 @@ class Cuda {
   }
 
   template <class... Parameters>
-  void bind(gpu::Call<Parameters...>& entry, const char* name) const {
+  void bind(gpu::Function<Parameters...>& entry, const char* name) const {
     entry = {name, library_.require<Status(Parameters...)>(name)};
   }
 

@@ -54,7 +54,7 @@ struct Launch {
 };
 
 /// How closely to watch a launch. Only sim can honour these.
-struct Watch {
+struct SimOptions {
   double multiply_adds = 0;  ///< The call's work, which sets the instruction budget.
   std::optional<double> timeout;
   std::optional<uint64_t> poison_seed;
@@ -72,7 +72,7 @@ struct Failure {
   std::optional<uint64_t> address;
 };
 
-struct Outcome {
+struct LaunchResult {
   std::optional<Failure> failure;
   std::vector<std::string> hints;  ///< What may explain a wrong output.
 };
@@ -102,7 +102,7 @@ class Device {
   virtual ByteView peek(uint64_t address, uint64_t size) = 0;
 
   /// Returns when the kernel has ended.
-  virtual Outcome launch(const Launch& launch, const Watch& watch) = 0;
+  virtual LaunchResult launch(const Launch& launch, const SimOptions& options) = 0;
 };
 
 /// The lowest address from `floor` on that is `phase` modulo `guard_span`.

@@ -93,7 +93,7 @@ class GpuDevice : public Device {
     if (size > 0) call(driver_.set_bytes, address, static_cast<unsigned char>(value), size);
   }
 
-  Outcome launch(const Launch& launch, const Watch& /*watch*/) override {
+  LaunchResult launch(const Launch& launch, const SimOptions& /*options*/) override {
     Handle function = 0;
     call(driver_.module_get_function, &function, module_, launch.symbol.c_str());
     if (driver_.allow_shared) driver_.allow_shared(function, launch.shared_bytes);
@@ -113,7 +113,7 @@ class GpuDevice : public Device {
     // refuses, and only a real fault makes the next call fail too.
     const Status result =
         ended == status::success && started == status::illegal_address ? started : ended;
-    Outcome outcome{failure_of(result), {}};
+    LaunchResult outcome{failure_of(result), {}};
     if (outcome.failure) {
       outcome.failure->fault.message = fmt::format("{} ({})", driver_.error_name(result), result);
       return outcome;
@@ -130,7 +130,8 @@ class GpuDevice : public Device {
   };
 
   template <class... Parameters>
-  void call(const Call<Parameters...>& entry, std::type_identity_t<Parameters>... arguments) const {
+  void call(const Function<Parameters...>& entry,
+            std::type_identity_t<Parameters>... arguments) const {
     check(driver_.error_name, entry.name, entry.function(arguments...));
   }
 

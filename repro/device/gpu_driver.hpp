@@ -50,7 +50,7 @@ struct AccessDescription {
 
 /// A function of the runtime, with its name for messages.
 template <class... Parameters>
-struct Call {
+struct Function {
   std::string name;
   Status (*function)(Parameters...) = nullptr;
 };
@@ -65,31 +65,31 @@ struct Driver {
   std::function<void(Handle function, uint32_t bytes)> allow_shared;
   void* end_of_extra = nullptr;  ///< The tag that ends a launch's `extra` list.
 
-  Call<Handle*, const void*> module_load_data;
-  Call<Handle*, Handle, const char*> module_get_function;
-  Call<Handle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, Handle, void**,
-       void**>
+  Function<Handle*, const void*> module_load_data;
+  Function<Handle*, Handle, const char*> module_get_function;
+  Function<Handle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, Handle,
+           void**, void**>
       launch_kernel;
-  Call<> synchronize;
+  Function<> synchronize;
 
-  Call<Address*, size_t> mem_alloc;
-  Call<Address> mem_free;
-  Call<void**, size_t, unsigned> host_alloc;
-  Call<Address, const void*, size_t> copy_to_device;
-  Call<void*, Address, size_t> copy_to_host;
-  Call<Address, unsigned char, size_t> set_bytes;
+  Function<Address*, size_t> mem_alloc;
+  Function<Address> mem_free;
+  Function<void**, size_t, unsigned> host_alloc;
+  Function<Address, const void*, size_t> copy_to_device;
+  Function<void*, Address, size_t> copy_to_host;
+  Function<Address, unsigned char, size_t> set_bytes;
 
   bool has_virtual_memory = false;  ///< The calls below are bound only when this is true.
   /// Whether each plain allocation is followed by an unmapped page.
   bool has_guard_pages = false;
-  Call<size_t*, const AllocationProperties*, int> get_granularity;
-  Call<Address*, size_t, size_t, Address, unsigned long long> address_reserve;
-  Call<Address, size_t> address_free;
-  Call<Handle*, size_t, const AllocationProperties*, unsigned long long> mem_create;
-  Call<Handle> mem_release;
-  Call<Address, size_t, size_t, Handle, unsigned long long> mem_map;
-  Call<Address, size_t> mem_unmap;
-  Call<Address, size_t, const AccessDescription*, size_t> set_access;
+  Function<size_t*, const AllocationProperties*, int> get_granularity;
+  Function<Address*, size_t, size_t, Address, unsigned long long> address_reserve;
+  Function<Address, size_t> address_free;
+  Function<Handle*, size_t, const AllocationProperties*, unsigned long long> mem_create;
+  Function<Handle> mem_release;
+  Function<Address, size_t, size_t, Handle, unsigned long long> mem_map;
+  Function<Address, size_t> mem_unmap;
+  Function<Address, size_t, const AccessDescription*, size_t> set_access;
 };
 
 /// The one checker of runtime calls. Throws ToolError, naming the call.

@@ -35,7 +35,7 @@ constexpr std::array properties_symbols{"hipGetDevicePropertiesR0000", "hipGetDe
 #endif
 
 template <class... Ours, class... Theirs>
-void bind(const SharedLibrary& library, gpu::Call<Ours...>& call, const char* name,
+void bind(const SharedLibrary& library, gpu::Function<Ours...>& call, const char* name,
           hipError_t (* /*prototype*/)(Theirs...)) {
   static_assert(sizeof...(Ours) == sizeof...(Theirs) && ((sizeof(Ours) == sizeof(Theirs)) && ...));
   call = {name, library.require<gpu::Status(Ours...)>(name)};

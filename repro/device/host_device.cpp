@@ -85,7 +85,7 @@ class HostDevice : public Device {
     fill_lazily({pointer_to(address), size}, value);
   }
 
-  Outcome launch(const Launch& launch, const Watch& /*watch*/) override {
+  LaunchResult launch(const Launch& launch, const SimOptions& /*options*/) override {
     const auto fault = call_host_kernel(library_->require<void(const void*)>(launch.symbol),
                                         launch.arguments.data());
     return {fault ? std::optional(failure_of(*fault)) : std::nullopt, {}};

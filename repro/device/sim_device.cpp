@@ -29,22 +29,22 @@ DeviceInfo info_for(const std::string& arch) {
           .compute_units = is_950 ? 256 : 304};
 }
 
-sim::Options options_for(const Watch& watch) {
-  const auto asks = [&](SimCheck check) { return std::ranges::count(watch.checks, check) > 0; };
+sim::Options options_for(const SimOptions& asked) {
+  const auto asks = [&](SimCheck check) { return std::ranges::count(asked.checks, check) > 0; };
   // Room for one unoptimised thread to do each multiply-add of the largest sequence alone.
-  const double budget = std::min(2e7 + 64 * watch.multiply_adds, 1e18);
-  sim::Options options{.threads = watch.threads,
+  const double budget = std::min(2e7 + 64 * asked.multiply_adds, 1e18);
+  sim::Options options{.threads = asked.threads,
                        .instruction_budget = static_cast<uint64_t>(budget),
-                       .poison_seed = watch.poison_seed,
+                       .poison_seed = asked.poison_seed,
                        .checks = {.lds_races = asks(SimCheck::lds_races),
                                   .lds_range = asks(SimCheck::lds_range),
                                   .barriers = asks(SimCheck::barriers),
                                   .read_only_writes = asks(SimCheck::read_only),
-                                  .clipped_loads = watch.clipped_loads},
-                       .trace = watch.trace};
-  if (watch.timeout) {
+                                  .clipped_loads = asked.clipped_loads},
+                       .trace = asked.trace};
+  if (asked.timeout) {
     options.deadline = std::chrono::steady_clock::now() +
-                       std::chrono::microseconds(static_cast<int64_t>(*watch.timeout * 1e6));
+                       std::chrono::microseconds(static_cast<int64_t>(*asked.timeout * 1e6));
   }
   return options;
 }
@@ -132,21 +132,21 @@ class SimDevice : public Device {
     fill_lazily(host_view(address, size), value);
   }
 
-  Outcome launch(const Launch& launch, const Watch& watch) override {
+  LaunchResult launch(const Launch& launch, const SimOptions& asked) override {
     std::vector<sim::Region> regions;
     regions.reserve(blocks_.size());
     for (const auto& [address, owned] : blocks_) {
       regions.push_back(
           {owned.request.name, address, owned.memory.bytes(), owned.request.read_only});
     }
-    const sim::Options options = options_for(watch);
+    const sim::Options options = options_for(asked);
     const sim::Result result = module_->launch(launch.symbol,
                                                {.grid = launch.grid,
                                                 .block = launch.block,
                                                 .dynamic_lds = launch.shared_bytes,
                                                 .arguments = launch.arguments},
                                                regions, options);
-    Outcome outcome;
+    LaunchResult outcome;
     if (result.stop) outcome.failure = failure_of(*result.stop, options);
     for (const sim::ClippedLoads& loads : result.clipped) {
       // Kernels clip their prefetches of the other tensors on purpose.

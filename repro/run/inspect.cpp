@@ -2,8 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "repro/binary/kernel.hpp"
 #include "repro/device/sim_module.hpp"
+#include "repro/family/kernel.hpp"
 #include "support/text.hpp"
 
 namespace pa {

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "repro/run/target.hpp"
+#include "repro/run/device_choice.hpp"
 
 namespace pa {
 

@@ -3,13 +3,13 @@
 #include <chrono>
 #include <cmath>
 
-#include "repro/binary/support.hpp"
+#include "repro/attention/inputs.hpp"
 #include "repro/check/compare.hpp"
-#include "repro/run/plan.hpp"
+#include "repro/family/call_plan.hpp"
+#include "repro/family/resolve.hpp"
+#include "repro/run/call_limits.hpp"
+#include "repro/run/device_choice.hpp"
 #include "repro/run/remarks.hpp"
-#include "repro/run/target.hpp"
-#include "repro/run/watch.hpp"
-#include "repro/tensors/inputs.hpp"
 #include "support/log.hpp"
 #include "support/text.hpp"
 
@@ -20,8 +20,8 @@ using Clock = std::chrono::steady_clock;
 
 class Runner {
  public:
-  Runner(Record& record, const RunOptions& options, Progress& progress)
-      : record_(record), options_(options), progress_(progress) {}
+  Runner(Record& record, const RunOptions& options, RunListener& listener)
+      : record_(record), options_(options), listener_(listener) {}
 
   void run() {
     prepare();
@@ -45,7 +45,7 @@ class Runner {
  private:
   void prepare() {
     asked_ = record_.c;
-    if (!asked_.load.empty()) asked_ = capture_.emplace(asked_.load).describe(asked_);
+    if (!asked_.load.empty()) asked_ = dump_.emplace(asked_.load).describe(asked_);
     Pairing pairing = pair_up(kernel_case(0), record_, !options_.dry_run);
     device_ = std::move(pairing.device);
     device_info_ =
@@ -61,7 +61,7 @@ class Runner {
     // K and V may each take an eighth of the device, which other cells may be sharing.
     inputs_.emplace(case_,
                     InputOptions{kernel_->description().int64_tensors, device_info_.memory / 8,
-                                 options_.threads, capture_ ? &*capture_ : nullptr});
+                                 options_.threads, dump_ ? &*dump_ : nullptr});
     for (const std::string& each : inputs_->notes()) note(each);
     remark_on(case_, record_);
   }
@@ -92,8 +92,8 @@ class Runner {
     return resolve(c, limits_.supports, device_info_.arch);
   }
 
-  Plan plan_for(Call& call) {
-    Plan plan;
+  CallPlan plan_for(Call& call) {
+    CallPlan plan;
     try {
       plan = plan_call(call, *kernel_, limits_.supports, device_info_);
     } catch (const UsageError& error) {
@@ -112,22 +112,22 @@ class Runner {
       take_kernel(binary_for(kernel_case(number), device_info_.arch, record_.kernel), number);
     }
     Call call = inputs_->outline(number);
-    const Plan plan = plan_for(call);
+    const CallPlan plan = plan_for(call);
     inputs_->fill(call);
     log::debug("call {}: generated the inputs", number);
-    move_in(plan);
+    place(plan);
     log::debug("call {}: placed them", number);
 
     // Anywhere but on sim, the process may not live to see the call end.
     if (!case_.dump.empty() && !is_simulated()) dump(call, false);
     record_.call = number;
-    Outcome outcome = launch(call, plan, watch_for(call, number, options_.threads));
+    LaunchResult outcome = launch(call, plan, sim_options_for(call, number, options_.threads));
     log::debug("call {}: the kernel ended", number);
     const bool ended = !outcome.failure;
     const bool checks = case_.check != CheckLevel::off;
-    if (ended && checks) outcome.failure = residence_->find_clobbered();
+    if (ended && checks) outcome.failure = on_device_->find_clobbered();
     if (ended && (checks || case_.same_inputs || !case_.dump.empty())) {
-      residence_->fetch_outputs();
+      on_device_->fetch_outputs();
       if (plan.work_list) plan.work_list->merge(call);
     }
     const std::optional<Wrong> wrong = outcome.failure ? std::nullopt : judge(call, number);
@@ -140,40 +140,41 @@ class Runner {
     return passed;
   }
 
-  void move_in(const Plan& plan) {
+  void place(const CallPlan& plan) {
     if (!std::exchange(is_loaded_, true)) device_->load(kernel_->binary());
-    if (!residence_) {
-      residence_.emplace(*device_, make_placer(*device_, case_, kernel_->description().alignment));
+    if (!on_device_) {
+      on_device_.emplace(*device_, make_placer(*device_, case_, kernel_->description().alignment));
       if (case_.placement != Placement::plain && !device_->guards().both_sides) {
         note(
             "this runtime has no virtual memory API, so each guard is one page after an "
             "allocation");
       }
     }
-    residence_->move_in(plan.tensors);
+    on_device_->place(plan.tensors);
     record_.tensors.clear();
-    for (const Extent& extent : residence_->extents()) record_.tensors.push_back(extent.name);
-    record_.blind_spots.merge(residence_->blind_spots());
+    for (const Extent& extent : on_device_->extents()) record_.tensors.push_back(extent.name);
+    record_.blind_spots.merge(on_device_->blind_spots());
   }
 
-  Outcome launch(const Call& call, const Plan& plan, Watch watch) {
-    progress_.launching(record_, residence_->extents(), time_limit(call, record_.device));
+  LaunchResult launch(const Call& call, const CallPlan& plan, SimOptions options) {
+    listener_.call_starts(record_, on_device_->extents(), time_limit(call, record_.device));
     const auto start = Clock::now();
-    const double per_sequence = watch.multiply_adds;
-    Outcome outcome;
+    const double per_sequence = options.multiply_adds;
+    LaunchResult outcome;
     for (const PlannedLaunch& planned : plan.launches) {
       const auto& grid = planned.launch.grid;
       const double workgroups = static_cast<double>(grid[0]) * grid[1] * grid[2];
       if (workgroups == 0 || outcome.failure) continue;
       // With fewer workgroups than sequences, each takes several.
-      watch.multiply_adds =
+      options.multiply_adds =
           per_sequence * std::ceil(static_cast<double>(call.sequences.size()) / workgroups);
-      Outcome own = device_->launch(with_addresses(planned, plan.tensors, *residence_), watch);
+      LaunchResult own =
+          device_->launch(with_addresses(planned, plan.tensors, *on_device_), options);
       outcome.failure = std::move(own.failure);
       outcome.hints.insert(outcome.hints.end(), own.hints.begin(), own.hints.end());
     }
     record_.kernel_seconds += std::chrono::duration<double>(Clock::now() - start).count();
-    progress_.landed();
+    listener_.call_ended();
     return outcome;
   }
 
@@ -194,11 +195,11 @@ class Runner {
   }
 
   /// Repeats a wrong call with every check that sim has, to look for the cause.
-  void explain(const Call& call, int64_t number, const Plan& plan) {
-    const Watch watch = with_every_check(watch_for(call, number, options_.threads));
+  void explain(const Call& call, int64_t number, const CallPlan& plan) {
+    const SimOptions options = with_every_check(sim_options_for(call, number, options_.threads));
     try {
-      residence_->reset_outputs();
-      const Outcome outcome = launch(call, plan, watch);
+      on_device_->reset_outputs();
+      const LaunchResult outcome = launch(call, plan, options);
       for (const std::string& hint : outcome.hints) note("likely cause: " + hint);
       if (!outcome.failure) return;
       note("likely cause: " + outcome.failure->reason);
@@ -215,7 +216,7 @@ class Runner {
         tensors[name] = call.tensors.at(name);
     }
     try {
-      write_capture(case_.dump, call.c, tensors);
+      write_dump(case_.dump, call.c, tensors);
     } catch (const ToolError& error) {
       if (!is_finding(record_.verdict)) throw;
       note(error.what());  // The finding matters more.
@@ -223,7 +224,7 @@ class Runner {
   }
 
   void report(Failure failure) {
-    attribute(failure, residence_->extents());
+    attribute(failure, on_device_->extents());
     record_.verdict = failure.verdict;
     record_.reason = failure.reason;
     record_.fault = failure.fault;
@@ -251,24 +252,24 @@ class Runner {
 
   Record& record_;
   const RunOptions& options_;
-  Progress& progress_;
+  RunListener& listener_;
 
   Case asked_;  ///< With what the files of `--load` say.
   Case case_;   ///< The same, resolved.
-  std::optional<Capture> capture_;
+  std::optional<Dump> dump_;
   std::unique_ptr<Device> device_;
   DeviceInfo device_info_;
   std::optional<Kernel> kernel_;
   bool is_loaded_ = false;
   Limits limits_;
   std::optional<Inputs> inputs_;
-  std::optional<Residence> residence_;
+  std::optional<DeviceTensors> on_device_;
   Bytes first_output_;
 };
 
 }  // namespace
 
-Record run_case(const Case& c, const RunOptions& options, Progress& progress) {
+Record run_case(const Case& c, const RunOptions& options, RunListener& listener) {
   Record record{.c = c};
   const auto undecided = [&](Verdict verdict, std::string reason) {
     record.verdict = verdict;
@@ -276,7 +277,7 @@ Record run_case(const Case& c, const RunOptions& options, Progress& progress) {
     record.call.reset();
   };
   try {
-    Runner(record, options, progress).run();
+    Runner(record, options, listener).run();
   } catch (const UsageError&) {
     throw;
   } catch (const Unsupported& error) {

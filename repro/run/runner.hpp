@@ -1,7 +1,7 @@
 // One case from start to verdict: binary and description, tensors, placement, launch, check.
 #pragma once
 
-#include "repro/run/progress.hpp"
+#include "repro/run/listener.hpp"
 
 namespace pa {
 
@@ -12,6 +12,6 @@ struct RunOptions {
 };
 
 /// Throws only UsageError. Everything else is a verdict.
-Record run_case(const Case& c, const RunOptions& options, Progress& progress);
+Record run_case(const Case& c, const RunOptions& options, RunListener& listener);
 
 }  // namespace pa

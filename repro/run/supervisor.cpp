@@ -10,7 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "repro/run/aftermath.hpp"
+#include "repro/run/worker_state.hpp"
 #include "support/posix.hpp"
 
 namespace pa {
@@ -23,13 +23,13 @@ constexpr std::chrono::seconds time_to_leave(10);
 constexpr size_t kept_output = 256 * KiB;
 
 /// The worker's end: one line of JSON for each event, written before the event can go wrong.
-class Announcer : public Progress {
+class Announcer : public RunListener {
  public:
   explicit Announcer(int fd) : fd_(fd) {}
 
-  void launching(const Record& record, std::span<const Extent> tensors,
-                 std::optional<double> timeout) override {
-    Json message{{"launching", record_to_json(record)},
+  void call_starts(const Record& record, std::span<const Extent> tensors,
+                   std::optional<double> timeout) override {
+    Json message{{"call_starts", record_to_json(record)},
                  {"tensors", Json::array()},
                  {"timeout", timeout.value_or(0)}};
     for (const Extent& each : tensors)
@@ -37,7 +37,7 @@ class Announcer : public Progress {
     send(message);
   }
 
-  void landed() override { send({{"landed", true}}); }
+  void call_ended() override { send({{"call_ended", true}}); }
   void finished(const Record& record) override { send({{"finished", record_to_json(record)}}); }
   void refuse(const UsageError& error) { send({{"usage", error.what()}}); }
 
@@ -49,7 +49,8 @@ class Announcer : public Progress {
   int fd_;
 };
 
-[[noreturn]] void be_the_worker(const Work& work, pid_t parent, int events, int output) noexcept {
+[[noreturn]] void be_the_worker(const WorkerTask& work, pid_t parent, int events,
+                                int output) noexcept {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (getppid() != parent) _exit(exit_code::undecided);
   // Standard output is the record's alone, whatever a kernel or a runtime prints.
@@ -67,10 +68,10 @@ class Announcer : public Progress {
 
 class Supervisor {
  public:
-  Supervisor(const Case& c, Progress& output)
-      : case_(c), output_(output), aftermath_{.record = {.c = c}} {}
+  Supervisor(const Case& c, RunListener& output)
+      : case_(c), output_(output), state_{.record = {.c = c}} {}
 
-  void run(const Work& work) {
+  void run(const WorkerTask& work) {
     Pipe events;
     Pipe errors;
     const pid_t parent = getpid();
@@ -106,7 +107,7 @@ class Supervisor {
           handle(Json::parse(pending.substr(0, end)));
         }
       } else if (milliseconds_left() == 0) {
-        if (timeout_ > 0) aftermath_.timed_out_after = timeout_;
+        if (timeout_ > 0) state_.timed_out_after = timeout_;
         kill(worker_, SIGKILL);
         return;
       }
@@ -124,41 +125,41 @@ class Supervisor {
     std::string text;
     if (!read_some(errors.get(), text)) errors.close();
     std::fwrite(text.data(), 1, text.size(), stderr);
-    aftermath_.output += text;
+    state_.output += text;
     // The line with the address comes first, and a debug agent's dump of every wave may follow it.
-    if (aftermath_.output.size() > kept_output) {
-      aftermath_.output.erase(kept_output / 2, aftermath_.output.size() - kept_output);
+    if (state_.output.size() > kept_output) {
+      state_.output.erase(kept_output / 2, state_.output.size() - kept_output);
     }
   }
 
   void handle(const Json& message) {
     deadline_.reset();
     timeout_ = 0;
-    aftermath_.in_call = message.contains("launching");
+    state_.in_call = message.contains("call_starts");
 
     if (message.contains("usage")) usage_error_ = message["usage"];
-    if (message.contains("launching")) {
-      aftermath_.record = record_from_json(message["launching"]);
-      aftermath_.call = aftermath_.record.call;
-      aftermath_.tensors.clear();
+    if (message.contains("call_starts")) {
+      state_.record = record_from_json(message["call_starts"]);
+      state_.call = state_.record.call;
+      state_.tensors.clear();
       for (const Json& each : message["tensors"])
-        aftermath_.tensors.push_back({each[0], {each[1], each[2]}});
+        state_.tensors.push_back({each[0], {each[1], each[2]}});
       timeout_ = message["timeout"];
       if (timeout_ > 0)
         deadline_ = Clock::now() + std::chrono::microseconds(static_cast<int64_t>(timeout_ * 1e6));
     }
     if (message.contains("finished")) {
-      aftermath_.record = record_from_json(message["finished"]);
-      aftermath_.is_final = true;
+      state_.record = record_from_json(message["finished"]);
+      state_.is_final = true;
       // After a launch, the runtime may yet print the address of a fault.
-      if (aftermath_.call) deadline_ = Clock::now() + time_to_leave;
-      if (!aftermath_.call) report();
+      if (state_.call) deadline_ = Clock::now() + time_to_leave;
+      if (!state_.call) report();
     }
   }
 
   void reap() {
     const auto give_up = Clock::now() + time_to_leave;
-    while (checked("waitpid", [&] { return waitpid(worker_, &aftermath_.wait_status, WNOHANG); }) ==
+    while (checked("waitpid", [&] { return waitpid(worker_, &state_.wait_status, WNOHANG); }) ==
                0 &&
            Clock::now() < give_up) {
       std::this_thread::sleep_for(std::chrono::microseconds(200));
@@ -166,15 +167,15 @@ class Supervisor {
   }
 
   void report() {
-    Record record = verdict_of(aftermath_);
+    Record record = verdict_of(state_);
     record.c = case_;  // Exactly as typed: JSON cannot carry every path.
     reported_ = true;
     output_.finished(record);
   }
 
   const Case& case_;
-  Progress& output_;
-  Aftermath aftermath_;
+  RunListener& output_;
+  WorkerState state_;
   pid_t worker_ = 0;
   std::optional<Clock::time_point> deadline_;
   double timeout_ = 0;  ///< Of the call in flight; 0 for none.
@@ -184,7 +185,7 @@ class Supervisor {
 
 }  // namespace
 
-void supervise(const Case& c, const Work& work, Progress& output) {
+void supervise(const Case& c, const WorkerTask& work, RunListener& output) {
   Supervisor(c, output).run(work);
 }
 

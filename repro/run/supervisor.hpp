@@ -4,15 +4,15 @@
 
 #include <functional>
 
-#include "repro/run/progress.hpp"
+#include "repro/run/listener.hpp"
 
 namespace pa {
 
-/// Ends by calling Progress::finished(), or by throwing UsageError.
-using Work = std::function<void(Progress&)>;
+/// Ends by calling RunListener::finished(), or by throwing UsageError.
+using WorkerTask = std::function<void(RunListener&)>;
 
 /// Passes the worker's final record on to `output`, and what it or a runtime prints to
 /// standard error. No GPU runtime may have been started in this process.
-void supervise(const Case& c, const Work& work, Progress& output);
+void supervise(const Case& c, const WorkerTask& work, RunListener& output);
 
 }  // namespace pa

@@ -6,7 +6,7 @@
 #include <map>
 #include <set>
 
-#include "repro/binary/source.hpp"
+#include "repro/source/source.hpp"
 #include "support/files.hpp"
 #include "support/sha256.hpp"
 #include "support/text.hpp"

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "repro/binary/git.hpp"
 #include "repro/case/record.hpp"
+#include "repro/source/git.hpp"
 
 namespace pa::sweep {
 

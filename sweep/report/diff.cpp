@@ -7,7 +7,7 @@
 #include "support/errors.hpp"
 #include "support/text.hpp"
 #include "sweep/output.hpp"
-#include "sweep/report/attention.hpp"
+#include "sweep/report/cell_lists.hpp"
 #include "sweep/report/dimension.hpp"
 #include "sweep/report/overview.hpp"
 

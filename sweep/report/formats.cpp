@@ -9,7 +9,7 @@
 #include "repro/case/spelling.hpp"
 #include "support/text.hpp"
 #include "sweep/output.hpp"
-#include "sweep/report/attention.hpp"
+#include "sweep/report/cell_lists.hpp"
 #include "sweep/report/dimension.hpp"
 #include "sweep/report/overview.hpp"
 #include "sweep/store/folder.hpp"
@@ -23,7 +23,7 @@ void write_text(const Assessment& assessment, const ReportOptions& options, cons
   Document document;
   if (!sweep.plan.matrix().title.empty()) document.emplace_back(Heading{title_of(sweep), 1});
   append(document, tables_of(assessment, options.layout));
-  append(document, attention_of(assessment, options.most_commands));
+  append(document, cell_lists_of(assessment, options.most_commands));
   append(document, setting_of(sweep));
   document.emplace_back(Heading{"Summary"});
   append(document, summary_of(assessment));
@@ -34,7 +34,7 @@ void write_markdown(const Assessment& assessment, const ReportOptions& options, 
   Document document{Heading{title_of(assessment.sweep), 1}};
   append(document, summary_of(assessment));
   append(document, tables_of(assessment, options.layout));
-  append(document, attention_of(assessment, options.most_commands));
+  append(document, cell_lists_of(assessment, options.most_commands));
   append(document, setting_of(assessment.sweep));
   sink(as_markdown(document));
 }

@@ -5,7 +5,7 @@
 
 #include "support/text.hpp"
 #include "sweep/output.hpp"
-#include "sweep/report/attention.hpp"
+#include "sweep/report/cell_lists.hpp"
 #include "sweep/report/dimension.hpp"
 #include "sweep/report/formats.hpp"
 #include "sweep/report/overview.hpp"
@@ -98,7 +98,7 @@ class Page {
 
 Document runs_of(const Sweep& sweep) {
   Bullets runs;
-  for (const Description& run : sweep.runs) {
+  for (const RunInfo& run : sweep.runs) {
     runs.items.push_back(fmt::format("started {} on {} by {}{}", run.started, run.host, run.tool,
                                      run.shard.count > 1 ? ", shard " + run.shard.text() : ""));
   }
@@ -135,7 +135,7 @@ void write_html(const Assessment& assessment, const ReportOptions& options, cons
 Click a cell for its fault and its command.</p>
 )");
   page.write(tables_of(assessment, layout));
-  page.write(attention_of(assessment, options.most_commands));
+  page.write(cell_lists_of(assessment, options.most_commands));
   page.write(setting_of(sweep));
   page.write(runs_of(sweep));
   sink(R"(</main>

@@ -174,7 +174,7 @@ Document summary_of(const Assessment& assessment) {
       facts.items.push_back(positive_control_text(control));
     }
   }
-  for (const Description& run : sweep.runs) {
+  for (const RunInfo& run : sweep.runs) {
     facts.items.insert(facts.items.end(), run.incidents.begin(), run.incidents.end());
   }
   return {facts, Paragraph{conclusion_of(assessment), true}};

@@ -16,7 +16,7 @@
 #include "support/bytes.hpp"
 #include "support/posix.hpp"
 #include "support/text.hpp"
-#include "sweep/run/warden.hpp"
+#include "sweep/run/orphan_killer.hpp"
 
 namespace pa::sweep {
 namespace {
@@ -67,9 +67,9 @@ class Signals {
 };
 
 /// One output stream of a child. Keeps the first and last half of `limit` bytes.
-class Capture {
+class ChildStream {
  public:
-  explicit Capture(size_t limit) : half_(limit / 2) {}
+  explicit ChildStream(size_t limit) : half_(limit / 2) {}
 
   /// Returns the end for the child.
   Fd open() {
@@ -113,10 +113,10 @@ class Capture {
 
 struct Child {
   size_t ticket = 0;
-  pid_t* group = nullptr;  ///< Its pid, on the warden's list.
+  pid_t* group = nullptr;  ///< Its pid, on the orphan killer's list.
   Fd input;
-  Capture out{most_output};
-  Capture log{most_log};
+  ChildStream out{most_output};
+  ChildStream log{most_log};
   double started = 0;
   double deadline = 0;
   bool killed = false;
@@ -167,7 +167,7 @@ std::error_code spawn(const Job& job, const std::array<int, 3>& streams, pid_t& 
 }  // namespace
 
 struct Pool::State {
-  Warden warden{2 * size_t{most_jobs}};
+  OrphanKiller orphan_killer{2 * size_t{most_jobs}};
   Signals signals;
   Fd no_input{checked("/dev/null", [] { return open("/dev/null", O_RDONLY | O_CLOEXEC); })};
   std::list<Child> children;
@@ -227,7 +227,7 @@ Pool::~Pool() {
 }
 
 size_t Pool::start(const Job& job) {
-  Child child{.ticket = state_->tickets++, .group = &state_->warden.free_slot()};
+  Child child{.ticket = state_->tickets++, .group = &state_->orphan_killer.free_slot()};
   child.started = steady_seconds();
   child.deadline = child.started + (job.limit_seconds > 0 ? job.limit_seconds : 1e12);
   Fd input;

@@ -9,7 +9,7 @@
 #include "support/text.hpp"
 #include "sweep/report/dimension.hpp"
 #include "sweep/run/positive_controls.hpp"
-#include "sweep/run/progress.hpp"
+#include "sweep/run/progress_line.hpp"
 #include "sweep/store/sweep.hpp"
 
 namespace pa::sweep {
@@ -21,11 +21,11 @@ UsageError cannot_resume(const std::string& folder, const std::string& why) {
 
 }  // namespace
 
-Session::Session(const Plan& plan, const std::string& folder, Description description, bool resume)
-    : plan_(plan), folder_(folder), description_(std::move(description)), finished_(plan.size()) {
+Session::Session(const Plan& plan, const std::string& folder, RunInfo info, bool resume)
+    : plan_(plan), folder_(folder), info_(std::move(info)), finished_(plan.size()) {
   if (!folder_.is_used()) {
     folder_.write(plan.matrix());
-    folder_.write(description_);
+    folder_.write(info_);
   } else if (resume) {
     resume_from_folder();
   } else {
@@ -36,22 +36,22 @@ Session::Session(const Plan& plan, const std::string& folder, Description descri
 
 void Session::resume_from_folder() {
   const std::string& path = folder_.path();
-  Description earlier = read_description(path + stored::description);
+  RunInfo earlier = read_run_info(path + stored::run_info);
   const Matrix matrix = read_stored_matrix(path + stored::matrix);
   if (!same_work(matrix, plan_.matrix())) {
     throw cannot_resume(path, "the matrix has changed since `" + earlier.command + "`");
   }
-  if (earlier.shard != description_.shard) {
+  if (earlier.shard != info_.shard) {
     throw cannot_resume(path, "it holds shard " + earlier.shard.text());
   }
   for (const auto& [file, hash] : earlier.files) {
-    const auto now = description_.files.find(file);
-    if (now == description_.files.end() || now->second != hash) {
+    const auto now = info_.files.find(file);
+    if (now == info_.files.end() || now->second != hash) {
       throw cannot_resume(path, file + " has changed");
     }
   }
   if (matrix.gpus != plan_.matrix().gpus) folder_.write(plan_.matrix());
-  description_ = std::move(earlier);
+  info_ = std::move(earlier);
 
   folder_.positive_controls.recover();
   for (const Outcome& outcome : folder_.results.recover()) {
@@ -127,7 +127,7 @@ void Session::run(const Launcher& launcher, const Resources& resources,
   }
   if (with_positive_controls && launcher.is_repro()) run_positive_controls(scheduler, cells);
 
-  Progress progress(plan_.size() - cells.size(), plan_.size());
+  ProgressLine progress(plan_.size() - cells.size(), plan_.size());
   const auto on_result = [&](size_t i, const Result& result) {
     store(cells[i], result);
     const bool is_news = result.verdict() != Verdict::ok && result.verdict() != Verdict::skip;
@@ -144,8 +144,8 @@ void Session::run(const Launcher& launcher, const Resources& resources,
                  .on_idle = on_idle,
                  .trials = plan_.matrix().trials});
   folder_.results.sync();
-  for (const std::string& loss : scheduler.losses()) description_.incidents.push_back(loss);
-  if (!scheduler.losses().empty()) folder_.write(description_);
+  for (const std::string& loss : scheduler.losses()) info_.incidents.push_back(loss);
+  if (!scheduler.losses().empty()) folder_.write(info_);
 }
 
 void Session::merge(const std::string& other_folder) {
@@ -163,20 +163,19 @@ void Session::merge(const std::string& other_folder) {
   for (const Outcome& control : read_records(other_folder + stored::positive_controls).outcomes) {
     folder_.positive_controls.append(controls.of(control));
   }
-  const Description other = read_description(other_folder + stored::description);
+  const RunInfo other = read_run_info(other_folder + stored::run_info);
   for (const std::string& incident : other.incidents) {
     const std::string text = other.host + ": " + incident;
-    if (std::ranges::count(description_.incidents, text) == 0)
-      description_.incidents.push_back(text);
+    if (std::ranges::count(info_.incidents, text) == 0) info_.incidents.push_back(text);
   }
   folder_.results.sync();
-  folder_.write(description_);
+  folder_.write(info_);
 }
 
 void Session::describe(std::vector<KernelIdentity> kernels, std::vector<DeviceIdentity> devices) {
-  description_.kernels = std::move(kernels);
-  description_.devices = std::move(devices);
-  folder_.write(description_);
+  info_.kernels = std::move(kernels);
+  info_.devices = std::move(devices);
+  folder_.write(info_);
 }
 
 }  // namespace pa::sweep

@@ -9,8 +9,8 @@ namespace pa::sweep {
 class Session {
  public:
   /// Throws UsageError when the folder has results and `resume` is not set, or when they come from
-  /// another matrix, another shard or other files than `description` names.
-  Session(const Plan& plan, const std::string& folder, Description description, bool resume);
+  /// another matrix, another shard or other files than `info` names.
+  Session(const Plan& plan, const std::string& folder, RunInfo info, bool resume);
 
   const Plan& plan() const { return plan_; }
   Folder& folder() { return folder_; }
@@ -21,7 +21,7 @@ class Session {
   void run(const Launcher& launcher, const Resources& resources, bool with_positive_controls);
   /// Takes over the records of cells that have none here, and their logs.
   void merge(const std::string& other_folder);
-  /// Adds the kernels and devices that were seen to the folder's description.
+  /// Adds the kernels and devices that were seen to run.json.
   void describe(std::vector<KernelIdentity> kernels, std::vector<DeviceIdentity> devices);
 
  private:
@@ -32,7 +32,7 @@ class Session {
 
   const Plan& plan_;
   Folder folder_;
-  Description description_;
+  RunInfo info_;
   std::vector<bool> finished_;
   /// For each binary that earlier cells ran, one of those cells.
   std::map<std::string, std::pair<size_t, KernelIdentity>> earlier_binaries_;

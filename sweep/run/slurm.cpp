@@ -8,7 +8,7 @@
 #include "support/log.hpp"
 #include "support/process.hpp"
 #include "support/text.hpp"
-#include "sweep/run/progress.hpp"
+#include "sweep/run/progress_line.hpp"
 
 namespace pa::sweep {
 namespace {
@@ -81,7 +81,7 @@ void wait_for(Pool& pool, const std::string& job, int64_t shards) {
 
 void merge_shards(Session& session) {
   for (const auto& entry : fs::directory_iterator(session.folder().path() + "/shards")) {
-    if (fs::exists(entry.path().string() + stored::description)) session.merge(entry.path());
+    if (fs::exists(entry.path().string() + stored::run_info)) session.merge(entry.path());
   }
 }
 

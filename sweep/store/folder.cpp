@@ -102,15 +102,15 @@ Folder::Folder(const std::string& path)
 }
 
 bool Folder::is_used() const {
-  return fs::exists(path_ + stored::description) || fs::file_size(path_ + stored::results) > 0;
+  return fs::exists(path_ + stored::run_info) || fs::file_size(path_ + stored::results) > 0;
 }
 
 void Folder::write(const Matrix& matrix) const {
   replace_file(path_ + stored::matrix, matrix_to_json(matrix));
 }
 
-void Folder::write(const Description& description) const {
-  replace_file(path_ + stored::description, description_to_json(description));
+void Folder::write(const RunInfo& info) const {
+  replace_file(path_ + stored::run_info, run_info_to_json(info));
 }
 
 void Folder::write_log(CellId id, std::string_view text) const {

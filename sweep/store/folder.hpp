@@ -4,14 +4,14 @@
 #include <string>
 
 #include "support/posix.hpp"
-#include "sweep/store/description.hpp"
 #include "sweep/store/outcome.hpp"
+#include "sweep/store/run_info.hpp"
 
 namespace pa::sweep {
 
 namespace stored {
 inline const std::string matrix = "/matrix.json";
-inline const std::string description = "/run.json";  ///< Written last: it marks a started sweep.
+inline const std::string run_info = "/run.json";  ///< Written last: it marks a started sweep.
 inline const std::string results = "/results.jsonl";
 inline const std::string positive_controls = "/positive-controls.jsonl";
 inline const std::string logs = "/logs";
@@ -56,7 +56,7 @@ class Folder {
   bool is_used() const;
 
   void write(const Matrix& matrix) const;
-  void write(const Description& description) const;
+  void write(const RunInfo& info) const;
   void write_log(CellId id, std::string_view text) const;
 
   Journal results;

@@ -19,14 +19,14 @@ std::vector<std::string> result_folders(const std::string& typed) {
   if (!fs::exists(typed)) throw UsageError("{}: no such folder", typed);
   const std::string path =
       fs::is_directory(typed) ? fs::path(typed) : fs::absolute(typed).parent_path();
-  if (fs::exists(path + stored::description)) return {path};
+  if (fs::exists(path + stored::run_info)) return {path};
   std::vector<std::string> shards;
   for (const auto& entry : fs::directory_iterator(path)) {
-    if (fs::exists(entry.path().string() + stored::description)) shards.push_back(entry.path());
+    if (fs::exists(entry.path().string() + stored::run_info)) shards.push_back(entry.path());
   }
   // Several whole sweeps side by side are several nights, which are not to be merged.
   const auto is_whole = [](const std::string& folder) {
-    return read_description(folder + stored::description).shard.count == 1;
+    return read_run_info(folder + stored::run_info).shard.count == 1;
   };
   if (shards.empty() || (shards.size() > 1 && std::ranges::any_of(shards, is_whole))) {
     throw UsageError("{} is not a result folder: it has no run.json{}", path,
@@ -101,7 +101,7 @@ Sweep load_sweep(Plan plan, const std::vector<std::string>& folders) {
   size_t disagreements = 0;
   std::set<std::string> controls_seen;
   for (size_t i = 0; i < folders.size(); ++i) {
-    sweep.runs.push_back(read_description(folders[i] + stored::description));
+    sweep.runs.push_back(read_run_info(folders[i] + stored::run_info));
     for (Outcome& outcome : sound_records(folders[i], stored::results)) {
       const auto cell = sweep.plan.find(outcome.id);
       if (!cell) {

@@ -5,15 +5,15 @@
 #include <string>
 #include <vector>
 
-#include "sweep/store/description.hpp"
 #include "sweep/store/outcome.hpp"
+#include "sweep/store/run_info.hpp"
 
 namespace pa::sweep {
 
 struct Sweep {
   Plan plan;
   std::vector<std::string> folders;
-  std::vector<Description> runs;                 ///< One for each folder.
+  std::vector<RunInfo> runs;                     ///< One for each folder.
   std::vector<std::optional<Outcome>> outcomes;  ///< One for each cell; nothing for a missing one.
   std::vector<Outcome> positive_controls;
 

@@ -6,8 +6,8 @@
 #include "repro/case/spelling.hpp"
 #include "support/text.hpp"
 #include "sweep/output.hpp"
-#include "sweep/store/description.hpp"
 #include "sweep/store/outcome.hpp"
+#include "sweep/store/run_info.hpp"
 #include "sweep/triage/triage.hpp"
 
 namespace pa::sweep {
@@ -93,7 +93,7 @@ Table controls_table(const Triage& triage) {
 }
 
 Bullets environment_of(const Record& record) {
-  const Description machine = describe_machine();
+  const RunInfo machine = describe_machine();
   Bullets items{{fmt::format("binary: {} ({})", record.kernel.name, record.kernel.arch),
                  "SHA-256: " + record.kernel.sha256, "symbol: " + record.kernel.symbol}};
   if (!record.kernel.commit.empty()) items.items.push_back("commit: " + record.kernel.commit);

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "repro/binary/source.hpp"
+#include "repro/source/source.hpp"
 #include "support/files.hpp"
 #include "support/log.hpp"
 #include "support/process.hpp"

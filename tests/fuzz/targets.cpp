@@ -4,16 +4,16 @@
 
 #include "repro/binary/amd_code_object.hpp"
 #include "repro/binary/binary.hpp"
-#include "repro/binary/description.hpp"
-#include "repro/binary/support.hpp"
 #include "repro/case/command.hpp"
 #include "repro/case/fields.hpp"
+#include "repro/family/description.hpp"
+#include "repro/family/resolve.hpp"
 #include "repro/tensors/npy.hpp"
 #include "sim/sim.hpp"
 #include "support/text.hpp"
 #include "sweep/matrix/matrix.hpp"
-#include "sweep/store/description.hpp"
 #include "sweep/store/outcome.hpp"
+#include "sweep/store/run_info.hpp"
 #include "tests/common/temp_dir.hpp"
 
 namespace pa::test {
@@ -99,7 +99,7 @@ void npy(std::string_view input) { parse_npy(bytes_of(input)); }
 void results(std::string_view input) {
   const std::string file = as_file("results.jsonl", input);
   if (input.starts_with("{\n")) {
-    input.size() % 2 == 0 ? void(sweep::read_description(file))
+    input.size() % 2 == 0 ? void(sweep::read_run_info(file))
                           : void(sweep::read_stored_matrix(file));
     return;
   }

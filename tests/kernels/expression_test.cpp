@@ -1,4 +1,4 @@
-#include "repro/binary/expression.hpp"
+#include "repro/family/expression.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "repro/binary/kernel.hpp"
-#include "repro/binary/support.hpp"
-#include "repro/tensors/inputs.hpp"
+#include "repro/attention/inputs.hpp"
+#include "repro/family/kernel.hpp"
+#include "repro/family/resolve.hpp"
 #include "tests/repro/harness.hpp"
 
 namespace pa::test {

@@ -124,7 +124,7 @@ TEST(Inputs, ADecodeStepAppendsOneTokenAndKeepsTheRest) {
   EXPECT_EQ(pages.size(), 4U);
 }
 
-TEST(Capture, ADumpRunsAgainAndGivesTheSameOutput) {
+TEST(Dump, ADumpRunsAgainAndGivesTheSameOutput) {
   for (const char* flags : {"--seq-lens 3:40,0:7,1:0 --table-pad -1",
                             "--bs 2 --ctx 33 --kv-dtype fp8_e5m2 --kv-scale tensor --kv-layout "
                             "interleaved --window 9 --sinks --q-stride 1100",
@@ -142,7 +142,7 @@ TEST(Capture, ADumpRunsAgainAndGivesTheSameOutput) {
   }
 }
 
-TEST(Capture, AFlagCannotContradictTheFiles) {
+TEST(Dump, AFlagCannotContradictTheFiles) {
   const TempDir dir;
   simulate("--bs 1 --ctx 16 --num-blocks 1 --window 8 --dump " + dir.path());
   EXPECT_EQ(simulate("--load " + dir.path()).resolved.at("window"), "8");
@@ -151,7 +151,7 @@ TEST(Capture, AFlagCannotContradictTheFiles) {
   EXPECT_EQ(shell(fmt::format("pa-repro --load {0} --dump {0}/.", dir.path())).exit_code, 2);
 }
 
-TEST(Capture, TheHeaderIsNumpys) {
+TEST(Dump, TheHeaderIsNumpys) {
   const TempDir dir;
   write_npy(dir / "x.npy",
             make_index_tensor("x", Element::int32, {2}, std::array<int64_t, 2>{1, 2}));
@@ -161,7 +161,7 @@ TEST(Capture, TheHeaderIsNumpys) {
                 std::string(60, ' ') + "\n\1\0\0\0\2\0\0\0"s);
 }
 
-TEST(Capture, BadFilesAreNamedAndNaNInputsAreNoFinding) {
+TEST(Dump, BadFilesAreNamedAndNaNInputsAreNoFinding) {
   const TempDir dir;
   simulate("--bs 1 --ctx 16 --kv-dtype bf16 --num-blocks 1 --dump " + dir.path());
   const std::string v = read_file(dir / "V.npy");

@@ -6,9 +6,9 @@
 #include <nlohmann/json.hpp>
 #include <rapidcheck.h>
 
+#include "repro/attention/cache_layout.hpp"
 #include "repro/case/command.hpp"
 #include "repro/case/fields.hpp"
-#include "repro/tensors/cache_layout.hpp"
 #include "support/errors.hpp"
 #include "tests/repro/harness.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "repro/binary/bundled.hpp"
+#include "repro/source/bundled.hpp"
 #include "tests/repro/harness.hpp"
 
 namespace pa::test {

@@ -1,0 +1,43 @@
+// Where each element of K and V lies. With P tokens in a page, H heads of D elements, and X
+// elements in 16 bytes:
+//
+//   layout        K                       V
+//   aiter         [pages, H, D/X, P, X]   [pages, H, P/X, D, X]
+//   vllm-v0       [pages, H, D/X, P, X]   [pages, H, D, P]
+//   plain         [pages, P, H, D]        the same
+//   head-major    [pages, H, P, D]        the same
+//   interleaved   as plain, but both are views of one [pages, 2, P, H, D]
+#pragma once
+
+#include "repro/tensors/tensor.hpp"
+
+namespace pa {
+
+enum class Side { k, v };
+
+/// An index that may be stored in groups. Strides are in elements.
+struct GroupedIndex {
+  int64_t group;
+  int64_t group_stride;
+  int64_t stride;
+
+  int64_t at(int64_t i) const { return i / group * group_stride + i % group * stride; }
+};
+
+struct CacheLayout {
+  Dims page_shape;  ///< The tensor's shape after its first dimension.
+  int64_t page_stride;
+  int64_t head_stride;
+  GroupedIndex slot;
+  GroupedIndex dim;
+
+  /// The element for dim 0 of a token.
+  int64_t token_at(int64_t page, int64_t head, int64_t slot_index) const {
+    return page * page_stride + head * head_stride + slot.at(slot_index);
+  }
+};
+
+/// `c` must be resolved.
+CacheLayout cache_layout(const Case& c, Side side);
+
+}  // namespace pa

@@ -1,0 +1,219 @@
+#include "repro/attention/kv_cache.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstring>
+
+#include "repro/attention/kv_values.hpp"
+#include "repro/tensors/vectorise.hpp"
+#include "support/bytes.hpp"
+#include "support/parallel.hpp"
+
+namespace pa {
+namespace {
+
+constexpr size_t largest_head_bytes = 4096 * sizeof(float);
+
+/// Copies between a dense row and its place in a layout, in the direction that `move` gives.
+template <int64_t Size, class Move>
+void walk(const GroupedIndex& dim, int64_t count, Move move) {
+  for (int64_t first = 0, at = 0; first < count; first += dim.group, at += dim.group_stride) {
+    if (dim.stride == 1 && dim.group * Size == 16) {
+      move(first * Size, at * Size, 16);  // A constant size makes this one instruction.
+    } else if (dim.stride == 1) {
+      move(first * Size, at * Size, dim.group * Size);
+    } else {
+      for (int64_t i = 0; i < dim.group; ++i)
+        move((first + i) * Size, (at + i * dim.stride) * Size, Size);
+    }
+  }
+}
+
+template <class Move>
+void walk(Element type, GroupedIndex dim, int64_t count, Move move) {
+  if (size_of(type) == 1) return walk<1>(dim, count, move);
+  if (size_of(type) == 2) return walk<2>(dim, count, move);
+  walk<4>(dim, count, move);
+}
+
+PA_VECTORISED float largest_magnitude(std::span<const float> values) {
+  int32_t largest = 0;  // Magnitudes sort as their bits do, and integers vectorise.
+  for (const float value : values)
+    largest = std::max(largest, std::bit_cast<int32_t>(value) & INT32_MAX);
+  return std::bit_cast<float>(largest);
+}
+
+PA_VECTORISED void multiply(std::span<float> values, float factor) {
+  for (float& value : values) value *= factor;
+}
+
+/// The bytes of one page of a tensor whose first dimension is the page.
+ByteRange page_range(const Tensor& tensor, int64_t page) {
+  const int64_t size = size_of(tensor.type());
+  const Dims rest(tensor.shape.begin() + 1, tensor.shape.end());
+  return {static_cast<uint64_t>((tensor.offset + page * tensor.strides[0]) * size),
+          static_cast<uint64_t>(element_count(rest) * size)};
+}
+
+void note_change(Buffer& buffer, const std::vector<ByteRange>& ranges) {
+  for (auto* list : {&buffer.used, &buffer.changed}) {
+    list->insert(list->end(), ranges.begin(), ranges.end());
+    *list = coalesce(std::move(*list));
+  }
+}
+
+}  // namespace
+
+float& KvCache::Half::scale(int64_t page, int64_t head, int64_t slot) const {
+  return *reinterpret_cast<float*>(
+      scales.at(page * scale_strides[0] + head * scale_strides[1] + slot * scale_strides[2]));
+}
+
+KvCache::KvCache(const Case& c)
+    : case_(c), halves_{{{cache_layout(c, Side::k)}, {cache_layout(c, Side::v)}}} {
+  const Element type = element_of(c.kv_dtype);
+  auto& [k, v] = halves_;
+  const auto pool_of = [&](const char* name, Dims shape) {
+    shape.insert(shape.begin(), c.num_blocks);
+    return make_tensor(name, type, Buffer::Role::pool, shape);
+  };
+  if (c.kv_layout == KvLayout::interleaved) {
+    k.data = pool_of("KV", {2, c.block_size, c.num_kv_heads, c.head_size});
+    const int64_t second_half = k.data.strides[1];
+    k.data.shape.erase(k.data.shape.begin() + 1);
+    k.data.strides.erase(k.data.strides.begin() + 1);
+    v.data = k.data;
+    v.data.offset = second_half;
+  } else {
+    k.data = pool_of("K", k.layout.page_shape);
+    v.data = pool_of("V", v.layout.page_shape);
+  }
+  tensors_ = {{"K", k.data}, {"V", v.data}};
+  if (size_of(type) == 1) {
+    add_scales(Side::k);
+    add_scales(Side::v);
+  }
+  if (!c.poisons(Poison::unused_pages)) return;
+  for (const auto& [name, tensor] : tensors_) {
+    if (c.kv_scale == KvScale::tensor && name.ends_with("_scale")) continue;
+    tensor.buffer->background = nan_byte(tensor.type());
+    fill_lazily(tensor.buffer->bytes(), tensor.buffer->background);
+  }
+}
+
+void KvCache::add_scales(Side side) {
+  const Case& c = case_;
+  Half& into = halves_[side == Side::k ? 0 : 1];
+  const std::string name = side == Side::k ? "k_scale" : "v_scale";
+  Dims shape{c.num_blocks, c.num_kv_heads, c.block_size};
+  if (c.kv_scale == KvScale::page) shape.pop_back();
+  if (c.kv_scale == KvScale::tensor) shape = {1};
+  into.scales = make_tensor(name, Element::fp32, Buffer::Role::pool, shape);
+  if (c.kv_scale == KvScale::tensor) {
+    into.scale(0, 0, 0) = KvValues(c, side).tensor_bound() / largest_value(into.data.type());
+    into.scales.strides = {0};
+    note_change(*into.scales.buffer, {{0, sizeof(float)}});
+  }
+  std::ranges::copy(into.scales.strides, into.scale_strides.begin());
+  tensors_[name] = into.scales;
+}
+
+void KvCache::prepare(const PageUse& pages, int threads) {
+  std::vector<int64_t> stale;
+  for (const auto& [page, tokens] : pages) {
+    const auto [entry, is_new] = generated_.try_emplace(page, tokens);
+    if (is_new || std::exchange(entry->second, tokens) != tokens) stale.push_back(page);
+  }
+  note_changes(stale);
+  // A task is large enough to be worth a thread.
+  const int64_t step =
+      ceil_div<int64_t>(1 << 18, case_.block_size * case_.num_kv_heads * case_.head_size);
+  parallel_for(ceil_div<int64_t>(std::ssize(stale), step), threads, [&](int64_t task) {
+    for (int64_t i = task * step; i < std::min<int64_t>((task + 1) * step, std::ssize(stale));
+         ++i) {
+      const int64_t tokens = pages.at(stale[i]);
+      generate(Side::k, stale[i], tokens);
+      generate(Side::v, stale[i], tokens);
+    }
+  });
+}
+
+void KvCache::generate(Side side, int64_t page, int64_t tokens) const {
+  const Case& c = case_;
+  const Half& into = half(side);
+  const KvValues source(c, side);
+  const float largest = largest_value(into.data.type());
+  const bool whole_page_poisoned = page == 0 && c.poisons(Poison::page0);
+  const bool tail_poisoned = c.poisons(side == Side::k ? Poison::k_tail : Poison::v_tail);
+  const bool scales_poisoned = c.poisons(Poison::scale_tail) && c.kv_scale == KvScale::token;
+  std::vector<float> values(c.head_size);
+  for (int64_t head = 0; head < c.num_kv_heads; ++head) {
+    for (int64_t slot = 0; slot < c.block_size; ++slot) {
+      const bool in_tail = slot >= tokens;
+      source.fill(page, head, slot, in_tail, values);
+      if (c.kv_scale == KvScale::tensor) {
+        multiply(values, largest / source.tensor_bound());
+      } else if (into.scales.buffer) {
+        const float bound = c.kv_scale == KvScale::token ? largest_magnitude(values)
+                                                         : source.page_bound(page, head);
+        multiply(values, bound > 0 ? largest / bound : 1);
+        const bool poisoned = whole_page_poisoned || (in_tail && scales_poisoned);
+        into.scale(page, head, slot) = poisoned ? NAN : (bound > 0 ? bound / largest : 1);
+      }
+      if (whole_page_poisoned || (in_tail && tail_poisoned)) std::ranges::fill(values, NAN);
+      store(into, into.layout.token_at(page, head, slot), values);
+    }
+  }
+}
+
+void KvCache::store(const Half& into, int64_t first, std::span<const float> values) const {
+  std::array<std::byte, largest_head_bytes> row;
+  encode(into.data.type(), values, row.data());
+  walk(into.data.type(), into.layout.dim, case_.head_size,
+       [from = row.data(), to = into.data.at(first)](int64_t dense, int64_t placed, int64_t size) {
+         std::memcpy(to + placed, from + dense, size);
+       });
+}
+
+void KvCache::read(Side side, int64_t page, int64_t head, int64_t slot,
+                   std::span<float> values) const {
+  const Half& source = half(side);
+  std::array<std::byte, largest_head_bytes> row;
+  walk(source.data.type(), source.layout.dim, case_.head_size,
+       [to = row.data(), from = source.data.at(source.layout.token_at(page, head, slot))](
+           int64_t dense, int64_t placed, int64_t size) {
+         std::memcpy(to + dense, from + placed, size);
+       });
+  decode(source.data.type(), row.data(), values);
+  if (source.scales.buffer) multiply(values, source.scale(page, head, slot));
+}
+
+void KvCache::note_changes(const std::vector<int64_t>& pages) const {
+  for (const auto& [name, tensor] : tensors_) {
+    if (tensor.strides[0] == 0) continue;  // One scale for the whole tensor.
+    const ByteRange first = page_range(tensor, 0);
+    const auto stride = static_cast<uint64_t>(tensor.strides[0] * size_of(tensor.type()));
+    std::vector<ByteRange> ranges;
+    ranges.reserve(pages.size());
+    for (const int64_t page : pages) ranges.push_back({first.offset + page * stride, first.size});
+    note_change(*tensor.buffer, ranges);
+    for (const ByteRange& run : coalesce(ranges, 2 * KiB)) prefault(tensor.buffer->bytes(run));
+  }
+}
+
+void KvCache::adopt(const std::string& name, std::span<const std::byte> dense) {
+  const Tensor& tensor = tensors_.at(name);
+  std::vector<ByteRange> ranges;
+  for (int64_t page = 0; page < tensor.shape[0]; ++page) {
+    const ByteRange range = page_range(tensor, page);
+    const auto source = slice(dense, page * range.size, range.size);
+    const auto target = tensor.buffer->bytes(range);
+    if (std::memcmp(source.data(), target.data(), range.size) == 0) continue;
+    std::ranges::copy(source, target.begin());
+    ranges.push_back(range);
+  }
+  note_change(*tensor.buffer, ranges);
+}
+
+}  // namespace pa

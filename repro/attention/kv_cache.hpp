@@ -1,0 +1,54 @@
+// The pool of K and V pages with their scales. A page is generated when a call first uses it.
+#pragma once
+
+#include <array>
+#include <map>
+
+#include "repro/attention/cache_layout.hpp"
+#include "repro/tensors/tensor.hpp"
+
+namespace pa {
+
+/// By page id, how many of its slots hold tokens. The rest hold poison or stale values.
+using PageUse = std::map<int64_t, int64_t>;
+
+class KvCache {
+ public:
+  /// `c` must be resolved, with `num_blocks` at its final size.
+  explicit KvCache(const Case& c);
+
+  /// Generates each page that is new, or whose number of tokens has changed.
+  void prepare(const PageUse& pages, int threads);
+
+  /// Takes the content of K, V, k_scale or v_scale from a dense array of that tensor's shape.
+  void adopt(const std::string& name, std::span<const std::byte> dense);
+
+  /// One token's stored values times its scale. `values` has the head's size.
+  void read(Side side, int64_t page, int64_t head, int64_t slot, std::span<float> values) const;
+
+  /// K and V, and their scales when the type has them.
+  const Tensors& tensors() const { return tensors_; }
+
+ private:
+  struct Half {
+    CacheLayout layout;
+    Tensor data;
+    Tensor scales;                           ///< No buffer when the type has none.
+    std::array<int64_t, 3> scale_strides{};  ///< By page, head and slot.
+
+    float& scale(int64_t page, int64_t head, int64_t slot) const;
+  };
+
+  const Half& half(Side side) const { return halves_[side == Side::k ? 0 : 1]; }
+  void add_scales(Side side);
+  void generate(Side side, int64_t page, int64_t tokens) const;
+  void store(const Half& into, int64_t first, std::span<const float> values) const;
+  void note_changes(const std::vector<int64_t>& pages) const;
+
+  Case case_;
+  std::array<Half, 2> halves_;
+  Tensors tensors_;
+  PageUse generated_;
+};
+
+}  // namespace pa

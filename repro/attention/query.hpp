@@ -1,0 +1,16 @@
+// The values of Q, for each `--inputs` pattern.
+//
+// Random values make the softmax nearly flat, so that a wrong mask or an ignored cap hardly moves
+// the output. A probe is a row of Q that points along one token's K and so gives it most of the
+// weight. Aimed at a visible token it shows whether the kernel sees that token; aimed at a masked
+// one, whether the kernel leaves it out. K and V stay as they are, so the pool serves every call.
+#pragma once
+
+#include "repro/attention/call.hpp"
+
+namespace pa {
+
+/// The cache must already hold the call's pages.
+void fill_query(const Call& call, const Tensor& q, int threads);
+
+}  // namespace pa

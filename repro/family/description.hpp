@@ -1,0 +1,117 @@
+// How to launch a family of binaries, as data. docs/descriptions.md gives the file format.
+#pragma once
+
+#include <array>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "repro/binary/kernel_info.hpp"
+#include "repro/case/case.hpp"
+#include "repro/family/expression.hpp"
+
+namespace pa {
+
+/// What a case may ask for only where a description lists it.
+enum class Feature {
+  prefill,
+  ragged_qlen,
+  q_stride,
+  non_causal_seqs,
+  window,
+  soft_cap,
+  alibi,
+  sinks,
+  kv_splits,
+};
+
+struct Requirement {
+  std::string that;  ///< An expression, once `$1` to `$9` have been replaced.
+  std::string reason;
+  std::string origin;
+};
+
+/// In a variant, a list that is given replaces the family's, and requirements add up.
+struct Supports {
+  std::optional<std::vector<DType>> dtypes;
+  std::optional<std::vector<DType>> kv_dtypes;
+  std::optional<std::vector<KvLayout>> kv_layouts;
+  std::optional<std::vector<KvScale>> kv_scales;
+  std::optional<std::vector<Causal>> causal;
+  std::optional<std::vector<Feature>> features;
+  std::vector<Requirement> requirements;
+  std::string origin;
+};
+
+/// Narrower limits for the binaries whose symbol matches.
+struct Variant {
+  std::string symbol;  ///< A POSIX extended regular expression.
+  Supports supports;
+};
+
+struct ScalarType {
+  std::string_view name;
+  uint32_t bytes;
+  bool is_float;
+  bool is_signed;
+};
+
+struct Argument {
+  enum class Kind { tensor, scalar, zeros, structure };
+
+  Kind kind = Kind::zeros;
+  std::string origin;
+  std::string tensor;  ///< "null" for a null pointer.
+  ScalarType type{};
+  std::optional<Expression> value;
+  std::vector<Argument> members;
+};
+
+struct LaunchDescription {
+  std::string origin;
+  std::optional<Expression> when;
+  std::string symbol;  ///< Empty for the kernel that was chosen.
+  std::vector<Expression> grid;
+  std::vector<Expression> block;
+  std::optional<Expression> shared;
+  std::vector<Argument> by_position;
+  std::map<std::string, Argument> by_name;
+  std::map<uint32_t, Argument> by_offset;
+};
+
+/// A tensor of the kernel's own: a workspace, a constant, or a table of pointers.
+struct Scratch {
+  std::string name;
+  std::optional<Expression> when;
+  std::string dtype;
+  std::vector<Expression> shape;
+  std::optional<Expression> fill;  ///< Without it, the kernel must not rely on the content.
+  std::vector<std::string> pointers;
+};
+
+struct Description {
+  std::string name;
+  std::string match_symbol;
+  std::vector<std::string> match_arguments;
+  int64_t alignment = 16;
+  std::vector<std::string> int64_tensors;
+  /// For a persistent kernel that takes AITER's work lists: how many workgroups share the work.
+  std::optional<Expression> work_list;
+  Supports supports;
+  std::vector<Variant> variants;
+  std::map<std::string, Expression> lets;
+  std::vector<Scratch> scratch;
+  std::vector<LaunchDescription> launches;
+
+  /// True when `[match]` says that this description is for `kernel`.
+  bool matches(const KernelInfo& kernel) const;
+  /// The tensors that its launches take.
+  std::vector<std::string> tensors() const;
+};
+
+/// Throws UsageError with the file's name and the line.
+Description parse_description(std::string_view text, const std::string& file);
+
+}  // namespace pa

@@ -1,0 +1,44 @@
+#include "repro/run/call_limits.hpp"
+
+#include <algorithm>
+
+namespace pa {
+namespace {
+
+double multiply_adds(const Case& c, const Sequence& sequence) {
+  return static_cast<double>(sequence.qlen) * static_cast<double>(sequence.ctx) *
+         static_cast<double>(2 * c.num_q_heads * c.head_size);
+}
+
+}  // namespace
+
+std::optional<double> time_limit(const Call& call, const DeviceIdentity& device) {
+  if (device.is_simulated() || call.c.timeout == 0) return std::nullopt;
+  if (call.c.timeout) return call.c.timeout;
+  // Generous: a slow but sound kernel must never be called a HANG.
+  double work = 0;
+  for (const Sequence& sequence : call.sequences) work += multiply_adds(call.c, sequence);
+  return 20 + work / (device.kind == "host" ? 5e7 : 1e9);
+}
+
+SimOptions sim_options_for(const Call& call, int64_t number, int threads) {
+  const Case& c = call.c;
+  SimOptions options{
+      .checks = c.sim_checks, .trace = static_cast<int>(c.trace), .threads = threads};
+  for (const Sequence& sequence : call.sequences) {
+    options.multiply_adds = std::max(options.multiply_adds, multiply_adds(c, sequence));
+  }
+  if (c.timeout != 0) options.timeout = c.timeout;
+  if (c.check != CheckLevel::off) options.checks.push_back(SimCheck::read_only);
+  if (c.poisons(Poison::registers)) options.poison_seed = c.seed * 1'000'003ULL + number;
+  return options;
+}
+
+SimOptions with_every_check(SimOptions options) {
+  using enum SimCheck;
+  options.checks = {lds_races, lds_range, barriers, read_only};
+  options.clipped_loads = true;
+  return options;
+}
+
+}  // namespace pa

@@ -1,0 +1,24 @@
+// What a run announces, so that a watcher can give the verdict if the run never returns.
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "repro/device/extent.hpp"
+
+namespace pa {
+
+class RunListener {
+ public:
+  virtual ~RunListener() = default;
+
+  /// Call number `record.call` is about to start. With a timeout, it is a HANG after that many
+  /// seconds.
+  virtual void call_starts(const Record& record, std::span<const Extent> tensors,
+                           std::optional<double> timeout) = 0;
+  /// That call has ended.
+  virtual void call_ended() = 0;
+  virtual void finished(const Record& record) = 0;
+};
+
+}  // namespace pa
