@@ -8,7 +8,9 @@
 #include "repro/case/command.hpp"
 #include "repro/case/spelling.hpp"
 #include "repro/command.hpp"
-#include "repro/run/inspect.hpp"
+#include "repro/inspect/draft.hpp"
+#include "repro/inspect/report.hpp"
+#include "repro/inspect/subject.hpp"
 #include "repro/run/runner.hpp"
 #include "repro/run/supervisor.hpp"
 #include "repro/source/bundled.hpp"
@@ -59,9 +61,9 @@ class Terminal : public RunListener {
 
 int inspect(const Case& c, const Arguments& arguments, Terminal& terminal) {
   try {
-    const Offer offer = offer_to_inspect(c);
-    if (arguments.has("draft")) return print_out(draft_description(offer));
-    const Json report = inspection(offer);
+    const KernelFile file = file_to_inspect(c);
+    if (arguments.has("draft")) return print_out(draft_description(file));
+    const Json report = inspection(file);
     return print_out(arguments.has("json") ? json_line(report) + "\n" : inspection_text(report));
   } catch (const Unsupported& error) {
     terminal.finished({.verdict = Verdict::skip, .reason = error.what(), .c = c});

@@ -4,7 +4,8 @@
 # clang-tools-22 has the offload bundler, which clang calls for a user's own HIP kernel.
 build_packages=(
   g++ cmake ninja-build git clang-22 clang-tools-22 lld-22 libamdhip64-dev libboost1.81-dev
-  libcli11-dev libspdlog-dev libtomlplusplus-dev nlohmann-json3-dev libmd-dev libzstd-dev zlib1g-dev)
+  libcli11-dev libspdlog-dev libtomlplusplus-dev libutfcpp-dev nlohmann-json3-dev
+  libmd-dev libzstd-dev zlib1g-dev)
 test_packages=(libgtest-dev librapidcheck-dev llvm-22 clang-19 lld-19)
 # Without these, the tests of the HTML page and of Slurm show as skipped.
 optional_test_packages=(chromium slurmctld slurmd slurm-client munge)

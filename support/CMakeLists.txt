@@ -4,9 +4,10 @@ add_custom_target(pa_write_version BYPRODUCTS ${version_source}
     -DOUTPUT=${version_source} -P ${PROJECT_SOURCE_DIR}/cmake/WriteVersion.cmake VERBATIM)
 
 pa_library(pa_support
-  files.cpp fmt.cpp log.cpp mapping.cpp memory_limit.cpp parallel.cpp posix.cpp process.cpp
-  regex.cpp sha256.cpp text.cpp toml.cpp
-  USES pa::fmt pa::spdlog pa::toml pa::md Boost::headers Threads::Threads)
+  csv.cpp files.cpp fmt.cpp json.cpp log.cpp mapping.cpp memory_limit.cpp numbers.cpp parallel.cpp
+  posix.cpp process.cpp regex.cpp sha256.cpp text.cpp toml.cpp
+  USES pa::fmt pa::spdlog pa::toml pa::md Boost::headers nlohmann_json::nlohmann_json
+    Threads::Threads)
 
 # These two set macros that must come before any other use of their library's headers.
 set_source_files_properties(fmt.cpp toml.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -6,6 +6,7 @@
 
 #include "support/bytes.hpp"
 #include "support/posix.hpp"
+#include "support/text.hpp"
 
 namespace pa {
 namespace {
@@ -25,14 +26,6 @@ std::string utf16_to_utf8(std::string text, const std::string& path) {
   iconv_close(converter);
   if (in_left != 0) throw ToolError("{} is damaged UTF-16; save it as UTF-8", path);
   result.resize(result.size() - out_left);
-  return result;
-}
-
-std::string with_unix_line_ends(std::string_view text) {
-  std::string result;
-  for (size_t i = 0; i < text.size(); ++i) {
-    if (text.substr(i, 2) != "\r\n") result += text[i] == '\r' ? '\n' : text[i];
-  }
   return result;
 }
 
@@ -75,7 +68,7 @@ std::string read_text_file(const std::string& path) {
       text = utf16_to_utf8(std::move(text), path);
     }
     if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
-    return with_unix_line_ends(text);
+    return replaced(replaced(std::move(text), "\r\n", "\n"), "\r", "\n");
   } catch (const ToolError& error) {
     throw UsageError("{}", error.what());
   }

@@ -5,6 +5,7 @@
 #include <cctype>
 #include <numeric>
 
+#include <boost/algorithm/string/replace.hpp>
 #include <fmt/core.h>
 
 namespace pa {
@@ -39,6 +40,11 @@ std::string lower(std::string_view text) {
   return result;
 }
 
+std::string replaced(std::string text, std::string_view from, std::string_view to) {
+  boost::replace_all(text, from, to);
+  return text;
+}
+
 std::string plain_name(std::string_view typed) {
   std::string name = lower(trim(typed));
   std::ranges::replace(name, '_', '-');
@@ -63,6 +69,13 @@ std::string join(std::span<const std::string> pieces, std::string_view separator
     result += pieces[i];
   }
   return result;
+}
+
+std::string prose_list(std::vector<std::string> items, std::string_view last_link) {
+  if (items.size() < 2) return join(items, "");
+  const std::string last = std::move(items.back());
+  items.pop_back();
+  return fmt::format("{} {} {}", join(items, ", "), last_link, last);
 }
 
 std::string with_commas(int64_t number) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -12,12 +13,27 @@ namespace pa {
 std::string_view trim(std::string_view text);
 std::string lower(std::string_view text);
 
+/// With each `from` replaced by `to`.
+std::string replaced(std::string text, std::string_view from, std::string_view to);
+
 /// "--Batch_Size" as "batch-size": the form in which names of flags and keys are compared.
 std::string plain_name(std::string_view typed);
 
 /// The pieces between any of `separators`, trimmed. Empty pieces are dropped.
 std::vector<std::string> split(std::string_view text, std::string_view separators);
 std::string join(std::span<const std::string> pieces, std::string_view separator);
+
+/// What `spell`, a function or a member, makes of each item.
+template <class Items, class Spell>
+std::vector<std::string> texts_of(const Items& items, Spell spell) {
+  std::vector<std::string> texts;
+  texts.reserve(items.size());
+  for (const auto& item : items) texts.push_back(std::invoke(spell, item));
+  return texts;
+}
+
+/// "a", "a and b", "a, b and c".
+std::string prose_list(std::vector<std::string> items, std::string_view last_link = "and");
 
 /// 6144 as "6,144".
 std::string with_commas(int64_t number);

@@ -5,18 +5,20 @@ file(READ report/page.js page_script)
 configure_file(report/page_assets.hpp.in generated/sweep/report/page_assets.hpp @ONLY)
 
 pa_library(pa_sweep
-  bisect_command.cpp command.cpp output.cpp report_command.cpp run_command.cpp triage_command.cpp
+  bisect_command.cpp command.cpp escape.cpp report_command.cpp run_command.cpp terminal.cpp
+  triage_command.cpp
   matrix/axis.cpp matrix/csv_file.cpp matrix/matrix.cpp matrix/plan.cpp matrix/toml_file.cpp
   run/exec.cpp run/launcher.cpp run/pool.cpp run/positive_controls.cpp run/progress_line.cpp
   run/result.cpp run/scheduler.cpp run/session.cpp run/slurm.cpp run/orphan_killer.cpp
-  store/run_info.cpp store/folder.cpp store/outcome.cpp store/sweep.cpp
+  store/run_info.cpp store/folder.cpp store/outcome.cpp store/stored_matrix.cpp
+  store/sweep.cpp
   report/assessment.cpp report/cell_lists.cpp report/diff.cpp report/dimension.cpp
   report/document.cpp report/formats.cpp report/html.cpp report/overview.cpp report/pivot.cpp
   report/trigger.cpp
   triage/bug_report.cpp triage/controls.cpp triage/disassembly.cpp triage/prober.cpp
   triage/reach.cpp triage/shrink.cpp triage/triage.cpp
-  bisect/history.cpp bisect/search.cpp
-  USES pa_case pa_source)
+  bisect/bisection.cpp bisect/findings.cpp bisect/history.cpp bisect/search.cpp
+  USES pa_family pa::utf8)
 target_include_directories(pa_sweep PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
 # In a batch, GCC takes it for a header, and warns of its file-local types.

@@ -4,7 +4,7 @@
 #include "support/errors.hpp"
 #include "support/log.hpp"
 #include "sweep/command.hpp"
-#include "sweep/output.hpp"
+#include "sweep/escape.hpp"
 #include "sweep/run/pool.hpp"
 
 namespace {

@@ -1,9 +1,11 @@
 // `pa-sweep report` and `pa-sweep diff`.
+#include <nlohmann/json.hpp>
+
 #include "support/errors.hpp"
 #include "sweep/command.hpp"
-#include "sweep/output.hpp"
 #include "sweep/report/diff.hpp"
 #include "sweep/report/formats.hpp"
+#include "sweep/terminal.hpp"
 
 namespace pa::sweep {
 
@@ -29,7 +31,7 @@ int diff_command(const Arguments& arguments) {
   const Sweep after = load_sweep({arguments.operands[1]});
   const Diff diff(before, after);
   if (format == "json") {
-    print(diff.json() + "\n");
+    print(json_line(diff.json()) + "\n");
   } else {
     print(format == "text" ? as_text(diff.document(), wants_colour())
                            : as_markdown(diff.document()));

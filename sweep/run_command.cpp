@@ -10,10 +10,12 @@
 #include "support/sha256.hpp"
 #include "support/text.hpp"
 #include "sweep/command.hpp"
-#include "sweep/output.hpp"
+#include "sweep/escape.hpp"
 #include "sweep/report/formats.hpp"
 #include "sweep/run/exec.hpp"
 #include "sweep/run/slurm.hpp"
+#include "sweep/store/stored_matrix.hpp"
+#include "sweep/terminal.hpp"
 
 namespace pa::sweep {
 namespace {
@@ -159,7 +161,8 @@ RunInfo describe_run(const Plan& plan, const ExecLauncher* exec,
   }
   for (const Grid& grid : plan.matrix().grids) {
     for (const Axis& axis : grid.axes) {
-      if (axis.field->name != "kernel" && axis.field->name != "abi") continue;
+      if (!axis.field->has(trait::names_kernel) || axis.field->kind() != Field::Kind::path)
+        continue;
       paths.insert(axis.values.begin(), axis.values.end());
     }
   }
@@ -214,6 +217,10 @@ int run_command(const Arguments& arguments, const std::vector<std::string>& word
           ? repro_launcher(launch)
           : std::make_unique<ExecLauncher>(plan.matrix().exec, launch.cell_timeout);
   const auto* exec = dynamic_cast<const ExecLauncher*>(launcher.get());
+  if (exec != nullptr && plan.matrix().values_of(field("fit")).contains("yes") &&
+      !exec->uses(field("fit"))) {
+    throw UsageError("--exec would get the defaults, not what --fit chooses; give the values");
+  }
   warn_of_idle_axes(plan, exec);
   if (arguments.has("list")) {
     list_cells(plan, *launcher);

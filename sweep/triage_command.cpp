@@ -1,7 +1,9 @@
 // `pa-sweep triage`.
+#include <nlohmann/json.hpp>
+
 #include "support/errors.hpp"
 #include "sweep/command.hpp"
-#include "sweep/output.hpp"
+#include "sweep/terminal.hpp"
 #include "sweep/triage/triage.hpp"
 
 namespace pa::sweep {
@@ -12,7 +14,7 @@ int triage_command(const Arguments& arguments) {
   const auto launcher = repro_launcher(launch_options(arguments));
   Scheduler scheduler(*launcher, resources_option(arguments));
   const Triage found = triage(scheduler, failing, trials);
-  print(arguments.has("json") ? found.json() + "\n" : as_markdown(found.document()));
+  print(arguments.has("json") ? json_line(found.json()) + "\n" : as_markdown(found.document()));
   return exit_code::ok;
 }
 

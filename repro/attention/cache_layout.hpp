@@ -9,6 +9,7 @@
 //   interleaved   as plain, but both are views of one [pages, 2, P, H, D]
 #pragma once
 
+#include "repro/attention/problem.hpp"
 #include "repro/tensors/tensor.hpp"
 
 namespace pa {
@@ -37,7 +38,6 @@ struct CacheLayout {
   }
 };
 
-/// `c` must be resolved.
-CacheLayout cache_layout(const Case& c, Side side);
+CacheLayout cache_layout(const Problem& problem, Side side);
 
 }  // namespace pa

@@ -9,7 +9,7 @@
 namespace pa {
 
 struct Call {
-  const Case& c;  ///< Resolved.
+  const Problem& problem;
   const KvCache& cache;
   int64_t draw = 0;  ///< Seeds Q and the sample: the call's number, or 0 with `--same-inputs`.
   std::vector<Sequence> sequences;
@@ -17,11 +17,16 @@ struct Call {
   std::vector<float> sinks;   ///< By head; empty without sinks.
   Tensors tensors;
 
-  int64_t total_q() const { return sequences.back().first_token + sequences.back().qlen; }
+  Batch batch() const {
+    Batch lengths;
+    for (const Sequence& sequence : sequences) lengths.push_back({sequence.qlen, sequence.ctx});
+    return lengths;
+  }
 
   void read_kv(Side side, const Sequence& sequence, int64_t kv_head, int64_t token,
                std::span<float> values) const {
-    cache.read(side, sequence.pages[token / c.block_size], kv_head, token % c.block_size, values);
+    cache.read(side, sequence.pages[token / problem.block_size], kv_head,
+               token % problem.block_size, values);
   }
 };
 

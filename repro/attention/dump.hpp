@@ -14,35 +14,29 @@ class Dump {
  public:
   explicit Dump(std::string folder);
 
-  /// `c` with the shapes and types of the files. What they cannot tell, such as the window or the
-  /// flavour of fp8, comes from `c`, or from the folder's `case.json` where `c` has the default.
-  Case describe(Case c) const;
+  const std::string& folder() const { return folder_; }
+  bool has(const std::string& name) const { return arrays_.contains(name); }
+  const NpyArray& array(const std::string& name) const;
+  std::vector<int64_t> integers(const std::string& name, size_t rank) const;
+  /// The whole block table, with the padding that it was saved with.
+  std::vector<int64_t> block_table() const { return integers("block_table", 2); }
+  [[noreturn]] void refuse(const std::string& name, std::string_view why) const;
 
   void fill(KvCache& cache) const;
   /// Gives the sequences their pages, and the call its slopes, its sinks and the values of Q.
   void fill(Call& call) const;
-  /// The whole block table, with the padding that it was captured with.
-  std::vector<int64_t> block_table() const { return integers("block_table", 2); }
 
  private:
-  void apply_saved_fields(Case& c) const;
-  void describe_batch(Case& c) const;
-  void describe_cache(Case& c) const;
-
-  bool has(const std::string& name) const { return arrays_.contains(name); }
-  const NpyArray& array(const std::string& name) const;
   /// The array's bytes, once it has been seen to have this element size and shape.
   ByteView data(const std::string& name, int64_t element_bytes, const Dims& shape) const;
-  std::vector<int64_t> integers(const std::string& name, size_t rank) const;
   std::vector<float> per_head(const std::string& name, int64_t heads) const;
-  [[noreturn]] void refuse(const std::string& name, std::string_view problem) const;
 
   std::string folder_;
   std::vector<Mapping> files_;
   std::map<std::string, NpyArray> arrays_;
 };
 
-/// Writes each of `tensors`, and `case.json`. Throws ToolError.
-void write_dump(const std::string& folder, const Case& c, const Tensors& tensors);
+/// Writes each of `tensors`, and removes the others' files. Throws ToolError.
+void write_dump(const std::string& folder, const Tensors& tensors);
 
 }  // namespace pa

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "repro/attention/kv_values.hpp"
+#include "repro/attention/tensor_table.hpp"
 #include "repro/tensors/vectorise.hpp"
 #include "support/bytes.hpp"
 #include "support/parallel.hpp"
@@ -70,49 +71,41 @@ float& KvCache::Half::scale(int64_t page, int64_t head, int64_t slot) const {
       scales.at(page * scale_strides[0] + head * scale_strides[1] + slot * scale_strides[2]));
 }
 
-KvCache::KvCache(const Case& c)
-    : case_(c), halves_{{{cache_layout(c, Side::k)}, {cache_layout(c, Side::v)}}} {
-  const Element type = element_of(c.kv_dtype);
+KvCache::KvCache(const Problem& problem)
+    : problem_(problem),
+      halves_{{{cache_layout(problem, Side::k)}, {cache_layout(problem, Side::v)}}} {
+  const TensorSpecs specs = tensor_specs(problem, {});
   auto& [k, v] = halves_;
-  const auto pool_of = [&](const char* name, Dims shape) {
-    shape.insert(shape.begin(), c.num_blocks);
-    return make_tensor(name, type, Buffer::Role::pool, shape);
-  };
-  if (c.kv_layout == KvLayout::interleaved) {
-    k.data = pool_of("KV", {2, c.block_size, c.num_kv_heads, c.head_size});
-    const int64_t second_half = k.data.strides[1];
-    k.data.shape.erase(k.data.shape.begin() + 1);
-    k.data.strides.erase(k.data.strides.begin() + 1);
+  if (problem.kv_layout == KvLayout::interleaved) {
+    const TensorSpec& half = specs.at("K");
+    const TensorSpec both = dense(half.type, {half.shape[0], half.strides[0]});
+    k.data = {make_tensor(joint_cache_name, Buffer::Role::pool, both).buffer, half.shape,
+              half.strides};
     v.data = k.data;
-    v.data.offset = second_half;
+    v.data.offset = half.strides[0] / 2;
   } else {
-    k.data = pool_of("K", k.layout.page_shape);
-    v.data = pool_of("V", v.layout.page_shape);
+    k.data = make_tensor("K", Buffer::Role::pool, specs.at("K"));
+    v.data = make_tensor("V", Buffer::Role::pool, specs.at("V"));
   }
   tensors_ = {{"K", k.data}, {"V", v.data}};
-  if (size_of(type) == 1) {
-    add_scales(Side::k);
-    add_scales(Side::v);
+  if (problem.kv_scale) {
+    add_scales(Side::k, specs);
+    add_scales(Side::v, specs);
   }
-  if (!c.poisons(Poison::unused_pages)) return;
+  if (!problem.poisons(Poison::unused_pages)) return;
   for (const auto& [name, tensor] : tensors_) {
-    if (c.kv_scale == KvScale::tensor && name.ends_with("_scale")) continue;
+    if (problem.kv_scale == KvScale::tensor && name.ends_with("_scale")) continue;
     tensor.buffer->background = nan_byte(tensor.type());
     fill_lazily(tensor.buffer->bytes(), tensor.buffer->background);
   }
 }
 
-void KvCache::add_scales(Side side) {
-  const Case& c = case_;
+void KvCache::add_scales(Side side, const TensorSpecs& specs) {
   Half& into = halves_[side == Side::k ? 0 : 1];
   const std::string name = side == Side::k ? "k_scale" : "v_scale";
-  Dims shape{c.num_blocks, c.num_kv_heads, c.block_size};
-  if (c.kv_scale == KvScale::page) shape.pop_back();
-  if (c.kv_scale == KvScale::tensor) shape = {1};
-  into.scales = make_tensor(name, Element::fp32, Buffer::Role::pool, shape);
-  if (c.kv_scale == KvScale::tensor) {
-    into.scale(0, 0, 0) = KvValues(c, side).tensor_bound() / largest_value(into.data.type());
-    into.scales.strides = {0};
+  into.scales = make_tensor(name, Buffer::Role::pool, specs.at(name));
+  if (problem_.kv_scale == KvScale::tensor) {
+    into.scale(0, 0, 0) = KvValues(problem_, side).tensor_bound() / largest_value(into.data.type());
     note_change(*into.scales.buffer, {{0, sizeof(float)}});
   }
   std::ranges::copy(into.scales.strides, into.scale_strides.begin());
@@ -128,7 +121,7 @@ void KvCache::prepare(const PageUse& pages, int threads) {
   note_changes(stale);
   // A task is large enough to be worth a thread.
   const int64_t step =
-      ceil_div<int64_t>(1 << 18, case_.block_size * case_.num_kv_heads * case_.head_size);
+      ceil_div<int64_t>(1 << 18, problem_.block_size * problem_.num_kv_heads * problem_.head_size);
   parallel_for(ceil_div<int64_t>(std::ssize(stale), step), threads, [&](int64_t task) {
     for (int64_t i = task * step; i < std::min<int64_t>((task + 1) * step, std::ssize(stale));
          ++i) {
@@ -140,26 +133,28 @@ void KvCache::prepare(const PageUse& pages, int threads) {
 }
 
 void KvCache::generate(Side side, int64_t page, int64_t tokens) const {
-  const Case& c = case_;
+  const Problem& problem = problem_;
   const Half& into = half(side);
-  const KvValues source(c, side);
+  const KvValues source(problem, side);
   const float largest = largest_value(into.data.type());
-  const bool whole_page_poisoned = page == 0 && c.poisons(Poison::page0);
-  const bool tail_poisoned = c.poisons(side == Side::k ? Poison::k_tail : Poison::v_tail);
-  const bool scales_poisoned = c.poisons(Poison::scale_tail) && c.kv_scale == KvScale::token;
-  std::vector<float> values(c.head_size);
-  for (int64_t head = 0; head < c.num_kv_heads; ++head) {
-    for (int64_t slot = 0; slot < c.block_size; ++slot) {
+  const bool whole_page_poisoned = page == 0 && problem.poisons(Poison::page0);
+  const bool tail_poisoned = problem.poisons(side == Side::k ? Poison::k_tail : Poison::v_tail);
+  const bool scales_poisoned =
+      problem.poisons(Poison::scale_tail) && problem.kv_scale == KvScale::token;
+  std::vector<float> values(problem.head_size);
+  for (int64_t head = 0; head < problem.num_kv_heads; ++head) {
+    for (int64_t slot = 0; slot < problem.block_size; ++slot) {
       const bool in_tail = slot >= tokens;
       source.fill(page, head, slot, in_tail, values);
-      if (c.kv_scale == KvScale::tensor) {
+      if (problem.kv_scale == KvScale::tensor) {
         multiply(values, largest / source.tensor_bound());
       } else if (into.scales.buffer) {
-        const float bound = c.kv_scale == KvScale::token ? largest_magnitude(values)
-                                                         : source.page_bound(page, head);
+        const float bound = problem.kv_scale == KvScale::token ? largest_magnitude(values)
+                                                               : source.page_bound(page, head);
         multiply(values, bound > 0 ? largest / bound : 1);
         const bool poisoned = whole_page_poisoned || (in_tail && scales_poisoned);
-        into.scale(page, head, slot) = poisoned ? NAN : (bound > 0 ? bound / largest : 1);
+        const float scale = bound > 0 ? bound / largest : 1;
+        into.scale(page, head, slot) = poisoned ? NAN : scale;
       }
       if (whole_page_poisoned || (in_tail && tail_poisoned)) std::ranges::fill(values, NAN);
       store(into, into.layout.token_at(page, head, slot), values);
@@ -170,7 +165,7 @@ void KvCache::generate(Side side, int64_t page, int64_t tokens) const {
 void KvCache::store(const Half& into, int64_t first, std::span<const float> values) const {
   std::array<std::byte, largest_head_bytes> row;
   encode(into.data.type(), values, row.data());
-  walk(into.data.type(), into.layout.dim, case_.head_size,
+  walk(into.data.type(), into.layout.dim, problem_.head_size,
        [from = row.data(), to = into.data.at(first)](int64_t dense, int64_t placed, int64_t size) {
          std::memcpy(to + placed, from + dense, size);
        });
@@ -180,7 +175,7 @@ void KvCache::read(Side side, int64_t page, int64_t head, int64_t slot,
                    std::span<float> values) const {
   const Half& source = half(side);
   std::array<std::byte, largest_head_bytes> row;
-  walk(source.data.type(), source.layout.dim, case_.head_size,
+  walk(source.data.type(), source.layout.dim, problem_.head_size,
        [to = row.data(), from = source.data.at(source.layout.token_at(page, head, slot))](
            int64_t dense, int64_t placed, int64_t size) {
          std::memcpy(to + dense, from + placed, size);

@@ -14,8 +14,8 @@ using PageUse = std::map<int64_t, int64_t>;
 
 class KvCache {
  public:
-  /// `c` must be resolved, with `num_blocks` at its final size.
-  explicit KvCache(const Case& c);
+  /// Keeps a reference to `problem`.
+  explicit KvCache(const Problem& problem);
 
   /// Generates each page that is new, or whose number of tokens has changed.
   void prepare(const PageUse& pages, int threads);
@@ -40,12 +40,12 @@ class KvCache {
   };
 
   const Half& half(Side side) const { return halves_[side == Side::k ? 0 : 1]; }
-  void add_scales(Side side);
+  void add_scales(Side side, const TensorSpecs& specs);
   void generate(Side side, int64_t page, int64_t tokens) const;
   void store(const Half& into, int64_t first, std::span<const float> values) const;
   void note_changes(const std::vector<int64_t>& pages) const;
 
-  Case case_;
+  const Problem& problem_;
   std::array<Half, 2> halves_;
   Tensors tensors_;
   PageUse generated_;

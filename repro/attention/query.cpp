@@ -15,12 +15,12 @@ namespace {
 enum class Aim { flat, first, last, before_first, after_last, anywhere, over_cap };
 
 /// The aims that a pattern's rows take in turn.
-std::vector<Aim> aims_of(const Case& c) {
+std::vector<Aim> aims_of(const Problem& problem) {
   using enum Aim;
-  switch (c.inputs) {
+  switch (problem.inputs) {
     case Pattern::probes:
       return {flat,         last,     after_last, first,
-              before_first, anywhere, flat,       c.soft_cap > 0 ? over_cap : anywhere};
+              before_first, anywhere, flat,       problem.soft_cap > 0 ? over_cap : anywhere};
     case Pattern::first:
       return {first};
     case Pattern::last:
@@ -39,15 +39,20 @@ float dot(std::span<const float> a, std::span<const float> b) {
 class RowMaker {
  public:
   RowMaker(const Call& call, const Sequence& sequence)
-      : call_(call), c_(call.c), sequence_(sequence), row_(c_.head_size), key_(c_.head_size) {}
+      : call_(call),
+        problem_(call.problem),
+        sequence_(sequence),
+        row_(problem_.head_size),
+        key_(problem_.head_size) {}
 
   std::span<const float> make(int64_t token, int64_t head, Aim aim) {
     const Random random =
-        Random(c_.seed, Stream::q)[call_.draw][sequence_.first_token + token][head];
-    if (aim == Aim::flat || sequence_.ctx == 0 || !probe(token, head / c_.gqa(), aim, random)) {
-      if (c_.inputs == Pattern::halves) {
+        Random(problem_.seed, Stream::q)[call_.draw][sequence_.first_token + token][head];
+    if (aim == Aim::flat || sequence_.ctx == 0 ||
+        !probe(token, head / problem_.gqa(), aim, random)) {
+      if (problem_.inputs == Pattern::halves) {
         std::ranges::fill(row_, 1.0F);
-      } else if (c_.inputs == Pattern::normal) {
+      } else if (problem_.inputs == Pattern::normal) {
         random.fill_normal(row_);
       } else {
         random.fill_uniform(row_, 1);
@@ -63,14 +68,14 @@ class RowMaker {
     if (aim == Aim::last) return span.end - 1;
     if (aim == Aim::before_first && span.begin > 0) return span.begin - 1;
     // The slot after the sequence's last token exists unless the page is full.
-    if (aim == Aim::after_last && span.end < round_up(sequence_.ctx, c_.block_size))
+    if (aim == Aim::after_last && span.end < round_up(sequence_.ctx, problem_.block_size))
       return span.end;
     return span.begin + random.below(span.end - span.begin);
   }
 
   /// False when the target is poisoned.
   bool probe(int64_t token, int64_t kv_head, Aim aim, Random random) {
-    const TokenSpan span = sequence_.visible(token, c_.window);
+    const TokenSpan span = sequence_.visible(token, problem_.window);
     call_.read_kv(Side::k, sequence_, kv_head, target(span, aim, random[0]), key_);
     row_ = key_;
     // About the logarithm of the number of tokens: as much weight as all the others together.
@@ -80,9 +85,9 @@ class RowMaker {
       // Two tokens far above the cap share the weight. Without the cap, the first takes it all.
       call_.read_kv(Side::k, sequence_, kv_head, target(span, aim, random[1]), row_);
       for (size_t i = 0; i < row_.size(); ++i) row_[i] = key_[i] + 0.75F * row_[i];
-      logit = 4 * static_cast<float>(std::min(c_.soft_cap, 100.0));
+      logit = 4 * static_cast<float>(std::min(problem_.soft_cap, 100.0));
     }
-    const auto size = static_cast<float>(c_.head_size);
+    const auto size = static_cast<float>(problem_.head_size);
     const float overlap = dot(row_, key_);
     if (!std::isfinite(overlap)) return false;
     const float factor = logit * std::sqrt(size) / std::max(overlap, size / 16);
@@ -91,7 +96,7 @@ class RowMaker {
   }
 
   const Call& call_;
-  const Case& c_;
+  const Problem& problem_;
   const Sequence& sequence_;
   std::vector<float> row_;
   std::vector<float> key_;
@@ -100,8 +105,8 @@ class RowMaker {
 }  // namespace
 
 void fill_query(const Call& call, const Tensor& q, int threads) {
-  const auto aims = aims_of(call.c);
-  const int64_t heads = call.c.num_q_heads;
+  const auto aims = aims_of(call.problem);
+  const int64_t heads = call.problem.num_q_heads;
   const bool small = q.buffer->bytes().size() < 4 * MiB;
   parallel_for(std::ssize(call.sequences), small ? 1 : threads, [&](int64_t index) {
     const Sequence& sequence = call.sequences[index];

@@ -1,11 +1,13 @@
 #include "repro/binary/binary.hpp"
 
+#include <algorithm>
 #include <charconv>
 
 #include "repro/binary/amd_code_object.hpp"
 #include "repro/binary/elf.hpp"
 #include "repro/binary/nvidia.hpp"
 #include "repro/binary/offload_bundle.hpp"
+#include "support/text.hpp"
 
 namespace pa {
 namespace {
@@ -67,6 +69,14 @@ bool Target::runs_on(std::string_view chip) const {
   const int own = sm_number(arch);
   const int other = sm_number(chip);
   return other >= own && (is_ptx || other / 10 == own / 10);
+}
+
+bool any_runs_on(const std::vector<Target>& targets, std::string_view chip) {
+  return std::ranges::any_of(targets, [&](const Target& target) { return target.runs_on(chip); });
+}
+
+std::string to_text(const std::vector<Target>& targets) {
+  return join(texts_of(targets, &Target::text), ", ");
 }
 
 std::vector<Binary> read_binaries(std::string_view content) {

@@ -18,7 +18,13 @@ struct Target {
 
   Vendor vendor() const;
   bool runs_on(std::string_view chip) const;
+  /// "gfx950", "sm_80 (PTX)".
+  std::string text() const { return is_ptx ? arch + " (PTX)" : arch; }
 };
+
+bool any_runs_on(const std::vector<Target>& targets, std::string_view chip);
+/// With commas between.
+std::string to_text(const std::vector<Target>& targets);
 
 struct Binary {
   std::string format;               ///< For people, such as "cubin".

@@ -1,5 +1,7 @@
 #include "repro/case/access.hpp"
 
+#include "repro/attention/tensor_table.hpp"
+
 namespace pa::access {
 namespace {
 
@@ -79,7 +81,10 @@ Field::Access text(std::string Case::* member, const char* value_name, Kind kind
 }
 
 Field::Access query_type() {
-  const auto floats = spellings<DType>().subspan(static_cast<size_t>(DType::bf16), 3);
+  std::vector<Spelling> floats;
+  for (const DType type : {DType::bf16, DType::fp16, DType::fp32}) {
+    floats.push_back(spellings<DType>()[static_cast<size_t>(type)]);
+  }
   return {Kind::word, "NAME",
           [=](Case& c, std::string_view text) {
             c.dtype = parse_enum<DType>(floats[parse_choice(text, floats)].name);
@@ -136,7 +141,8 @@ Field::Access arch() {
 Field::Access device() {
   return {Kind::word, "NAME[:N]",
           [](Case& c, std::string_view text) { c.device = parse_device(trim(text)); },
-          [](const Case& c) { return to_text(c.device); }, names(spellings<DeviceChoice::Kind>())};
+          [](const Case& c) { return to_text(c.device); },
+          names(with_auto(spellings<DeviceKind>()))};
 }
 
 Field::Access guard() {

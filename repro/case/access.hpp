@@ -34,16 +34,24 @@ std::string joined(const std::vector<Item>& items, Print print) {
   return text;
 }
 
-template <class Enum>
-Field::Access choice(Enum Case::* member) {
+template <class Enum, class Owner>
+Field::Access choice(Enum Owner::* member) {
   return {Field::Kind::word, "NAME",
           [=](Case& c, std::string_view text) { c.*member = parse_enum<Enum>(text); },
           [=](const Case& c) { return name_of(c.*member); }, names(spellings<Enum>())};
 }
 
-/// Any subset of an enumeration, kept in the enumeration's order.
 template <class Enum>
-Field::Access subset(std::vector<Enum> Case::* member) {
+Field::Access choice_or_auto(std::optional<Enum> Case::* member) {
+  return {Field::Kind::word, "NAME",
+          [=](Case& c, std::string_view text) { c.*member = parse_enum_or_auto<Enum>(text); },
+          [=](const Case& c) { return name_or(c.*member, "auto"); },
+          names(with_auto(spellings<Enum>()))};
+}
+
+/// Any subset of an enumeration, kept in the enumeration's order.
+template <class Enum, class Owner>
+Field::Access subset(std::vector<Enum> Owner::* member) {
   const auto parse = [=](Case& c, std::string_view text) {
     const bool all = lower(trim(text)) == "all";
     std::vector<bool> chosen(spellings<Enum>().size(), all);

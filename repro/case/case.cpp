@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "repro/case/fields.hpp"
 #include "support/bytes.hpp"
 #include "support/errors.hpp"
 
@@ -10,22 +11,12 @@ namespace {
 
 constexpr int64_t largest_index = INT32_MAX;  // Tables and lengths are 32-bit.
 
-/// The batches as typed: one shape for each distinct kind of sequence, before any padding.
-std::vector<Shape> typed_shapes(const Case& c) {
-  if (!c.replay.empty()) return c.replay;
-  if (c.seq_lens.empty()) return {{c.bs, c.ctx, c.qlen}};
-  std::vector<Shape> shapes;
-  shapes.reserve(c.seq_lens.size());
-  for (const SeqLen& each : c.seq_lens) shapes.push_back({std::ssize(c.seq_lens), each.kv, each.q});
-  return shapes;
-}
-
 void validate_shapes(const Case& c) {
   if (c.num_q_heads % c.num_kv_heads != 0) {
     throw UsageError("--num-q-heads {} is not a multiple of --num-kv-heads {}", c.num_q_heads,
                      c.num_kv_heads);
   }
-  for (const Shape& shape : typed_shapes(c)) {
+  for (const Shape& shape : c.typed_shapes()) {
     if (shape.ctx > 0 && shape.qlen > shape.ctx) {
       if (c.replay.empty() && c.seq_lens.empty()) {
         throw UsageError("--qlen {} is more than --ctx {}, which includes the query tokens",
@@ -60,6 +51,19 @@ void validate_shapes(const Case& c) {
   }
 }
 
+/// Each size that `--fit` may yet choose takes the value that rules out the least, so that only
+/// what was given can contradict itself.
+Case most_lenient(Case c) {
+  const auto is_open = [&](const char* name) { return field(name).is_left_to_fit(c); };
+  if (is_open("bs")) c.bs = c.non_causal_seqs.empty() ? 1 : c.non_causal_seqs.back() + 1;
+  if (is_open("qlen")) c.qlen = 1;
+  if (is_open("ctx")) c.ctx = c.qlen;
+  if (is_open("num-q-heads")) c.num_q_heads = c.num_kv_heads;
+  if (is_open("head-size")) c.head_size = 1;
+  if (is_open("block-size")) c.block_size = largest_index;
+  return c;
+}
+
 void exclusive(bool first, const char* first_flag, bool second, const char* second_flag) {
   if (first && second) throw UsageError("give {} or {}, not both", first_flag, second_flag);
 }
@@ -71,6 +75,7 @@ void validate_choices(const Case& c) {
   exclusive(c.decode_steps > 0, "--decode-steps", c.same_inputs, "--same-inputs");
   exclusive(!c.load.empty(), "--load", !c.replay.empty(), "--replay");
   exclusive(!c.load.empty(), "--load", c.decode_steps > 0, "--decode-steps");
+  exclusive(!c.load.empty(), "--load", c.fit, "--fit");
 
   if (c.poisons(Poison::page0) && std::ranges::count(c.page_ids.ids, 0) > 0) {
     throw UsageError("--page-ids uses page 0, which --poison page0 fills with NaN");
@@ -89,55 +94,24 @@ void validate_choices(const Case& c) {
     throw UsageError("{} needs --aiter or --git", c.rev.empty() ? "--path" : "--rev");
   }
 
-  const bool guards = c.placement == Placement::guard_end || c.placement == Placement::guard_start;
-  if (!guards && (!c.guard.empty() || c.slack != 0 || c.straddle)) {
-    throw UsageError("{} needs --placement guard-end or guard-start",
-                     c.straddle ? "--straddle" : (c.slack != 0 ? "--slack" : "--guard"));
+  if (has_guards(c.placement)) return;
+  for (const char* name : {"straddle", "slack", "guard"}) {
+    if (field(name).is_default(c)) continue;
+    throw UsageError("--{} needs --placement guard-end or guard-start", name);
   }
 }
 
 }  // namespace
 
-int64_t Case::calls() const {
-  if (!replay.empty()) return std::ssize(replay);
-  return decode_steps > 0 ? 1 + decode_steps : n_repeat;
+bool operator==(const Case& a, const Case& b) {
+  return std::ranges::all_of(fields(),
+                             [&](const Field& each) { return each.get(a) == each.get(b); });
 }
-
-std::vector<SeqLen> Case::batch(int64_t call) const {
-  const Shape shape = replay.empty() ? Shape{bs, ctx, qlen} : replay.at(call);
-  auto sequences =
-      seq_lens.empty() ? std::vector<SeqLen>(shape.bs, {shape.qlen, shape.ctx}) : seq_lens;
-  if (decode_steps > 0 && call > 0) {
-    for (SeqLen& each : sequences) each = {1, each.kv + call};
-  }
-  // A captured graph keeps its shape, so a padded row has the others' query length and no context.
-  const bool even = std::ranges::all_of(sequences, [&](SeqLen s) { return s.q == sequences[0].q; });
-  if (pad_bs > std::ssize(sequences)) sequences.resize(pad_bs, {even ? sequences[0].q : 1, 0});
-  return sequences;
-}
-
-Shape Case::largest_shape() const {
-  Shape largest{pad_bs, 0, decode_steps > 0 ? 1 : 0};
-  for (const Shape& shape : typed_shapes(*this)) {
-    largest = {std::max(largest.bs, shape.bs), std::max(largest.ctx, shape.ctx + decode_steps),
-               std::max(largest.qlen, shape.qlen)};
-  }
-  return largest;
-}
-
-bool Case::poisons(Poison what) const { return std::ranges::count(poison, what) > 0; }
 
 void validate(const Case& c) {
   validate_choices(c);
-  if (c.load.empty() || !c.seq_lens.empty()) validate_shapes(c);  // Else the files will give them.
-}
-
-const std::vector<std::string>& tensor_names() {
-  static const std::vector<std::string> names{
-      "Q",         "K",         "V",       "O",      "block_table",  "context_lens",
-      "qo_indptr", "k_scale",   "v_scale", "causal", "alibi_slopes", "sinks",
-      "kv_indptr", "kv_indices"};
-  return names;
+  if (!c.load.empty() && c.seq_lens.empty()) return;  // The files will give the shapes.
+  validate_shapes(c.fit ? most_lenient(c) : c);
 }
 
 }  // namespace pa

@@ -12,18 +12,15 @@
 namespace pa {
 namespace {
 
-const std::vector<std::string>& default_values() {
-  static const auto values = [] {
-    std::vector<std::string> printed;
-    for (const Field& each : fields()) printed.push_back(each.get(Case()));
-    return printed;
-  }();
-  return values;
-}
-
 void set_and_echo(Case& c, const Field& field, std::string_view typed) {
   field.set(c, typed);
   if (const std::string note = reading_note(field, typed); !note.empty()) log::info("{}", note);
+}
+
+const char* replacement_of(const Field& replaced, const Case& c) {
+  if (!c.replay.empty()) return "replay";
+  if (!replaced.has(trait::batch)) return "decode-steps";
+  return c.load.empty() ? "seq-lens" : "load";
 }
 
 /// The pairs of `a=1, b = 2 c=[3, 4]`. A value runs up to the next name.
@@ -57,14 +54,13 @@ std::vector<std::pair<std::string, std::string>> assignments(std::string_view li
 
 std::vector<Option> case_options() {
   std::vector<Option> options;
-  for (size_t i = 0; i < fields().size(); ++i) {
-    const Field& each = fields()[i];
+  for (const Field& each : fields()) {
     const bool is_switch = each.kind() == Field::Kind::yes_no || each.name == "causal";
     std::string help = each.help;
     if (!is_switch && !each.access.choices.empty() && each.name != "guard") {
       help += fmt::format(" ({})", join(each.access.choices, ", "));
     }
-    if (!default_values()[i].empty()) help += fmt::format(" [{}]", default_values()[i]);
+    if (!each.default_value().empty()) help += fmt::format(" [{}]", each.default_value());
     options.push_back({each.name, is_switch ? Option::Value::optional : Option::Value::required,
                        is_switch ? "[yes|no]" : each.access.value_name, help, each.group,
                        each.aliases, each.access.choices});
@@ -85,10 +81,8 @@ Case case_from(const Arguments& arguments) {
     set_and_echo(c, *given, value);
   }
   for (const auto& [name, value] : arguments.options) {
-    if (const Field* given = find_field(name); given != nullptr && !given->applies(c)) {
-      const char* other =
-          name == "n-repeat" ? "decode-steps" : (c.load.empty() ? "seq-lens" : "load");
-      log::warning("--{} has no effect beside --{}", name, c.replay.empty() ? other : "replay");
+    if (const Field* given = find_field(name); given != nullptr && given->is_replaced(c)) {
+      log::warning("--{} has no effect beside --{}", name, replacement_of(*given, c));
     }
   }
   validate(c);
@@ -132,12 +126,12 @@ void apply_pasted(Case& c, std::string_view line) {
 std::vector<std::string> case_arguments(const Case& c) {
   std::vector<std::string> words;
   std::vector<std::string> rest;
-  for (size_t i = 0; i < fields().size(); ++i) {
-    const Field& each = fields()[i];
-    const bool always =
-        each.name == "bs" || each.name == "ctx" || each.name == "qlen" || each.name == "kv-dtype";
+  for (const Field& each : fields()) {
+    if (!each.applies(c)) continue;
+    // Beside --fit, leaving out a default that was given would let another value take its place.
+    const bool shows_default = each.has(trait::always_shown) || (c.fit && each.has(trait::fitted));
     std::string value = each.get(c);
-    if (!each.applies(c) || (!always && value == default_values()[i])) continue;
+    if (!shows_default && value == each.default_value()) continue;
     auto& into = each.group == "Kernel" ? words : rest;  // What is run comes first.
     if (value.starts_with('-')) {
       into.push_back(fmt::format("--{}={}", each.name, value));

@@ -22,6 +22,7 @@ Case case_from(const Arguments& arguments);
 void apply_pasted(Case& c, std::string_view line);
 
 /// The flags that give `c`: the shape and KV type always, the rest where they are not the default.
+/// With `--fit`, a field that it could choose is there exactly when it was given.
 std::vector<std::string> case_arguments(const Case& c);
 
 /// "pa-repro ...", quoted for a POSIX shell.

@@ -9,13 +9,14 @@ namespace {
 
 constexpr int64_t int32_max = INT32_MAX;
 
-bool shape_is_typed(const Case& c) {
-  return c.seq_lens.empty() && c.replay.empty() && c.load.empty();
+bool has_other_batch(const Case& c) {
+  return !c.seq_lens.empty() || !c.replay.empty() || !c.load.empty();
 }
-bool calls_repeat(const Case& c) { return c.replay.empty() && c.decode_steps == 0; }
+bool has_other_calls(const Case& c) { return !c.replay.empty() || c.decode_steps > 0; }
 
 std::vector<Field> make_fields() {
   using namespace access;
+  using namespace trait;
   using enum Field::Kind;
   const auto number = access::integer;
   const auto toggle = access::yes_no;
@@ -23,102 +24,125 @@ std::vector<Field> make_fields() {
   // clang-format off
   return {
     {"bs", "Shape", number(&Case::bs, 1, 1 << 20), "Sequences in the batch",
-     {"batch", "batch-size", "num-seqs"}, shape_is_typed},
+     {"batch", "batch-size", "num-seqs"}, batch | always_shown | fitted, has_other_batch},
     {"ctx", "Shape", number(&Case::ctx, 0, int32_max),
      "KV tokens in each sequence, query tokens included",
-     {"ctx-len", "kv-len", "context", "context-len"}, shape_is_typed},
+     {"ctx-len", "kv-len", "context", "context-len"},
+     batch | always_shown | fitted, has_other_batch},
     {"qlen", "Shape", number(&Case::qlen, 0, int32_max), "Query tokens in each sequence",
-     {"q-len", "query-len", "max-qlen"}, shape_is_typed},
+     {"q-len", "query-len", "max-qlen"}, batch | always_shown | fitted, has_other_batch},
     {"seq-lens", "Shape", seq_lens(),
-     "A ragged batch, in place of --bs, --ctx and --qlen; zeros are allowed"},
+     "A ragged batch, in place of --bs, --ctx and --qlen; zeros are allowed", {}, batch},
     {"pad-bs", "Shape", number(&Case::pad_bs, 0, 1 << 20),
-     "Pad the batch to N sequences with rows that have no context, as a captured graph does"},
+     "Pad the batch to N sequences with rows that have no context, as a captured graph does",
+     {}, droppable},
     {"num-q-heads", "Shape", number(&Case::num_q_heads, 1, 4096), "Query heads",
-     {"q-heads", "num-heads", "num-query-heads"}},
-    {"num-kv-heads", "Shape", number(&Case::num_kv_heads, 1, 4096), "KV heads", {"kv-heads"}},
-    {"head-size", "Shape", number(&Case::head_size, 1, 4096), "Elements in a head", {"head-dim"}},
+     {"q-heads", "num-heads", "num-query-heads"}, fitted | droppable},
+    {"num-kv-heads", "Shape", number(&Case::num_kv_heads, 1, 4096), "KV heads", {"kv-heads"},
+     fitted | droppable},
+    {"head-size", "Shape", number(&Case::head_size, 1, 4096), "Elements in a head", {"head-dim"},
+     fitted | droppable},
 
     {"kv-dtype", "Types and layouts", choice(&Case::kv_dtype),
-     "Type of K and V; auto is as Q, and fp8 is the target's own E4M3", {"kv-cache-dtype"}},
-    {"dtype", "Types and layouts", query_type(), "Type of Q and the output", {"q-dtype"}},
-    {"kv-scale", "Types and layouts", choice(&Case::kv_scale),
-     "What shares a scale in 8-bit K and V; auto is the kernel's own"},
-    {"kv-layout", "Types and layouts", choice(&Case::kv_layout),
-     "Order of the elements in the cache; auto is the kernel's own", {"layout"}},
+     "Type of K and V; auto is as Q, and fp8 is the target's own E4M3", {"kv-cache-dtype"},
+     always_shown | fitted | saved_in_dump},
+    {"dtype", "Types and layouts", query_type(), "Type of Q and the output", {"q-dtype"},
+     fitted | droppable},
+    {"kv-scale", "Types and layouts", choice_or_auto(&Case::kv_scale),
+     "What shares a scale in 8-bit K and V; auto is the kernel's own", {}, droppable},
+    {"kv-layout", "Types and layouts", choice_or_auto(&Case::kv_layout),
+     "Order of the elements in the cache; auto is the kernel's own", {"layout"},
+     droppable | saved_in_dump},
     {"q-stride", "Types and layouts", number(&Case::q_stride, 0, int32_max),
-     "Elements from one token of Q to the next; 0 is dense"},
+     "Elements from one token of Q to the next; 0 is dense", {}, droppable | saved_in_dump},
 
-    {"causal", "Attention", choice(&Case::causal),
-     "Mask later tokens; auto is the kernel's own, or yes where it can do both"},
+    {"causal", "Attention", choice_or_auto(&Case::causal),
+     "Mask later tokens; auto is the kernel's own, or yes where it can do both",
+     {}, droppable | saved_in_dump},
     {"non-causal-seqs", "Attention", non_causal_seqs(),
-     "Sequences, counted from 0, that are not causal although the rest are"},
+     "Sequences, counted from 0, that are not causal although the rest are", {}, droppable},
     {"window", "Attention", number(&Case::window, 0, int32_max),
-     "Sliding window: see only tokens less than N positions away; 0 is none", {"sliding-window"}},
+     "Sliding window: see only tokens less than N positions away; 0 is none", {"sliding-window"},
+     droppable | saved_in_dump},
     {"soft-cap", "Attention", access::real(&Case::soft_cap),
-     "Cap logits at X * tanh(logit / X); 0 is none", {"softcap", "logits-soft-cap"}},
-    {"alibi", "Attention", toggle(&Case::alibi), "Subtract a slope per head times the distance"},
+     "Cap logits at X * tanh(logit / X); 0 is none", {"softcap", "logits-soft-cap"},
+     droppable | saved_in_dump},
+    {"alibi", "Attention", toggle(&Case::alibi), "Subtract a slope per head times the distance",
+     {}, droppable},
     {"sinks", "Attention", toggle(&Case::sinks),
-     "One extra logit per head, which takes probability and has no value"},
+     "One extra logit per head, which takes probability and has no value", {}, droppable},
     {"kv-splits", "Attention", number(&Case::kv_splits, 1, 1024),
-     "Split each sequence's KV into N parts, and merge them", {"num-kv-splits"}},
+     "Split each sequence's KV into N parts, and merge them", {"num-kv-splits"},
+     fitted | droppable},
 
     {"block-size", "Pages", number(&Case::block_size, 1, 1 << 20), "Tokens in a page",
-     {"page-size"}},
+     {"page-size"}, fitted | droppable},
     {"num-blocks", "Pages", number(&Case::num_blocks, 1, int32_max),
-     "Pages in the pool; it grows for listed ids, edges and poison", {"num-pages"}},
+     "Pages in the pool; it grows for listed ids, edges and poison", {"num-pages"},
+     fitted | droppable},
     {"page-ids", "Pages", page_ids(),
      "Which pages are used; edges lie either side of ids 2^16 and 2^24 and of offsets 2^31 and "
-     "2^32; listed ids are dealt to the sequences in order"},
+     "2^32; listed ids are dealt to the sequences in order", {}, droppable},
     {"table-width", "Pages", number(&Case::table_width, 0, int32_max),
-     "Entries in a row of the block table; 0 is as few as fit"},
+     "Entries in a row of the block table; 0 is as few as fit", {}, droppable},
     {"table-pad", "Pages", number(&Case::table_pad, INT32_MIN, int32_max),
-     "What the unused entries of the block table hold"},
-    {"straddle", "Pages", toggle(&Case::straddle), "Place each cache across a 4 GiB address line"},
+     "What the unused entries of the block table hold", {}, droppable},
+    {"straddle", "Pages", toggle(&Case::straddle), "Place each cache across a 4 GiB address line",
+     {}, droppable},
     {"poison", "Pages", subset(&Case::poison),
-     "Put NaN, or random bits for registers, where a sound kernel takes nothing from"},
+     "Put NaN, or random bits for registers, where a sound kernel takes nothing from",
+     {}, droppable},
 
     {"n-repeat", "Calls", number(&Case::n_repeat, 1, 1'000'000),
      "Calls; Q and the block table are drawn anew for each, and the KV pool stays",
-     {"repeat", "calls"}, calls_repeat},
-    {"replay", "Calls", replay(), "One call for each of these shapes, in order"},
+     {"repeat", "calls"}, none, has_other_calls},
+    {"replay", "Calls", replay(), "One call for each of these shapes, in order", {}, batch},
     {"decode-steps", "Calls", number(&Case::decode_steps, 0, 1'000'000),
      "Call once, then N times with one more token appended to each sequence"},
     {"same-inputs", "Calls", toggle(&Case::same_inputs),
-     "Give every call the same inputs, and compare the outputs bit for bit"},
+     "Give every call the same inputs, and compare the outputs bit for bit", {}, droppable},
 
     {"inputs", "Inputs", choice(&Case::inputs),
-     "Pattern of Q, K and V; probes mixes flat rows with rows that each test one token"},
-    {"seed", "Inputs", number(&Case::seed, 0, INT64_MAX), "Seed of the inputs"},
+     "Pattern of Q, K and V; probes mixes flat rows with rows that each test one token",
+     {}, droppable},
+    {"seed", "Inputs", number(&Case::seed, 0, INT64_MAX), "Seed of the inputs",
+     {}, droppable | circumstance},
     {"load", "Inputs", string(&Case::load, "DIR", path),
      "Run the .npy files in DIR, which set the shapes and types"},
     {"dump", "Inputs", string(&Case::dump, "DIR", path),
-     "Write the last call's inputs, output and reference to DIR as .npy files"},
+     "Write the last call's inputs, output and reference to DIR as .npy files", {}, circumstance},
 
     {"kernel", "Kernel", string(&Case::kernel, "FILE", path),
-     "A binary, builtin:NAME or specimen:NAME"},
+     "A binary, builtin:NAME or specimen:NAME", {}, source},
     {"aiter", "Kernel", string(&Case::aiter, "DIR", path),
-     "Choose the binary as AITER would, from a checkout, a package or a git repository"},
-    {"git", "Kernel", string(&Case::git, "DIR", path), "Read --path from this git repository"},
+     "Choose the binary as AITER would, from a checkout, a package or a git repository",
+     {}, source},
+    {"git", "Kernel", string(&Case::git, "DIR", path), "Read --path from this git repository",
+     {}, source},
     {"path", "Kernel", string(&Case::path, "FILE", Field::Kind::text),
-     "The binary's path within --git, or its name within --aiter"},
+     "The binary's path in --git or --aiter, as git diff prints it; in --aiter its name will do",
+     {}, within_source},
     {"rev", "Kernel", string(&Case::rev, "REV", Field::Kind::text),
-     "The revision of --aiter or --git", {"revision"}},
+     "The revision of --aiter or --git", {"revision"}, within_source},
     {"high-precision", "Kernel", number(&Case::high_precision, 0, 2),
      "AITER's precision level: 1 chooses an _hp binary and 2 an _uhp one", {"hp"}},
-    {"abi", "Kernel", string(&Case::abi, "FILE", path), "A description of how to launch the binary"},
+    {"abi", "Kernel", string(&Case::abi, "FILE", path), "A description of how to launch the binary",
+     {}, description},
     {"symbol", "Kernel", string(&Case::symbol, "NAME", Field::Kind::text),
      "The kernel to run, where the binary has several"},
     {"arch", "Kernel", arch(), "The target: by default the binary's, else the GPU's, else gfx950",
      {"chip"}},
+    {"fit", "Kernel", toggle(&Case::fit),
+     "Give each size and type that is not given a value that the binary takes, with a small shape"},
 
     {"device", "Device", device(),
-     "Where to run; auto takes a GPU that can run the binary, else sim"},
+     "Where to run; auto takes a GPU that can run the binary, else sim", {}, circumstance},
     {"placement", "Device", choice(&Case::placement), "Where tensors lie, against unmapped memory"},
     {"guard", "Device", guard(), "Guard only these tensors"},
     {"slack", "Device", number(&Case::slack, 0, int64_t{1} << 40),
      "Bytes of mapped memory between a guarded tensor and its guard"},
     {"timeout", "Device", access::real(&Case::timeout, "SECONDS"),
-     "The limit for one call; by default scaled to the work, and 0 for none"},
+     "The limit for one call; by default scaled to the work, and 0 for none", {}, circumstance},
     {"sim-checks", "Device", subset(&Case::sim_checks),
      "Checks that only sim can make, or all; they run anyway to explain a wrong output"},
     {"trace", "Device", number(&Case::trace, 0, 10'000),
@@ -135,6 +159,8 @@ std::vector<Field> make_fields() {
 
 }  // namespace
 
+size_t Field::index() const { return this - fields().data(); }
+
 std::string Field::key() const {
   std::string result = name;
   std::ranges::replace(result, '-', '_');
@@ -147,6 +173,21 @@ void Field::set(Case& c, std::string_view text) const {
   } catch (const UsageError& error) {
     throw UsageError("--{}: {}", name, error.what());
   }
+  c.given.set(index());
+}
+
+void Field::reset(Case& c) const {
+  set(c, default_value());
+  c.given.reset(index());
+}
+
+const std::string& Field::default_value() const {
+  static const auto values = [] {
+    std::vector<std::string> printed;
+    for (const Field& each : fields()) printed.push_back(each.get(Case()));
+    return printed;
+  }();
+  return values[index()];
 }
 
 const std::vector<Field>& fields() {

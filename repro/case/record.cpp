@@ -7,13 +7,10 @@
 namespace pa {
 namespace {
 
-constexpr std::array<Spelling, 6> verdicts{
-    {{"OK"}, {"CRASH"}, {"WRONG"}, {"HANG"}, {"SKIP"}, {"ERROR"}}};
-
 std::string headline(const Record& record) {
   if (!record.fault || !record.fault->buffer_bytes) return record.reason;
   const Fault& fault = *record.fault;
-  const std::string access = fault.access.empty() ? "access" : fault.access;
+  const std::string access = name_or(fault.access, "access");
   const std::string tensor =
       fmt::format("{} ({})", fault.buffer, count_of(*fault.buffer_bytes, "byte"));
   if (fault.past_end) {
@@ -45,7 +42,7 @@ std::string setting_of(const Record& record) {
   if (!record.kernel.arch.empty()) parts.push_back(record.kernel.arch);
   if (record.device.is_simulated()) {
     parts.emplace_back("simulated on the CPU");
-  } else if (!record.device.kind.empty()) {
+  } else if (record.device.kind) {
     parts.push_back(fmt::format("on {} ({})", record.device.name, record.device.runtime));
   }
   return join(parts, ", ");
@@ -67,12 +64,10 @@ std::string conditions_of(const Record& record) {
 }  // namespace
 
 std::string_view verdict_name(Verdict verdict) {
-  return verdicts.at(static_cast<size_t>(verdict)).name;
+  return spellings<Verdict>()[static_cast<size_t>(verdict)].name;
 }
 
-Verdict parse_verdict(std::string_view text) {
-  return static_cast<Verdict>(parse_choice(text, verdicts));
-}
+Verdict parse_verdict(std::string_view text) { return parse_enum<Verdict>(text); }
 
 bool is_finding(Verdict verdict) {
   return verdict == Verdict::crash || verdict == Verdict::wrong || verdict == Verdict::hang;
@@ -86,6 +81,18 @@ int exit_code_for(Verdict verdict) {
 std::string Record::label() const {
   const std::string name(verdict_name(verdict));
   return is_finding(verdict) && call ? fmt::format("{}@{}", name, *call) : name;
+}
+
+void Record::take(const Failure& failure) {
+  verdict = failure.verdict;
+  reason = failure.reason;
+  fault = failure.fault;
+  mismatch = failure.mismatch;
+}
+
+void Record::give_up(Verdict undecided, std::string why) {
+  take({.verdict = undecided, .reason = std::move(why)});
+  call.reset();
 }
 
 std::string record_text(const Record& record) {

@@ -92,6 +92,8 @@ struct Writer {
       Json part = Json::object();
       members(value, Writer{part});
       object[key] = std::move(part);
+    } else if constexpr (std::is_enum_v<T>) {
+      object[key] = name_of(value);
     } else {
       if constexpr (requires { value.empty(); }) {
         if (value.empty()) return;
@@ -112,6 +114,8 @@ struct Reader {
       (*this)(key, value.emplace());
     } else if constexpr (Part<T>) {
       members(value, Reader{*found});
+    } else if constexpr (std::is_enum_v<T>) {
+      value = parse_enum<T>(found->get<std::string>());
     } else {
       found->get_to(value);
     }
@@ -160,20 +164,19 @@ Json record_to_json(const Record& record) {
               {"reason", record.reason},
               {"case", case_to_json(record.c)}};
   members(const_cast<Record&>(record), Writer{object});  // The writer only reads.
-  if (!record.device.kind.empty()) object["device"]["simulated"] = record.device.is_simulated();
+  object["device"] = identity_to_json(record.device);
   object["command"] = case_command(record.c);
   object["seconds"] = {{"total", record.total_seconds}, {"kernel", record.kernel_seconds}};
   return object;
 }
 
-Record record_from_json(const Json& object) {
+Record record_without_case(const Json& object) {
   try {
     if (const int64_t schema = object.at("schema"); schema > record_schema) {
       throw UsageError("the record has schema {}, from a later release; this one reads up to {}",
                        schema, record_schema);
     }
-    Record record{.verdict = parse_verdict(object.at("verdict").get<std::string>()),
-                  .c = case_from_json(object.at("case"))};
+    Record record{.verdict = parse_verdict(object.at("verdict").get<std::string>())};
     const Reader read{object};
     read("call", record.call);
     read("reason", record.reason);
@@ -186,8 +189,23 @@ Record record_from_json(const Json& object) {
   }
 }
 
-std::string json_line(const Json& value) {
-  return value.dump(-1, ' ', false, Json::error_handler_t::replace);
+Record record_from_json(const Json& object) {
+  Record record = record_without_case(object);
+  record.c = case_from_json(object.value("case", Json()));
+  return record;
+}
+
+Json identity_to_json(KernelIdentity kernel) {
+  Json object = Json::object();
+  members(kernel, Writer{object});
+  return object;
+}
+
+Json identity_to_json(DeviceIdentity device) {
+  Json object = Json::object();
+  members(device, Writer{object});
+  if (device.kind) object["simulated"] = device.is_simulated();
+  return object;
 }
 
 }  // namespace pa

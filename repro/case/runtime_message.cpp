@@ -58,9 +58,9 @@ int rank(const RuntimeMessage& message) {
 
 }  // namespace
 
-std::string RuntimeMessage::fault_kind() const {
-  if (kind == memory_fault) return "memory";
-  return kind == illegal_instruction ? "illegal-instruction" : "trap";
+Fault::Kind RuntimeMessage::fault_kind() const {
+  if (kind == memory_fault) return Fault::Kind::memory;
+  return kind == illegal_instruction ? Fault::Kind::illegal_instruction : Fault::Kind::trap;
 }
 
 std::optional<RuntimeMessage> find_runtime_message(std::string_view output) {

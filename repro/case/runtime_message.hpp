@@ -6,6 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include "repro/case/verdict.hpp"
+
 namespace pa {
 
 struct RuntimeMessage {
@@ -22,8 +24,8 @@ struct RuntimeMessage {
   std::optional<uint64_t> address;  ///< Of the page, not the byte.
 
   bool blames_kernel() const { return kind != Kind::gpu_reset && kind != Kind::out_of_resources; }
-  /// The name for Fault::kind.
-  std::string fault_kind() const;
+  /// For a message that blames the kernel.
+  Fault::Kind fault_kind() const;
 };
 
 /// The most telling message in a program's output: one with an address, else the first that

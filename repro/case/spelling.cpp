@@ -2,8 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
-#include <cmath>
 #include <optional>
 
 #include "support/errors.hpp"
@@ -13,62 +11,6 @@ namespace pa {
 namespace {
 
 constexpr int64_t largest_length = INT32_MAX;
-
-template <class Number, class... Base>
-std::optional<Number> whole_text_as(std::string_view text, Base... base) {
-  Number value{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value, base...);
-  if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
-  return value;
-}
-
-/// True for `1,234` and `12,345,678`, with `mark` between the groups.
-bool has_thousands(std::string_view text, char mark) {
-  const size_t first = text.find(mark);
-  if (first == 0 || first > 3 || text[0] == '0' || (text.size() - first) % 4 != 0) return false;
-  for (size_t i = 0; i < text.size(); ++i) {
-    const bool wants_mark = i >= first && (i - first) % 4 == 0;
-    if (wants_mark ? text[i] != mark : (text[i] < '0' || text[i] > '9')) return false;
-  }
-  return true;
-}
-
-/// Nothing stands for a result that is not a whole number in range.
-std::optional<int64_t> exact(long double value) {
-  if (!(std::abs(value) < 0x1p63L) || value != std::floor(value)) return std::nullopt;
-  return static_cast<int64_t>(value);
-}
-
-std::optional<int64_t> read_power(std::string_view base, std::string_view rest) {
-  const size_t sign = std::min(rest.find_first_of("+-"), rest.size());
-  const auto number = whole_text_as<uint32_t>(base);
-  const auto exponent = whole_text_as<uint8_t>(rest.substr(0, sign));
-  const auto addend = sign == rest.size() ? 0U : whole_text_as<uint32_t>(rest.substr(sign + 1));
-  if (!number || !exponent || !addend) return std::nullopt;
-  long double value = 1;
-  for (int i = 0; i < *exponent; ++i) value *= *number;
-  return exact(sign < rest.size() && rest[sign] == '-' ? value - *addend : value + *addend);
-}
-
-std::optional<int64_t> read_integer(std::string_view text) {
-  if (const auto plain = whole_text_as<int64_t>(text)) return plain;
-  if (text.starts_with("0x")) return whole_text_as<int64_t>(text.substr(2), 16);
-  for (const std::string_view power : {"**", "^"}) {
-    if (const size_t at = text.find(power); at != std::string_view::npos) {
-      return read_power(text.substr(0, at), text.substr(at + power.size()));
-    }
-  }
-  double scale = 1;
-  if (const size_t at = text.find_first_of("kmg"); at != std::string_view::npos) {
-    const std::string_view rest = text.substr(at + 1);
-    if (!rest.empty() && rest != "i" && rest != "b" && rest != "ib") return std::nullopt;
-    scale = text[at] == 'k' ? 0x1p10 : (text[at] == 'm' ? 0x1p20 : 0x1p30);
-    text = trim(text.substr(0, at));
-  }
-  const auto number = whole_text_as<double>(text);
-  if (!number || std::abs(*number) > 0x1p53) return std::nullopt;
-  return exact(static_cast<long double>(*number) * scale);
-}
 
 std::string comparable(std::string_view text) {
   std::string word = lower(trim(text));
@@ -120,33 +62,6 @@ std::vector<std::vector<int64_t>> parse_tuples(std::string_view text, size_t wid
 
 }  // namespace
 
-int64_t parse_integer(std::string_view text) {
-  std::string digits = lower(trim(text));
-  if (digits.starts_with('+')) digits.erase(0, 1);
-  if (has_thousands(digits, '.')) {
-    throw UsageError("'{}' could be a fraction or thousands; write it without the point", text);
-  }
-  for (const char mark : {',', ' ', '\''}) {
-    if (has_thousands(digits, mark)) std::erase(digits, mark);
-  }
-  std::erase(digits, '_');
-  if (const auto value = read_integer(digits)) return *value;
-  throw UsageError("'{}' is not a whole number that fits in 63 bits", text);
-}
-
-double parse_real(std::string_view text) {
-  std::string digits(trim(text));
-  if (digits.starts_with('+')) digits.erase(0, 1);
-  if (has_thousands(digits, ',')) {
-    throw UsageError("'{}' could be a fraction or thousands; write it without the comma", text);
-  }
-  std::erase(digits, '_');
-  std::ranges::replace(digits, ',', '.');
-  const auto value = whole_text_as<double>(digits);
-  if (!value || !std::isfinite(*value)) throw UsageError("'{}' is not a number", text);
-  return *value;
-}
-
 bool parse_yes_no(std::string_view text) {
   constexpr std::array<Spelling, 2> words{{{"no", "n false off 0"}, {"yes", "y true on 1"}}};
   return parse_choice(text, words) == 1;
@@ -191,9 +106,9 @@ PageIds parse_page_ids(std::string_view text) {
 
 DeviceChoice parse_device(std::string_view text) {
   const size_t colon = text.find(':');
-  DeviceChoice device{parse_enum<DeviceChoice::Kind>(text.substr(0, colon)), std::nullopt};
+  DeviceChoice device{parse_enum_or_auto<DeviceKind>(text.substr(0, colon)), std::nullopt};
   if (colon == std::string_view::npos) return device;
-  if (device.kind != DeviceChoice::Kind::hip && device.kind != DeviceChoice::Kind::cuda) {
+  if (!device.is_gpu()) {
     throw UsageError("'{}': only hip and cuda take a number", text);
   }
   device.index = static_cast<int>(parse_length(text.substr(colon + 1)));
@@ -213,8 +128,14 @@ size_t parse_choice(std::string_view text, std::span<const Spelling> choices) {
   throw UsageError("'{}' is not one of {}{}", text, join(names, ", "), suggestion(text, names));
 }
 
+std::vector<Spelling> with_auto(std::span<const Spelling> choices) {
+  std::vector<Spelling> all{{"auto"}};
+  all.insert(all.end(), choices.begin(), choices.end());
+  return all;
+}
+
 std::string to_text(const DeviceChoice& device) {
-  return name_of(device.kind) + (device.index ? fmt::format(":{}", *device.index) : "");
+  return name_or(device.kind, "auto") + (device.index ? fmt::format(":{}", *device.index) : "");
 }
 
 }  // namespace pa

@@ -7,14 +7,11 @@
 #include <vector>
 
 #include "repro/case/case.hpp"
+#include "repro/case/verdict.hpp"
+#include "support/numbers.hpp"
 
 namespace pa {
 
-/// `70_000`, `70,000`, `128.0`, `0x80`, `1e6`, `2^24`, `2**31-1`, `16k`, `8Mi`. The suffixes k, M
-/// and G are powers of 1024, with or without the i.
-int64_t parse_integer(std::string_view text);
-/// A finite number. A decimal comma is read as a point unless it could separate thousands.
-double parse_real(std::string_view text);
 bool parse_yes_no(std::string_view text);
 /// "gfx942" for `gfx942:sramecc+:xnack-` or `MI300X`; "sm_90" for `H100`.
 std::string parse_arch(std::string_view text);
@@ -35,7 +32,7 @@ struct Spelling {
   std::string_view others = {};
 };
 
-// The spellings of each enumeration of case.hpp, in the order of its values.
+// The spellings of each enumeration, in the order of its values.
 std::span<const Spelling> spellings_like(DType);
 std::span<const Spelling> spellings_like(KvScale);
 std::span<const Spelling> spellings_like(KvLayout);
@@ -46,7 +43,11 @@ std::span<const Spelling> spellings_like(Placement);
 std::span<const Spelling> spellings_like(CheckLevel);
 std::span<const Spelling> spellings_like(SimCheck);
 std::span<const Spelling> spellings_like(PageIds::Mode);
-std::span<const Spelling> spellings_like(DeviceChoice::Kind);
+std::span<const Spelling> spellings_like(DeviceKind);
+std::span<const Spelling> spellings_like(Verdict);
+std::span<const Spelling> spellings_like(Fault::Kind);
+std::span<const Spelling> spellings_like(Fault::Access);
+std::span<const Spelling> spellings_like(Mismatch::Kind);
 
 template <class Enum>
 std::span<const Spelling> spellings() {
@@ -61,9 +62,25 @@ Enum parse_enum(std::string_view text) {
   return static_cast<Enum>(parse_choice(text, spellings<Enum>()));
 }
 
+/// "auto", and then `choices`.
+std::vector<Spelling> with_auto(std::span<const Spelling> choices);
+
+/// Nothing for "auto".
+template <class Enum>
+std::optional<Enum> parse_enum_or_auto(std::string_view text) {
+  const size_t index = parse_choice(text, with_auto(spellings<Enum>()));
+  if (index == 0) return std::nullopt;
+  return static_cast<Enum>(index - 1);
+}
+
 template <class Enum>
 std::string name_of(Enum value) {
   return std::string(spellings<Enum>()[static_cast<size_t>(value)].name);
+}
+
+template <class Enum>
+std::string name_or(const std::optional<Enum>& value, const char* otherwise) {
+  return value ? name_of(*value) : otherwise;
 }
 
 std::string to_text(const DeviceChoice& device);

@@ -27,10 +27,12 @@ struct RowError {
   double ratio() const { return error == 0 ? 0 : error / limit; }
 };
 
-Wrong wrong_at(const RowId& row, const char* kind, std::string_view what) {
-  return {
-      {.kind = kind, .sequence = row.sequence, .token = row.token, .head = row.head},
-      fmt::format("{} at sequence {}, token {}, head {}", what, row.sequence, row.token, row.head)};
+Failure wrong_at(const RowId& row, Mismatch::Kind kind, std::string_view what) {
+  return {.verdict = Verdict::wrong,
+          .reason = fmt::format("{} at sequence {}, token {}, head {}", what, row.sequence,
+                                row.token, row.head),
+          .mismatch = Mismatch{
+              .kind = kind, .sequence = row.sequence, .token = row.token, .head = row.head}};
 }
 
 /// Calls `visit(id, bytes)` for each row of the output that is judged.
@@ -40,7 +42,7 @@ void each_row(const Call& call, Visit visit) {
   for (int64_t i = 0; i < std::ssize(call.sequences); ++i) {
     const Sequence& sequence = call.sequences[i];
     for (int64_t token = 0; token < sequence.qlen && sequence.ctx > 0; ++token) {
-      for (int64_t head = 0; head < call.c.num_q_heads; ++head) {
+      for (int64_t head = 0; head < call.problem.num_q_heads; ++head) {
         visit(RowId{i, token, head}, row_of(output, sequence, token, head));
       }
     }
@@ -56,7 +58,7 @@ struct Tally {
     if (count++ == 0) first = row;
   }
 
-  Wrong wrong(const char* kind, std::string_view what, int64_t rows) const {
+  Failure wrong(Mismatch::Kind kind, std::string_view what, int64_t rows) const {
     return wrong_at(
         first, kind,
         fmt::format("{} in {} of {}, first", what, with_commas(count), count_of(rows, "row")));
@@ -64,9 +66,9 @@ struct Tally {
 };
 
 /// Unwritten rows, else rows that are not finite. Counts the rows into `rows`.
-std::optional<Wrong> scan_rows(const Call& call, int64_t& rows) {
+std::optional<Failure> scan_rows(const Call& call, int64_t& rows) {
   const Element type = call.tensors.at("O").type();
-  std::vector<float> values(call.c.head_size);
+  std::vector<float> values(call.problem.head_size);
   Tally unwritten;
   Tally not_finite;
   each_row(call, [&](const RowId& id, const std::byte* row) {
@@ -78,10 +80,15 @@ std::optional<Wrong> scan_rows(const Call& call, int64_t& rows) {
     bool marked = false;
     for (size_t d = 0; d < values.size(); ++d)
       marked = marked || is_unwritten(type, row + d * size_of(type));
-    (marked ? unwritten : not_finite).add(id);
+    if (marked) {
+      unwritten.add(id);
+    } else {
+      not_finite.add(id);
+    }
   });
-  if (unwritten.count > 0) return unwritten.wrong("unwritten", "output not written", rows);
-  if (not_finite.count > 0) return not_finite.wrong("nan", "NaN or infinity", rows);
+  if (unwritten.count > 0)
+    return unwritten.wrong(Mismatch::Kind::unwritten, "output not written", rows);
+  if (not_finite.count > 0) return not_finite.wrong(Mismatch::Kind::nan, "NaN or infinity", rows);
   return std::nullopt;
 }
 
@@ -96,19 +103,20 @@ std::vector<ReferenceRow> finite_reference(const Call& call, const RowGroup& gro
 }
 
 RowError measure(const Call& call, int64_t sequence, const ReferenceRow& reference) {
-  const Case& c = call.c;
+  const Problem& problem = call.problem;
   const Tensor& output = call.tensors.at("O");
-  std::vector<float> values(c.head_size);
+  std::vector<float> values(problem.head_size);
   decode(output.type(), row_of(output, call.sequences[sequence], reference.token, reference.head),
          values);
   RowError row{{sequence, reference.token, reference.head},
                0,
                0,
-               std::ranges::count(values, 0.0F) == c.head_size};
-  if (c.atol || c.rtol) {
+               std::ranges::count(values, 0.0F) == problem.head_size};
+  if (problem.atol || problem.rtol) {
     for (size_t d = 0; d < values.size(); ++d) {
       const double error = std::abs(static_cast<double>(values[d]) - reference.values[d]);
-      const double limit = c.atol.value_or(0) + c.rtol.value_or(0) * std::abs(reference.values[d]);
+      const double limit =
+          problem.atol.value_or(0) + problem.rtol.value_or(0) * std::abs(reference.values[d]);
       if (d == 0 || error - limit > row.error - row.limit)
         row = {row.id, error, limit, row.all_zeros};
     }
@@ -120,16 +128,17 @@ RowError measure(const Call& call, int64_t sequence, const ReferenceRow& referen
     squares += difference * difference;
   }
   const double excess =
-      std::max(std::sqrt(squares) - underflow_step(c) * reference.sensitivity, 0.0);
+      std::max(std::sqrt(squares) - underflow_step(problem) * reference.sensitivity, 0.0);
   row.error = excess / std::max(reference.magnitude, 1e-30);
-  row.limit = row_limit(c, reference.peak_logit);
+  row.limit = row_limit(problem, reference.peak_logit);
   return row;
 }
 
 /// The worst of a sequence's rows, or the sequence as a whole where that is nearer to its limit.
-RowError worst_of(const Case& c, std::span<const RowError> rows) {
+RowError worst_of(const Problem& problem, std::span<const RowError> rows) {
   RowError worst = *std::ranges::max_element(rows, {}, &RowError::ratio);
-  if (c.atol || c.rtol || worst.ratio() > 1 || std::ssize(rows) < rows_for_sequence_limit)
+  if (problem.atol || problem.rtol || worst.ratio() > 1 ||
+      std::ssize(rows) < rows_for_sequence_limit)
     return worst;
   double errors = 0;
   double ratios = 0;
@@ -143,12 +152,14 @@ RowError worst_of(const Case& c, std::span<const RowError> rows) {
   return worst;
 }
 
-Wrong wrong_values(const Case& c, const RowError& row) {
-  Wrong wrong = wrong_at(row.id, "values", row.all_zeros ? "all zeros" : "wrong values");
-  wrong.reason += fmt::format(": {} error {:.3g}, limit {:.3g}",
-                              c.atol || c.rtol ? "absolute" : "relative", row.error, row.limit);
-  wrong.mismatch.error = row.error;
-  wrong.mismatch.limit = row.limit;
+Failure wrong_values(const Problem& problem, const RowError& row) {
+  Failure wrong =
+      wrong_at(row.id, Mismatch::Kind::values, row.all_zeros ? "all zeros" : "wrong values");
+  wrong.reason +=
+      fmt::format(": {} error {:.3g}, limit {:.3g}",
+                  problem.atol || problem.rtol ? "absolute" : "relative", row.error, row.limit);
+  wrong.mismatch->error = row.error;
+  wrong.mismatch->limit = row.limit;
   return wrong;
 }
 
@@ -157,15 +168,15 @@ Wrong wrong_values(const Case& c, const RowError& row) {
 Judgement judge_output(const Call& call, int threads) {
   Judgement judgement;
   Checked& checked = judgement.checked;
-  judgement.wrong = scan_rows(call, checked.of_rows);
-  if (judgement.wrong) {
+  judgement.failure = scan_rows(call, checked.of_rows);
+  if (judgement.failure) {
     // A kernel is not at fault for NaN that was in the tensors it was given.
-    const Mismatch& at = judgement.wrong->mismatch;
-    finite_reference(call, {*at.sequence, *at.head / call.c.gqa(), {*at.token}});
+    const Mismatch& at = *judgement.failure->mismatch;
+    finite_reference(call, {*at.sequence, *at.head / call.problem.gqa(), {*at.token}});
     return judgement;
   }
 
-  const auto groups = call.c.check == CheckLevel::full ? all_rows(call) : sampled_rows(call);
+  const auto groups = call.problem.check == CheckLevel::full ? all_rows(call) : sampled_rows(call);
   std::vector<std::vector<RowError>> errors(groups.size());
   parallel_for(std::ssize(groups), threads, [&](int64_t i) {
     for (const ReferenceRow& row : finite_reference(call, groups[i])) {
@@ -181,17 +192,18 @@ Judgement judge_output(const Call& call, int threads) {
       rows.insert(rows.end(), errors[i].begin(), errors[i].end());
     }
     checked.rows += std::ssize(rows);
-    const RowError worst = worst_of(call.c, rows);
+    const RowError worst = worst_of(call.problem, rows);
     if (!nearest || worst.ratio() > nearest->ratio()) nearest = worst;
-    if (worst.ratio() > 1 && !judgement.wrong) judgement.wrong = wrong_values(call.c, worst);
+    if (worst.ratio() > 1 && !judgement.failure)
+      judgement.failure = wrong_values(call.problem, worst);
   }
   if (nearest) checked = {checked.rows, checked.of_rows, nearest->error, nearest->limit};
   return judgement;
 }
 
-std::optional<Wrong> compare_bits(const Call& call, std::span<const std::byte> earlier) {
+std::optional<Failure> compare_bits(const Call& call, std::span<const std::byte> earlier) {
   const Tensor& output = call.tensors.at("O");
-  const auto row_bytes = static_cast<size_t>(call.c.head_size * size_of(output.type()));
+  const auto row_bytes = static_cast<size_t>(call.problem.head_size * size_of(output.type()));
   Tally different;
   int64_t rows = 0;
   each_row(call, [&](const RowId& id, const std::byte* row) {
@@ -199,12 +211,12 @@ std::optional<Wrong> compare_bits(const Call& call, std::span<const std::byte> e
     if (std::memcmp(row, &earlier[row - output.at(0)], row_bytes) != 0) different.add(id);
   });
   if (different.count == 0) return std::nullopt;
-  return different.wrong("race", "equal inputs gave other bits than on call 0", rows);
+  return different.wrong(Mismatch::Kind::race, "equal inputs gave other bits than on call 0", rows);
 }
 
 Tensor reference_tensor(const Call& call, int threads) {
-  Tensor tensor =
-      make_tensor("reference", Element::fp32, Buffer::Role::output, call.tensors.at("O").shape);
+  Tensor tensor = make_tensor("reference", Buffer::Role::output,
+                              dense(Element::fp32, call.tensors.at("O").shape));
   const auto groups = all_rows(call);
   parallel_for(std::ssize(groups), threads, [&](int64_t i) {
     for (const ReferenceRow& row : reference_rows(call, groups[i])) {

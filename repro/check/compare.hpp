@@ -5,17 +5,12 @@
 #include <string>
 
 #include "repro/attention/call.hpp"
-#include "repro/case/record.hpp"
+#include "repro/case/verdict.hpp"
 
 namespace pa {
 
-struct Wrong {
-  Mismatch mismatch;
-  std::string reason;
-};
-
 struct Judgement {
-  std::optional<Wrong> wrong;
+  std::optional<Failure> failure;
   Checked checked;  ///< Its error and limit are those of the row that came nearest to failing.
 };
 
@@ -23,7 +18,7 @@ struct Judgement {
 Judgement judge_output(const Call& call, int threads);
 
 /// For `--same-inputs`: where the output first differs from `earlier`, the bytes of call 0's.
-std::optional<Wrong> compare_bits(const Call& call, std::span<const std::byte> earlier);
+std::optional<Failure> compare_bits(const Call& call, std::span<const std::byte> earlier);
 
 /// The whole reference output in fp32, with zeros for the rows that are not judged.
 Tensor reference_tensor(const Call& call, int threads);

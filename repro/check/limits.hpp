@@ -4,17 +4,17 @@
 // relative, so an output of zeros has an error near 1 at any context length.
 #pragma once
 
-#include "repro/case/case.hpp"
+#include "repro/attention/problem.hpp"
 
 namespace pa {
 
-/// `c` must be resolved. Rounding a logit changes its weight in proportion to the logit's size, so
+/// Rounding a logit changes its weight in proportion to the logit's size, so
 /// the limit grows with the row's largest.
-double row_limit(const Case& c, double peak_logit);
+double row_limit(const Problem& problem, double peak_logit);
 
 /// A large sink leaves the probabilities and the output so small that fp16 holds them only to
 /// within this. 0 for every other case.
-double underflow_step(const Case& c);
+double underflow_step(const Problem& problem);
 
 /// Errors average out over rows, so a sequence with at least this many is also held to this share
 /// of its rows' limits, as a root mean square.

@@ -68,9 +68,9 @@ class RowSum {
         token_(token),
         head_(head),
         position_(sequence.position(token)),
-        visible_(sequence.visible(token, call.c.window)),
-        q_(call.c.head_size),
-        total_(round_up(call.c.head_size, tile)) {
+        visible_(sequence.visible(token, call.problem.window)),
+        q_(call.problem.head_size),
+        total_(round_up(call.problem.head_size, tile)) {
     const Tensor& q = call.tensors.at("Q");
     decode(q.type(), row_of(q, sequence, token, head), q_);
   }
@@ -122,7 +122,7 @@ class RowSum {
 
  private:
   double logit(double value, int64_t key_position) {
-    if (const double cap = call_.c.soft_cap; cap > 0) value = cap * std::tanh(value / cap);
+    if (const double cap = call_.problem.soft_cap; cap > 0) value = cap * std::tanh(value / cap);
     peak_magnitude_ = std::max(peak_magnitude_, std::abs(value));
     if (call_.slopes.empty()) return value;
     return value - call_.slopes[head_] * static_cast<double>(position_ - key_position);
@@ -154,16 +154,16 @@ class RowSum {
 }  // namespace
 
 std::vector<ReferenceRow> reference_rows(const Call& call, const RowGroup& group) {
-  const Case& c = call.c;
+  const Problem& problem = call.problem;
   const Sequence& sequence = call.sequences[group.sequence];
   std::vector<RowSum> sums;
   for (const int64_t token : group.tokens) {
-    for (int64_t i = 0; i < c.gqa(); ++i)
-      sums.emplace_back(call, sequence, token, group.kv_head * c.gqa() + i);
+    for (int64_t i = 0; i < problem.gqa(); ++i)
+      sums.emplace_back(call, sequence, token, group.kv_head * problem.gqa() + i);
   }
-  const int64_t end = sequence.visible(group.tokens.back(), c.window).end;
-  Tile kv(c.head_size);
-  for (int64_t start = sequence.visible(group.tokens.front(), c.window).begin; start < end;
+  const int64_t end = sequence.visible(group.tokens.back(), problem.window).end;
+  Tile kv(problem.head_size);
+  for (int64_t start = sequence.visible(group.tokens.front(), problem.window).begin; start < end;
        start += tile) {
     kv.load(call, sequence, group.kv_head, {start, std::min(start + tile, end)});
     for (RowSum& sum : sums) sum.add(kv);

@@ -15,9 +15,10 @@ constexpr double sample_budget = 0x1p25;
 constexpr double dequantising = 16;  // As costly as this many rows.
 constexpr int64_t rows_in_a_group = 64;
 
-double cost(const Case& c, const Sequence& sequence, int64_t tokens, int64_t kv_heads) {
-  return (static_cast<double>(tokens * c.gqa()) + dequantising) * static_cast<double>(kv_heads) *
-         static_cast<double>(sequence.ctx) * static_cast<double>(2 * c.head_size);
+double cost(const Problem& problem, const Sequence& sequence, int64_t tokens, int64_t kv_heads) {
+  return (static_cast<double>(tokens * problem.gqa()) + dequantising) *
+         static_cast<double>(kv_heads) * static_cast<double>(sequence.ctx) *
+         static_cast<double>(2 * problem.head_size);
 }
 
 /// About `wanted` of the numbers below `count`: the first, the last, and others at random.
@@ -30,9 +31,9 @@ std::vector<int64_t> pick(int64_t count, int64_t wanted, Random random) {
   return {chosen.begin(), chosen.end()};
 }
 
-void add_groups(std::vector<RowGroup>& groups, const Case& c, int64_t sequence,
+void add_groups(std::vector<RowGroup>& groups, const Problem& problem, int64_t sequence,
                 const std::vector<int64_t>& kv_heads, const std::vector<int64_t>& tokens) {
-  const int64_t step = ceil_div(rows_in_a_group, c.gqa());
+  const int64_t step = ceil_div(rows_in_a_group, problem.gqa());
   for (const int64_t kv_head : kv_heads) {
     for (int64_t i = 0; i < std::ssize(tokens); i += step) {
       groups.push_back(
@@ -58,36 +59,36 @@ std::vector<RowGroup> all_rows(const Call& call) {
   std::vector<RowGroup> groups;
   for (const int64_t i : judged_sequences(call)) {
     const int64_t qlen = call.sequences[i].qlen;
-    add_groups(groups, call.c, i, pick(call.c.num_kv_heads, INT64_MAX, unused),
+    add_groups(groups, call.problem, i, pick(call.problem.num_kv_heads, INT64_MAX, unused),
                pick(qlen, qlen, unused));
   }
   return groups;
 }
 
 std::vector<RowGroup> sampled_rows(const Call& call) {
-  const Case& c = call.c;
+  const Problem& problem = call.problem;
   const auto judged = judged_sequences(call);
-  const int64_t tokens = std::max<int64_t>(8, rows_in_a_group / c.gqa());
-  const int64_t kv_heads = std::max<int64_t>(4, 16 / c.gqa());
+  const int64_t tokens = std::max<int64_t>(8, rows_in_a_group / problem.gqa());
+  const int64_t kv_heads = std::max<int64_t>(4, 16 / problem.gqa());
   double whole = 0;
   double thinned = 0;
   for (const int64_t i : judged) {
     const Sequence& sequence = call.sequences[i];
-    whole += cost(c, sequence, sequence.qlen, c.num_kv_heads);
-    thinned +=
-        cost(c, sequence, std::min(sequence.qlen, tokens), std::min(c.num_kv_heads, kv_heads));
+    whole += cost(problem, sequence, sequence.qlen, problem.num_kv_heads);
+    thinned += cost(problem, sequence, std::min(sequence.qlen, tokens),
+                    std::min(problem.num_kv_heads, kv_heads));
   }
   if (whole <= cheap) return all_rows(call);
 
   // A ragged batch is typed by hand, and each of its sequences is there for a reason.
-  const int64_t least = c.seq_lens.empty() ? 3 : 16;
+  const int64_t least = problem.seq_lens.empty() ? 3 : 16;
   const auto affordable =
       static_cast<int64_t>(sample_budget / thinned * static_cast<double>(judged.size()));
-  const Random random = Random(c.seed, Stream::sample)[call.draw];
+  const Random random = Random(problem.seed, Stream::sample)[call.draw];
   std::vector<RowGroup> groups;
   for (const int64_t rank : pick(std::ssize(judged), std::max(least, affordable), random)) {
     const int64_t i = judged[rank];
-    add_groups(groups, c, i, pick(c.num_kv_heads, kv_heads, random[i][0]),
+    add_groups(groups, problem, i, pick(problem.num_kv_heads, kv_heads, random[i][0]),
                pick(call.sequences[i].qlen, tokens, random[i][1]));
   }
   return groups;

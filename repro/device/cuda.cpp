@@ -68,13 +68,14 @@ DeviceInfo describe(const Cuda& cuda, int index, int device) {
   cuda.call("cuDriverGetVersion", &version);
   size_t memory = 0;
   cuda.call("cuDeviceTotalMem_v2", &memory, device);
-  return {.identity = {"cuda", name.data(),
-                       fmt::format("CUDA {}.{}", version / 1000, version % 1000 / 10), index},
-          .arch = fmt::format("sm_{}{}", cuda.attribute(capability_major, device),
-                              cuda.attribute(capability_minor, device)),
-          .memory = memory,
-          .lds_bytes = static_cast<uint32_t>(cuda.attribute(max_shared_memory_opt_in, device)),
-          .compute_units = cuda.attribute(multiprocessor_count, device)};
+  return {
+      .identity = {DeviceKind::cuda, name.data(),
+                   fmt::format("CUDA {}.{}", version / 1000, version % 1000 / 10), index},
+      .chip = {.arch = fmt::format("sm_{}{}", cuda.attribute(capability_major, device),
+                                   cuda.attribute(capability_minor, device)),
+               .memory = memory,
+               .lds_bytes = static_cast<uint32_t>(cuda.attribute(max_shared_memory_opt_in, device)),
+               .compute_units = cuda.attribute(multiprocessor_count, device)}};
 }
 
 }  // namespace

@@ -1,14 +1,16 @@
 // Where a kernel runs: memory and launches, the same for hip, cuda, sim and host.
 #pragma once
 
-#include <array>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "repro/binary/binary.hpp"
-#include "repro/case/record.hpp"
+#include "repro/case/identity.hpp"
+#include "repro/case/verdict.hpp"
+#include "repro/device/chip.hpp"
+#include "repro/device/launch.hpp"
 #include "support/bytes.hpp"
 
 namespace pa {
@@ -18,10 +20,7 @@ constexpr uint64_t guard_span = 4 * GiB;
 
 struct DeviceInfo {
   DeviceIdentity identity;
-  std::string arch;
-  uint64_t memory = 0;
-  uint32_t lds_bytes = UINT32_MAX;  ///< The most that one workgroup may have.
-  int64_t compute_units = 1;
+  Chip chip;
   /// Copying this many bytes in vain costs no more than starting another transfer.
   uint64_t transfer_gap = 4 * KiB;
 };
@@ -45,14 +44,6 @@ struct BlockRequest {
   bool read_only = false;  ///< Nothing in the block should be written.
 };
 
-struct Launch {
-  std::string symbol;
-  std::array<uint32_t, 3> grid{1, 1, 1};  ///< In workgroups.
-  std::array<uint32_t, 3> block{1, 1, 1};
-  uint32_t shared_bytes = 0;
-  Bytes arguments;
-};
-
 /// How closely to watch a launch. Only sim can honour these.
 struct SimOptions {
   double multiply_adds = 0;  ///< The call's work, which sets the instruction budget.
@@ -64,18 +55,13 @@ struct SimOptions {
   int threads = 0;
 };
 
-/// A launch that the kernel did not bring to a good end.
-struct Failure {
-  Verdict verdict = Verdict::crash;
-  std::string reason;
-  Fault fault;
-  std::optional<uint64_t> address;
-};
-
 struct LaunchResult {
   std::optional<Failure> failure;
   std::vector<std::string> hints;  ///< What may explain a wrong output.
 };
+
+/// A binary that a device has loaded, counted from 0.
+using ModuleId = size_t;
 
 /// Anything that is not the kernel's fault throws ToolError.
 class Device {
@@ -84,8 +70,9 @@ class Device {
 
   virtual const DeviceInfo& info() const = 0;
 
-  /// Comes before any method below. On a GPU it creates the context, which is the slow part.
-  virtual void load(const Binary& binary) = 0;
+  /// Earlier modules stay loaded. The first comes before any method below, and on a GPU it creates
+  /// the context, which is the slow part.
+  virtual ModuleId load(const Binary& binary) = 0;
   virtual Guards guards() = 0;
 
   /// From the runtime's own allocator.
@@ -102,7 +89,7 @@ class Device {
   virtual ByteView peek(uint64_t address, uint64_t size) = 0;
 
   /// Returns when the kernel has ended.
-  virtual LaunchResult launch(const Launch& launch, const SimOptions& options) = 0;
+  virtual LaunchResult launch(ModuleId module, const Launch& launch, const SimOptions& options) = 0;
 };
 
 /// The lowest address from `floor` on that is `phase` modulo `guard_span`.

@@ -129,7 +129,8 @@ std::optional<Failure> DeviceTensors::find_clobbered() {
   }
   if (!changed) return std::nullopt;
   return Failure{.verdict = Verdict::wrong,
-                 .fault = {.kind = "clobbered", .access = "write"},
+                 .fault = Fault{.kind = Fault::Kind::clobbered, .access = Fault::Access::write},
+                 .mismatch = Mismatch{.kind = Mismatch::Kind::clobbered},
                  .address = changed};
 }
 

@@ -2,14 +2,16 @@
 
 #include <algorithm>
 
+#include "repro/case/spelling.hpp"
+
 namespace pa {
 
 void attribute(Failure& failure, std::span<const Extent> extents) {
   if (!failure.address) return;
   const uint64_t address = *failure.address;
-  Fault& fault = failure.fault;
+  Fault& fault = *failure.fault;
   fault.address = fmt::format("{:#x}", address);
-  const std::string access = fault.access.empty() ? "access" : fault.access;
+  const std::string access = name_or(fault.access, "access");
 
   const auto distance = [&](const Extent& extent) {
     if (address < extent.range.address) return extent.range.address - address;
@@ -25,6 +27,10 @@ void attribute(Failure& failure, std::span<const Extent> extents) {
   fault.buffer = nearest->name;
   fault.buffer_bytes = size;
   fault.offset = offset;
+  if (failure.mismatch) {
+    failure.mismatch->buffer = fault.buffer;
+    failure.mismatch->offset = offset;
+  }
   if (offset < 0) {
     fault.before_start = -offset;
     failure.reason = fmt::format("{} before the start of {}", access, fault.buffer);

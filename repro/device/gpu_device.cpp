@@ -12,26 +12,28 @@ constexpr uint64_t staging_bytes = 2 * MiB;
 
 /// Nothing for a status that does not blame the kernel.
 std::optional<Failure> failure_of(Status result) {
-  const auto crash = [](const char* kind, const char* reason) {
-    return Failure{.reason = reason, .fault = {.kind = kind}};
+  const auto crash = [](Fault::Kind kind, const char* reason) {
+    return Failure{.reason = reason, .fault = Fault{.kind = kind}};
   };
   switch (result) {
     case status::illegal_address:
     case status::invalid_address_space:
-      return crash("memory", "illegal memory access");
+      return crash(Fault::Kind::memory, "illegal memory access");
     case status::misaligned_address:
-      return crash("memory", "misaligned memory access");
+      return crash(Fault::Kind::memory, "misaligned memory access");
     case status::stack_error:
-      return crash("memory", "stack overflow");
+      return crash(Fault::Kind::memory, "stack overflow");
     case status::illegal_instruction:
     case status::invalid_pc:
-      return crash("illegal-instruction", "illegal instruction");
+      return crash(Fault::Kind::illegal_instruction, "illegal instruction");
     case status::assertion:
-      return crash("trap", "an assertion failed in the kernel");
+      return crash(Fault::Kind::trap, "an assertion failed in the kernel");
     case status::launch_failure:
-      return crash("trap", "the kernel raised an exception");
+      return crash(Fault::Kind::trap, "the kernel raised an exception");
     case status::launch_timeout:
-      return Failure{.verdict = Verdict::hang, .reason = "the driver's watchdog ended the kernel"};
+      return Failure{.verdict = Verdict::hang,
+                     .reason = "the driver's watchdog ended the kernel",
+                     .fault = Fault{.kind = Fault::Kind::watchdog}};
     default:
       return std::nullopt;
   }
@@ -47,10 +49,15 @@ class GpuDevice : public Device {
 
   const DeviceInfo& info() const override { return driver_.info; }
 
-  void load(const Binary& binary) override {
-    driver_.activate();
-    log::debug("created the context");
-    call(driver_.module_load_data, &module_, binary.image.c_str());
+  ModuleId load(const Binary& binary) override {
+    if (modules_.empty()) {
+      driver_.activate();
+      log::debug("created the context");
+    }
+    Handle module = 0;
+    call(driver_.module_load_data, &module, binary.image.c_str());
+    modules_.push_back(module);
+    return modules_.size() - 1;
   }
 
   Guards guards() override {
@@ -93,9 +100,10 @@ class GpuDevice : public Device {
     if (size > 0) call(driver_.set_bytes, address, static_cast<unsigned char>(value), size);
   }
 
-  LaunchResult launch(const Launch& launch, const SimOptions& /*options*/) override {
+  LaunchResult launch(ModuleId module, const Launch& launch,
+                      const SimOptions& /*options*/) override {
     Handle function = 0;
-    call(driver_.module_get_function, &function, module_, launch.symbol.c_str());
+    call(driver_.module_get_function, &function, modules_.at(module), launch.symbol.c_str());
     if (driver_.allow_shared) driver_.allow_shared(function, launch.shared_bytes);
     call(driver_.synchronize);  // An error from a copy must not be blamed on the kernel.
 
@@ -104,7 +112,8 @@ class GpuDevice : public Device {
     // NOLINTNEXTLINE(performance-no-int-to-ptr): both runtimes tag the list with 1 and 2.
     std::array<void*, 5> extra{reinterpret_cast<void*>(1), arguments.data(),
                                reinterpret_cast<void*>(2), &size, driver_.end_of_extra};
-    const auto& [grid, block] = std::tie(launch.grid, launch.block);
+    const auto& grid = launch.grid;
+    const auto& block = launch.block;
     const Status started =
         driver_.launch_kernel.function(function, grid[0], grid[1], grid[2], block[0], block[1],
                                        block[2], launch.shared_bytes, 0, nullptr, extra.data());
@@ -115,7 +124,7 @@ class GpuDevice : public Device {
         ended == status::success && started == status::illegal_address ? started : ended;
     LaunchResult outcome{failure_of(result), {}};
     if (outcome.failure) {
-      outcome.failure->fault.message = fmt::format("{} ({})", driver_.error_name(result), result);
+      outcome.failure->fault->message = fmt::format("{} ({})", driver_.error_name(result), result);
       return outcome;
     }
     check(driver_.error_name, driver_.launch_kernel.name, started);
@@ -167,7 +176,7 @@ class GpuDevice : public Device {
 
   Driver driver_;
   AllocationProperties properties_;
-  Handle module_ = 0;
+  std::vector<Handle> modules_;
   void* staging_ = nullptr;
   std::optional<Guards> guards_;
   std::map<uint64_t, Reservation> reservations_;

@@ -79,14 +79,14 @@ void describe(const SharedLibrary& library, gpu::Driver& driver) {
   int version = 0;
   PA_CALL(hipRuntimeGetVersion, &version);
   const std::string target = properties.gcnArchName;  // Such as "gfx942:sramecc+:xnack-".
-  driver.info = {.identity = {"hip", properties.name,
+  driver.info = {.identity = {DeviceKind::hip, properties.name,
                               fmt::format("HIP {}.{}.{}", version / 10'000'000,
                                           version / 100'000 % 100, version % 100'000),
                               driver.device},
-                 .arch = target.substr(0, target.find(':')),
-                 .memory = properties.totalGlobalMem,
-                 .lds_bytes = static_cast<uint32_t>(properties.sharedMemPerBlock),
-                 .compute_units = properties.multiProcessorCount};
+                 .chip = {.arch = target.substr(0, target.find(':')),
+                          .memory = properties.totalGlobalMem,
+                          .lds_bytes = static_cast<uint32_t>(properties.sharedMemPerBlock),
+                          .compute_units = properties.multiProcessorCount}};
 }
 
 void bind_virtual_memory(const SharedLibrary& library, gpu::Driver& driver) {

@@ -24,18 +24,21 @@ std::byte* pointer_to(uint64_t address) {
   return reinterpret_cast<std::byte*>(address);  // NOLINT(performance-no-int-to-ptr)
 }
 
-Failure failure_of(const HostFault& fault) {
-  const bool is_memory = fault.signal == SIGSEGV || fault.signal == SIGBUS;
-  Failure failure{.reason = "the kernel raised " + signal_name(fault.signal)};
-  failure.fault.kind =
-      is_memory ? "memory" : (fault.signal == SIGILL ? "illegal-instruction" : "trap");
-  if (is_memory) failure.address = fault.address;
-  if (fault.is_write) failure.fault.access = *fault.is_write ? "write" : "read";
-  if (Dl_info code{}; dladdr(pointer_to(fault.pc), &code) != 0) {
-    failure.fault.pc = fmt::format("{:#x}", fault.pc - reinterpret_cast<uint64_t>(code.dli_fbase));
-    failure.fault.message = fmt::format("{} in {}", signal_name(fault.signal),
-                                        std::filesystem::path(code.dli_fname).filename().string());
+Fault::Kind kind_of(int signal) {
+  if (signal == SIGSEGV || signal == SIGBUS) return Fault::Kind::memory;
+  return signal == SIGILL ? Fault::Kind::illegal_instruction : Fault::Kind::trap;
+}
+
+Failure failure_of(const HostFault& caught) {
+  Fault fault{.kind = kind_of(caught.signal)};
+  if (caught.is_write) fault.access = *caught.is_write ? Fault::Access::write : Fault::Access::read;
+  if (Dl_info code{}; dladdr(pointer_to(caught.pc), &code) != 0) {
+    fault.pc = fmt::format("{:#x}", caught.pc - reinterpret_cast<uint64_t>(code.dli_fbase));
+    fault.message = fmt::format("{} in {}", signal_name(caught.signal),
+                                std::filesystem::path(code.dli_fname).filename().string());
   }
+  Failure failure{.reason = "the kernel raised " + signal_name(caught.signal), .fault = fault};
+  if (fault.kind == Fault::Kind::memory) failure.address = caught.address;
   return failure;
 }
 
@@ -44,15 +47,17 @@ class HostDevice : public Device {
   const DeviceInfo& info() const override { return info_; }
   Guards guards() override { return {page_, true}; }
 
-  void load(const Binary& binary) override {
+  ModuleId load(const Binary& binary) override {
     std::string path = binary.path;  // Where there is one, so that it finds its neighbours.
     if (path.empty()) {
-      image_ = Fd(checked("memfd_create", [] { return memfd_create("kernel", MFD_CLOEXEC); }));
-      write_all(image_.get(), binary.image, "write");
-      path = fmt::format("/proc/self/fd/{}", image_.get());
+      const Fd& image = images_.emplace_back(
+          checked("memfd_create", [] { return memfd_create("kernel", MFD_CLOEXEC); }));
+      write_all(image.get(), binary.image, "write");
+      path = fmt::format("/proc/self/fd/{}", image.get());
     }
-    library_.emplace(std::vector<std::string>{std::filesystem::absolute(path)},
-                     "cannot load the library");
+    libraries_.emplace_back(std::vector<std::string>{std::filesystem::absolute(path)},
+                            "cannot load the library");
+    return libraries_.size() - 1;
   }
 
   /// With room after it, as memory from malloc usually has.
@@ -85,21 +90,22 @@ class HostDevice : public Device {
     fill_lazily({pointer_to(address), size}, value);
   }
 
-  LaunchResult launch(const Launch& launch, const SimOptions& /*options*/) override {
-    const auto fault = call_host_kernel(library_->require<void(const void*)>(launch.symbol),
-                                        launch.arguments.data());
+  LaunchResult launch(ModuleId module, const Launch& launch,
+                      const SimOptions& /*options*/) override {
+    const auto fault = call_host_kernel(
+        libraries_.at(module).require<void(const void*)>(launch.symbol), launch.arguments.data());
     return {fault ? std::optional(failure_of(*fault)) : std::nullopt, {}};
   }
 
  private:
   const uint64_t page_ = page_size();
-  DeviceInfo info_{
-      .identity = {"host", "the CPU", fmt::format("glibc {}", gnu_get_libc_version()), {}},
-      .arch = "host",
-      .memory = 1024 * GiB,  // Address space; only what is touched costs anything.
-      .compute_units = available_cores()};
-  Fd image_;
-  std::optional<SharedLibrary> library_;
+  DeviceInfo info_{.identity = {DeviceKind::host,
+                                "the CPU",
+                                fmt::format("glibc {}", gnu_get_libc_version()),
+                                {}},
+                   .chip = {.arch = "host", .compute_units = available_cores()}};
+  std::vector<Fd> images_;
+  std::vector<SharedLibrary> libraries_;
   std::map<uint64_t, Mapping> ranges_;
 };
 

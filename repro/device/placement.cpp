@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <map>
 
+#include "repro/attention/tensor_table.hpp"
 #include "support/text.hpp"
 
 namespace pa {
@@ -12,18 +13,14 @@ namespace {
 /// On each side of a tensor that `--guard` leaves out.
 constexpr uint64_t unguarded_room = 2 * MiB;
 
-bool is_cache(const Buffer& buffer) {
-  return buffer.name == "K" || buffer.name == "V" || buffer.name == "KV";
-}
-
 bool names(const std::string& typed, const Buffer& buffer) {
-  return typed == buffer.name || (buffer.name == "KV" && (typed == "K" || typed == "V"));
+  return typed == buffer.name || (buffer.name == joint_cache_name && is_cache(typed));
 }
 
 class BlockPlacer : public Placer {
  public:
-  BlockPlacer(Device& device, Case c, uint64_t alignment)
-      : device_(device), case_(std::move(c)), alignment_(alignment) {}
+  BlockPlacer(Device& device, PlacementRequest wanted)
+      : device_(device), wanted_(std::move(wanted)) {}
 
   std::vector<Site> place(const std::vector<Buffer*>& buffers) override {
     std::vector<Site> sites;
@@ -50,34 +47,35 @@ class BlockPlacer : public Placer {
 
   Site new_site(const Buffer& buffer) {
     BlockRequest request{buffer.name, buffer.bytes().size(), !buffer.is_writable()};
-    if (case_.placement == Placement::plain) {
+    if (wanted_.placement == Placement::plain) {
       const Block block = device_.allocate(request);
       return {block.address, block};
     }
     const Guards guards = device_.guards();
-    if (!guards.both_sides && (case_.placement == Placement::guard_start || case_.straddle)) {
+    if (!guards.both_sides && (wanted_.placement == Placement::guard_start || wanted_.straddle)) {
       throw ToolError("{} needs the virtual memory API, which ROCm has from 6.1 on",
-                      case_.straddle ? "--straddle" : "--placement guard-start");
+                      wanted_.straddle ? "--straddle" : "--placement guard-start");
     }
     const bool guarded =
-        case_.guard.empty() || std::ranges::any_of(case_.guard, [&](const std::string& typed) {
+        wanted_.guard.empty() || std::ranges::any_of(wanted_.guard, [&](const std::string& typed) {
           return names(typed, buffer);
         });
-    const uint64_t room = guarded ? case_.slack : std::max<uint64_t>(case_.slack, unguarded_room);
+    const uint64_t room = guarded ? wanted_.slack : std::max(wanted_.slack, unguarded_room);
     const uint64_t size = request.size;
 
     // Where a block can start at any byte, its address takes up the alignment and no gap is left.
     const bool exact = guards.granularity == 1;
-    const uint64_t alignment = exact ? 1 : std::max<uint64_t>(alignment_, size_of(buffer.type));
+    const uint64_t alignment =
+        exact ? 1 : std::max<uint64_t>(wanted_.alignment, size_of(buffer.type));
     const uint64_t before = round_up(room, alignment);
     const uint64_t from_start = round_up(size + room, alignment);
     request.size =
         round_up(std::max<uint64_t>(before + from_start, exact ? 0 : 1), guards.granularity);
-    const bool at_end = case_.placement == Placement::guard_end;
+    const bool at_end = wanted_.placement == Placement::guard_end;
     const uint64_t offset = at_end ? request.size - from_start : before;
 
     uint64_t phase = usual_phase - (exact ? offset : 0);
-    if (case_.straddle && is_cache(buffer))
+    if (wanted_.straddle && is_cache(buffer.name))
       phase = -line_within(buffer, offset, guards.granularity);
     const Block block = device_.isolate(request, phase % guard_span);
     const uint64_t gap = at_end ? from_start - size : before;
@@ -98,19 +96,18 @@ class BlockPlacer : public Placer {
   }
 
   Device& device_;
-  Case case_;
-  uint64_t alignment_;
+  PlacementRequest wanted_;
   std::map<std::string, Placed> placed_;
 };
 
 }  // namespace
 
-void check_guards(const Case& c, const Tensors& tensors) {
+void check_guards(const std::vector<std::string>& guard, const Tensors& tensors) {
   std::vector<std::string> known = tensor_names();
   known.emplace_back("none");
   for (const auto& [name, tensor] : tensors) known.push_back(tensor.buffer->name);
-  bool guards_one = c.guard.empty();
-  for (const std::string& typed : c.guard) {
+  bool guards_one = guard.empty();
+  for (const std::string& typed : guard) {
     if (std::ranges::count(known, typed) == 0) {
       throw UsageError("--guard: there is no tensor '{}'{}", typed, suggestion(typed, known));
     }
@@ -119,12 +116,12 @@ void check_guards(const Case& c, const Tensors& tensors) {
                      tensors, [&](const auto& each) { return names(typed, *each.second.buffer); });
   }
   if (!guards_one)
-    throw Unsupported("--guard {}: this launch takes no such tensor", join(c.guard, ","));
+    throw Unsupported("--guard {}: this launch takes no such tensor", join(guard, ","));
 }
 
-std::unique_ptr<Placer> make_placer(Device& device, const Case& c, uint64_t alignment) {
-  if (c.placement == Placement::torch) return make_torch_placer(device);
-  return std::make_unique<BlockPlacer>(device, c, alignment);
+std::unique_ptr<Placer> make_placer(Device& device, PlacementRequest request) {
+  if (request.placement == Placement::torch) return make_torch_placer(device);
+  return std::make_unique<BlockPlacer>(device, std::move(request));
 }
 
 }  // namespace pa

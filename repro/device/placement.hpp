@@ -8,6 +8,14 @@
 
 namespace pa {
 
+struct PlacementRequest {
+  Placement placement = Placement::guard_end;
+  std::vector<std::string> guard;  ///< The tensors to guard; all of them when it is empty.
+  uint64_t slack = 0;
+  bool straddle = false;
+  uint64_t alignment = 1;  ///< The least that the kernel needs of a pointer.
+};
+
 struct Site {
   uint64_t address = 0;
   Block block;  ///< The mapped memory around it.
@@ -26,10 +34,9 @@ class Placer {
 
 /// A `--guard` that names none of these tensors would leave all unguarded, and give a false OK.
 /// Throws UsageError for an unknown name, and Unsupported when the launch only lacks it.
-void check_guards(const Case& c, const Tensors& tensors);
+void check_guards(const std::vector<std::string>& guard, const Tensors& tensors);
 
-/// `alignment` is the least that the kernel needs of a pointer.
-std::unique_ptr<Placer> make_placer(Device& device, const Case& c, uint64_t alignment);
+std::unique_ptr<Placer> make_placer(Device& device, PlacementRequest request);
 std::unique_ptr<Placer> make_torch_placer(Device& device);
 
 /// Blocks start here, modulo 4 GiB, so that a tensor under 3 GiB crosses no such line unless asked.

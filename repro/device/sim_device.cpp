@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <map>
 
+#include "repro/attention/tensor_table.hpp"
 #include "repro/device/device.hpp"
 #include "repro/device/sim_module.hpp"
 #include "support/mapping.hpp"
@@ -21,12 +22,9 @@ constexpr uint64_t runtime_block = 2 * MiB;     // What GPU runtimes map at a ti
 DeviceInfo info_for(const std::string& arch) {
   if (arch != "gfx942" && arch != "gfx950")
     throw ToolError("sim runs gfx942 and gfx950, not {}", arch);
-  const bool is_950 = arch == "gfx950";
-  return {.identity = {"sim", "simulated " + arch, fmt::format("pa-repro {}", version()), {}},
-          .arch = arch,
-          .memory = 1024 * GiB,  // Address space; only what is touched costs anything.
-          .lds_bytes = static_cast<uint32_t>((is_950 ? 160 : 64) * KiB),
-          .compute_units = is_950 ? 256 : 304};
+  return {
+      .identity = {DeviceKind::sim, "simulated " + arch, fmt::format("pa-repro {}", version()), {}},
+      .chip = nominal_chip(arch)};
 }
 
 sim::Options options_for(const SimOptions& asked) {
@@ -49,52 +47,58 @@ sim::Options options_for(const SimOptions& asked) {
   return options;
 }
 
+/// What a record says of a stop that is the kernel's doing.
+struct StopMeaning {
+  Kind stop;
+  Verdict verdict;
+  Fault::Kind fault;
+  const char* reason;  ///< Where the simulator gives none.
+  std::optional<Mismatch::Kind> mismatch = std::nullopt;
+};
+
+constexpr auto stop_meanings = std::to_array<StopMeaning>({
+    {Kind::memory_fault, Verdict::crash, Fault::Kind::memory, "memory fault"},
+    {Kind::illegal_instruction, Verdict::crash, Fault::Kind::illegal_instruction,
+     "illegal instruction"},
+    {Kind::trap, Verdict::crash, Fault::Kind::trap, "trap"},
+    {Kind::out_of_budget, Verdict::hang, Fault::Kind::budget, "a workgroup did not finish"},
+    {Kind::lds_race, Verdict::wrong, Fault::Kind::lds_race, "race on LDS", Mismatch::Kind::race},
+    {Kind::lds_range, Verdict::crash, Fault::Kind::lds_range, "LDS access out of range"},
+    {Kind::stuck_barrier, Verdict::hang, Fault::Kind::barrier, "a barrier can never complete"},
+    {Kind::read_only_write, Verdict::wrong, Fault::Kind::read_only, "write to an input",
+     Mismatch::Kind::clobbered},
+});
+
 Failure failure_of(const sim::Stop& stop, const sim::Options& options) {
   const std::string pc = fmt::format("{:#x}", stop.pc);
-  Failure failure{.reason = stop.detail,
-                  .fault = {.pc = pc,
-                            .instruction = stop.instruction,
-                            .workgroup = stop.workgroup,
-                            .wave = stop.wave,
-                            .lane = stop.lane,
-                            .trace = stop.trace}};
-  const auto as = [&](Verdict verdict, const char* kind, const char* plain_reason) {
-    failure.verdict = verdict;
-    failure.fault.kind = kind;
-    if (failure.reason.empty()) failure.reason = plain_reason;
-    return failure;
-  };
+  if (stop.kind == Kind::deadline) {
+    throw ToolError("sim did not finish within --timeout; a slow host says nothing of the kernel");
+  }
+  const auto* meaning = std::ranges::find(stop_meanings, stop.kind, &StopMeaning::stop);
+  if (meaning == stop_meanings.end()) {
+    throw ToolError("sim cannot run {} at pc {}{}{}", stop.instruction, pc,
+                    stop.detail.empty() ? "" : ": ", stop.detail);
+  }
+  Failure failure{.verdict = meaning->verdict,
+                  .reason = stop.detail.empty() ? meaning->reason : stop.detail,
+                  .fault = Fault{.kind = meaning->fault,
+                                 .pc = pc,
+                                 .instruction = stop.instruction,
+                                 .workgroup = stop.workgroup,
+                                 .wave = stop.wave,
+                                 .lane = stop.lane,
+                                 .trace = stop.trace}};
+  if (meaning->mismatch) failure.mismatch = Mismatch{.kind = *meaning->mismatch};
+  if (stop.kind == Kind::out_of_budget) {
+    failure.reason = fmt::format("{} in {} instructions", meaning->reason,
+                                 with_commas(static_cast<int64_t>(options.instruction_budget)));
+  }
   if (stop.kind == Kind::memory_fault || stop.kind == Kind::read_only_write) {
+    const bool is_write = stop.is_write || stop.kind == Kind::read_only_write;
+    failure.fault->access = is_write ? Fault::Access::write : Fault::Access::read;
     failure.address = stop.address;
-    failure.fault.access = stop.is_write || stop.kind == Kind::read_only_write ? "write" : "read";
   }
-  switch (stop.kind) {
-    case Kind::memory_fault:
-      return as(Verdict::crash, "memory", "memory fault");
-    case Kind::illegal_instruction:
-      return as(Verdict::crash, "illegal-instruction", "illegal instruction");
-    case Kind::trap:
-      return as(Verdict::crash, "trap", "trap");
-    case Kind::lds_range:
-      return as(Verdict::crash, "lds-range", "LDS access out of range");
-    case Kind::lds_race:
-      return as(Verdict::wrong, "lds-race", "race on LDS");
-    case Kind::read_only_write:
-      return as(Verdict::wrong, "read-only", "write to an input");
-    case Kind::stuck_barrier:
-      return as(Verdict::hang, "barrier", "a barrier can never complete");
-    case Kind::out_of_budget:
-      failure.reason = fmt::format("a workgroup did not finish in {} instructions",
-                                   with_commas(static_cast<int64_t>(options.instruction_budget)));
-      return as(Verdict::hang, "budget", "");
-    case Kind::deadline:
-      throw ToolError(
-          "sim did not finish within --timeout; a slow host says nothing of the kernel");
-    case Kind::unsupported:
-      break;
-  }
-  throw ToolError("sim cannot run {} at pc {}{}{}", stop.instruction, pc,
-                  stop.detail.empty() ? "" : ": ", stop.detail);
+  return failure;
 }
 
 class SimDevice : public Device {
@@ -102,7 +106,12 @@ class SimDevice : public Device {
   explicit SimDevice(const std::string& arch) : info_(info_for(arch)) {}
 
   const DeviceInfo& info() const override { return info_; }
-  void load(const Binary& binary) override { module_.emplace(bytes_of(binary.image)); }
+
+  ModuleId load(const Binary& binary) override {
+    modules_.emplace_back(bytes_of(binary.image));
+    return modules_.size() - 1;
+  }
+
   Guards guards() override { return {}; }
 
   Block allocate(const BlockRequest& request) override {
@@ -132,7 +141,7 @@ class SimDevice : public Device {
     fill_lazily(host_view(address, size), value);
   }
 
-  LaunchResult launch(const Launch& launch, const SimOptions& asked) override {
+  LaunchResult launch(ModuleId module, const Launch& launch, const SimOptions& asked) override {
     std::vector<sim::Region> regions;
     regions.reserve(blocks_.size());
     for (const auto& [address, owned] : blocks_) {
@@ -140,23 +149,23 @@ class SimDevice : public Device {
           {owned.request.name, address, owned.memory.bytes(), owned.request.read_only});
     }
     const sim::Options options = options_for(asked);
-    const sim::Result result = module_->launch(launch.symbol,
-                                               {.grid = launch.grid,
-                                                .block = launch.block,
-                                                .dynamic_lds = launch.shared_bytes,
-                                                .arguments = launch.arguments},
-                                               regions, options);
-    LaunchResult outcome;
-    if (result.stop) outcome.failure = failure_of(*result.stop, options);
+    const sim::Result result = modules_.at(module).launch(launch.symbol,
+                                                          {.grid = launch.grid,
+                                                           .block = launch.block,
+                                                           .dynamic_lds = launch.shared_bytes,
+                                                           .arguments = launch.arguments},
+                                                          regions, options);
+    LaunchResult ended;
+    if (result.stop) ended.failure = failure_of(*result.stop, options);
     for (const sim::ClippedLoads& loads : result.clipped) {
       // Kernels clip their prefetches of the other tensors on purpose.
-      if (loads.region != "K" && loads.region != "V" && loads.region != "KV") continue;
-      outcome.hints.push_back(
+      if (!is_cache(loads.region)) continue;
+      ended.hints.push_back(
           fmt::format("loads from {} fell outside their buffer descriptor's range and gave zeros, "
                       "first at pc {:#x}",
                       loads.region, loads.pc));
     }
-    return outcome;
+    return ended;
   }
 
  private:
@@ -174,7 +183,7 @@ class SimDevice : public Device {
   }
 
   DeviceInfo info_;
-  std::optional<SimModule> module_;
+  std::vector<SimModule> modules_;
   std::map<uint64_t, Owned> blocks_;
 };
 

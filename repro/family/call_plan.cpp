@@ -1,11 +1,11 @@
 #include "repro/family/call_plan.hpp"
 
-#include <cmath>
+#include <algorithm>
 
-#include "repro/family/resolve.hpp"
+#include "repro/attention/tensor_table.hpp"
+#include "repro/case/refusal.hpp"
 #include "repro/family/scope.hpp"
 #include "repro/tensors/npy.hpp"
-#include "support/memory_limit.hpp"
 #include "support/text.hpp"
 
 namespace pa {
@@ -23,37 +23,62 @@ int64_t within(const Expression& expression, const Scope& scope, int64_t least, 
   return value;
 }
 
-Tensor make_scratch(const Scratch& scratch, const Case& c, const Scope& scope) {
-  if (!scratch.pointers.empty()) {
-    Tensor table = make_tensor(scratch.name, Element::int64, Buffer::Role::input,
-                               {std::ssize(scratch.pointers)});
-    table.buffer->pointers = scratch.pointers;
-    return table;
+std::string why_not(const Requirement& rule, const Expression& condition, const Scope& scope) {
+  if (!rule.reason.empty()) return "the kernel does not support this: " + rule.reason;
+  std::vector<std::string> facts;
+  for (const std::string& name : condition.names()) {
+    if (const auto value = scope(name))
+      facts.push_back(fmt::format("{} is {}", name, to_text(*value)));
   }
-  Dims shape;
-  for (const Expression& size : scratch.shape) shape.push_back(within(size, scope, 0, INT64_MAX));
-  const Element type =
-      scratch.dtype == "dtype" ? element_of(c.dtype) : element_named(scratch.dtype);
-  Tensor tensor = make_tensor(scratch.name, type, Buffer::Role::scratch, shape);
-  const auto bytes = tensor.buffer->bytes();
-  if (bytes.size() > memory_limit() / 2) {
-    throw ToolError("the case is larger than memory: {} alone takes {}", scratch.name,
-                    human_bytes(bytes.size()));
+  return fmt::format("the kernel needs {}, and {}", rule.that, join(facts, ", "));
+}
+
+void check_requirements(const Kernel& kernel, const Scope& scope) {
+  for (const Requirement& rule : kernel.supports().requirements) {
+    const Expression condition(rule.that, rule.origin);
+    if (condition.holds(scope)) continue;
+    throw Refusal(why_not(rule, condition, scope), kernel.names_behind(condition),
+                  condition.numbers());
   }
-  if (scratch.fill) {
-    const bool is_integer =
-        type == Element::int8 || type == Element::int32 || type == Element::int64;
+}
+
+void plan_step(const StepDescription& described, const Problem& problem, const Batch& batch,
+               const Scope& scope, CallPlan& plan) {
+  PlannedStep planned{described.step};
+  for (const HostStep::Setting& setting : planned.step->settings) {
+    planned.settings[setting.name] =
+        within(described.settings.at(setting.name), scope, setting.least, setting.most);
+  }
+  if (planned.step->specs != nullptr)
+    plan.tensors.merge(planned.step->specs(problem, batch, planned.settings));
+  plan.steps.push_back(std::move(planned));
+}
+
+Bytes element_from(const Expression& fill, Element type, const Scope& scope) {
+  Bytes element(size_of(type));
+  if (holds_integers(type)) {
     const int64_t most = INT64_MAX >> (64 - 8 * size_of(type));
-    const int64_t whole = is_integer ? within(*scratch.fill, scope, -most - 1, most) : 0;
-    const auto value = static_cast<float>(scratch.fill->real(scope));
-    for (uint64_t at = 0; at < bytes.size(); at += size_of(type)) {
-      if (is_integer) std::memcpy(&bytes[at], &whole, size_of(type));
-      if (!is_integer) encode(type, {&value, 1}, &bytes[at]);
-    }
-  } else if (c.poisons(Poison::scratch)) {
-    std::ranges::fill(bytes, nan_byte(type));
+    const int64_t value = within(fill, scope, -most - 1, most);
+    std::memcpy(element.data(), &value, element.size());
+  } else {
+    const auto value = static_cast<float>(fill.real(scope));
+    encode(type, {&value, 1}, element.data());
   }
-  return tensor;
+  return element;
+}
+
+void plan_scratch(const Scratch& scratch, const Problem& problem, const Scope& scope,
+                  CallPlan& plan) {
+  PlannedScratch planned{scratch.name, scratch.pointers};
+  TensorSpec spec = dense(Element::int64, {std::ssize(scratch.pointers)});
+  if (scratch.pointers.empty()) {
+    Dims shape;
+    for (const Expression& size : scratch.shape) shape.push_back(within(size, scope, 0, INT64_MAX));
+    spec = dense(scratch.dtype == "dtype" ? problem.q_type : element_named(scratch.dtype), shape);
+    if (scratch.fill) planned.fill = element_from(*scratch.fill, spec.type, scope);
+  }
+  plan.tensors.emplace(scratch.name, std::move(spec));
+  plan.scratch.push_back(std::move(planned));
 }
 
 /// LLVM lists this only for a kernel that uses other hidden arguments, so false proves nothing.
@@ -63,8 +88,8 @@ bool needs_shared(const KernelInfo& kernel) {
 
 /// HIP reports an oversized workgroup with the code of a trap, so nothing is left for it to refuse.
 Launch geometry_of(const LaunchDescription& description, const KernelInfo& kernel,
-                   const Scope& scope, const DeviceInfo& device) {
-  if (device.arch != "host" && (description.grid.empty() || description.block.empty())) {
+                   const Scope& scope, const Chip& chip) {
+  if (chip.arch != "host" && (description.grid.empty() || description.block.empty())) {
     throw UsageError("{}: a launch on a GPU needs grid and block", description.origin);
   }
   Launch launch{.symbol = kernel.symbol};
@@ -96,60 +121,65 @@ Launch geometry_of(const LaunchDescription& description, const KernelInfo& kerne
     throw UsageError("{}: {} uses dynamic shared memory; give its bytes as 'shared'",
                      description.origin, kernel.symbol);
   }
-  if (const int64_t lds = int64_t{kernel.lds_bytes} + launch.shared_bytes; lds > device.lds_bytes) {
+  if (const int64_t lds = int64_t{kernel.lds_bytes} + launch.shared_bytes; lds > chip.lds_bytes) {
     throw ToolError("{} needs {} bytes of LDS, and {} has {}", kernel.symbol, with_commas(lds),
-                    device.arch, with_commas(device.lds_bytes));
+                    chip.arch, with_commas(chip.lds_bytes));
   }
   return launch;
+}
+
+void plan_launches(const Kernel& kernel, const Chip& chip, const Scope& scope, CallPlan& plan) {
+  std::vector<std::string> deciding_names;
+  for (const LaunchDescription& each : kernel.description().launches) {
+    if (each.when && !each.when->holds(scope)) {
+      std::ranges::copy(kernel.names_behind(*each.when), std::back_inserter(deciding_names));
+      continue;
+    }
+    const KernelInfo info = kernel.for_launch(each, scope);
+    plan.launches.push_back(
+        {geometry_of(each, info, scope, chip), lay_out_arguments(each, info, scope)});
+  }
+  if (plan.launches.empty())
+    throw Refusal("no launch of the description applies to this case", deciding_names);
+}
+
+void list_taken_tensors(const Description& description, CallPlan& plan) {
+  plan.taken = description.tensors();
+  std::erase_if(plan.taken, [&](const std::string& name) { return !plan.tensors.contains(name); });
+  for (const AttentionTensor& tensor : attention_tensors()) {
+    if (tensor.is_essential && plan.tensors.contains(tensor.name) &&
+        std::ranges::count(plan.taken, tensor.name) == 0) {
+      throw UsageError("{}: the case has the tensor {}, and no launch takes it",
+                       description.launches.front().origin, tensor.name);
+    }
+  }
+}
+
+CallPlan make_plan(const Problem& problem, const Batch& batch, const Kernel& kernel,
+                   const Chip& chip) {
+  const Description& description = kernel.description();
+  CallPlan plan{.tensors = tensor_specs(problem, batch)};
+  const Scope scope = scope_of(problem, batch, plan.tensors, kernel, chip);
+  check_requirements(kernel, scope);
+  for (const StepDescription& step : description.steps)
+    plan_step(step, problem, batch, scope, plan);
+  for (const Scratch& scratch : description.scratch) {
+    if (!scratch.when || scratch.when->holds(scope)) plan_scratch(scratch, problem, scope, plan);
+  }
+  plan_launches(kernel, chip, scope, plan);
+  list_taken_tensors(description, plan);
+  return plan;
 }
 
 }  // namespace
 
-CallPlan plan_call(Call& call, const Kernel& kernel, const Supports& supports,
-                   const DeviceInfo& device) {
-  const Description& description = kernel.description();
-  const Scope scope = scope_of(call, kernel, device);
-  check_requirements(supports, scope);
-
-  CallPlan plan;
-  if (description.work_list)
-    plan.work_list.emplace(call, within(*description.work_list, scope, 1, 1 << 20));
-  for (const Scratch& scratch : description.scratch) {
-    if (!scratch.when || scratch.when->holds(scope))
-      call.tensors[scratch.name] = make_scratch(scratch, call.c, scope);
+CallPlan plan_call(const Problem& problem, int64_t call, const Kernel& kernel, const Chip& chip) {
+  try {
+    return make_plan(problem, problem.batch(call), kernel, chip);
+  } catch (const UsageError& error) {
+    if (!kernel.has_built_in_description()) throw;
+    throw ToolError("the built-in description does not fit: {}", error.what());
   }
-  for (const LaunchDescription& each : description.launches) {
-    if (each.when && !each.when->holds(scope)) continue;
-    const KernelInfo info = kernel.for_launch(each, scope);
-    plan.launches.push_back(
-        {geometry_of(each, info, scope, device), lay_out_arguments(each, info, scope)});
-  }
-  if (plan.launches.empty()) throw Unsupported("no launch of the description applies to this case");
-  for (const std::string& name : description.tensors()) {
-    if (call.tensors.contains(name)) plan.tensors[name] = call.tensors.at(name);
-  }
-  // A kernel could derive the other tensors, but without one of these it can only be wrong.
-  for (const char* name : {"O", "k_scale", "v_scale", "sinks"}) {
-    if (call.tensors.contains(name) && !plan.tensors.contains(name)) {
-      throw UsageError("{}: the case has the tensor {}, and no launch takes it",
-                       description.launches.front().origin, name);
-    }
-  }
-  return plan;
-}
-
-Launch with_addresses(const PlannedLaunch& planned, const Tensors& tensors,
-                      const DeviceTensors& on_device) {
-  Launch launch = planned.launch;
-  launch.arguments.resize(planned.arguments.size);
-  for (const Slot& slot : planned.arguments.slots) {
-    std::ranges::copy(slot.bytes, &launch.arguments[slot.offset]);
-    if (const auto found = tensors.find(slot.tensor); found != tensors.end()) {
-      const uint64_t address = on_device.address_of(found->second);
-      std::memcpy(&launch.arguments[slot.offset], &address, sizeof address);
-    }
-  }
-  return launch;
 }
 
 std::string plan_text(const CallPlan& plan) {
@@ -162,9 +192,8 @@ std::string plan_text(const CallPlan& plan) {
     for (const Slot& slot : arguments.slots) {
       std::string value = slot.tensor.empty() ? slot.text : "null";
       if (const auto found = plan.tensors.find(slot.tensor); found != plan.tensors.end()) {
-        value =
-            fmt::format("{}  {} {}, strides {}", slot.tensor, element_name(found->second.type()),
-                        shape_text(found->second.shape), shape_text(found->second.strides));
+        value = fmt::format("{}  {} {}, strides {}", slot.tensor, element_name(found->second.type),
+                            shape_text(found->second.shape), shape_text(found->second.strides));
       }
       text += fmt::format("  {:>5}  {:<10} {}\n", slot.offset, slot.label, value);
     }

@@ -1,14 +1,25 @@
-// One call's launches, worked out from the description and checked before anything runs.
+// One call's host steps, tensors and launches, worked out from the description and checked before
+// anything is allocated.
 #pragma once
 
-#include <optional>
-
-#include "repro/device/device_tensors.hpp"
-#include "repro/family/aiter_work_list.hpp"
+#include "repro/device/chip.hpp"
+#include "repro/device/launch.hpp"
 #include "repro/family/arguments.hpp"
+#include "repro/family/host_step.hpp"
 #include "repro/family/kernel.hpp"
 
 namespace pa {
+
+struct PlannedStep {
+  const HostStep* step = nullptr;
+  StepSettings settings;
+};
+
+struct PlannedScratch {
+  std::string name;
+  std::vector<std::string> pointers;  ///< Tensors whose addresses it holds.
+  Bytes fill;  ///< One element; empty when the content is not to be relied on.
+};
 
 struct PlannedLaunch {
   Launch launch;  ///< Without its arguments.
@@ -16,20 +27,16 @@ struct PlannedLaunch {
 };
 
 struct CallPlan {
+  std::vector<PlannedStep> steps;
+  std::vector<PlannedScratch> scratch;
   std::vector<PlannedLaunch> launches;
-  Tensors tensors;  ///< Those that the launches take.
-  std::optional<WorkList> work_list;
+  TensorSpecs tensors;             ///< The problem's, the steps' and the scratch.
+  std::vector<std::string> taken;  ///< Those of them that the launches take.
 };
 
-/// Adds the description's own tensors to `call`. Throws Unsupported when a requirement fails or the
-/// grid is too large, ToolError when the binary does not fit the chip, and UsageError when the
-/// description does not fit the binary.
-CallPlan plan_call(Call& call, const Kernel& kernel, const Supports& supports,
-                   const DeviceInfo& device);
-
-/// The launch, with the addresses that its tensors have now. One that the case lacks is null.
-Launch with_addresses(const PlannedLaunch& planned, const Tensors& tensors,
-                      const DeviceTensors& on_device);
+/// Throws Unsupported when a requirement fails or the grid is too large, ToolError when the binary
+/// does not fit the chip, and UsageError when the user's description does not fit the binary.
+CallPlan plan_call(const Problem& problem, int64_t call, const Kernel& kernel, const Chip& chip);
 
 /// What `--dry-run` prints.
 std::string plan_text(const CallPlan& plan);

@@ -1,257 +1,11 @@
 #include "repro/family/description.hpp"
 
 #include <algorithm>
-#include <bit>
 
-#include "repro/case/spelling.hpp"
-#include "repro/family/resolve.hpp"
-#include "repro/family/toml_table.hpp"
 #include "support/regex.hpp"
 
 namespace pa {
 namespace {
-
-constexpr auto scalar_types = std::to_array<ScalarType>({{"i8", 1, false, true},
-                                                         {"u8", 1, false, false},
-                                                         {"i16", 2, false, true},
-                                                         {"u16", 2, false, false},
-                                                         {"i32", 4, false, true},
-                                                         {"u32", 4, false, false},
-                                                         {"i64", 8, false, true},
-                                                         {"u64", 8, false, false},
-                                                         {"f32", 4, true, true},
-                                                         {"f64", 8, true, true}});
-
-const std::vector<std::string> index_tensors{"block_table", "context_lens", "qo_indptr",
-                                             "kv_indptr",   "kv_indices",   "causal"};
-const std::vector<std::string> work_list_tensors{"work_indptr", "work_info", "split_out",
-                                                 "split_log_sum"};
-const std::vector<std::string> supports_keys{"dtype",  "kv-dtype", "kv-layout", "kv-scale",
-                                             "causal", "features", "require"};
-
-Expression expression_of(const toml::node& node) { return {text_of(node), origin_of(node)}; }
-
-std::optional<Expression> optional_expression(const toml::node* node) {
-  return node != nullptr ? std::optional(expression_of(*node)) : std::nullopt;
-}
-
-std::vector<Expression> expressions_of(const toml::node& node, size_t most) {
-  std::vector<Expression> result;
-  for (const toml::node* item : items_of(&node)) result.push_back(expression_of(*item));
-  if (result.empty() || result.size() > most) {
-    throw UsageError("{}: expected 1 to {} values", origin_of(node), most);
-  }
-  return result;
-}
-
-std::string pattern_of(const toml::node& node) {
-  std::string pattern = text_of(node);
-  at_node(node, [&] { return regex_search(pattern, ""); });
-  return pattern;
-}
-
-template <class Enum>
-std::optional<std::vector<Enum>> choices_of(const toml::node* node) {
-  if (node == nullptr) return std::nullopt;
-  std::vector<Enum> result;
-  for (const toml::node* item : items_of(node)) {
-    const std::string word = text_of(*item);
-    result.push_back(at_node(*item, [&] { return parse_enum<Enum>(word); }));
-    // Only a type can be `auto`, which means "as Q". For the rest, the description is what says.
-    if (!std::is_same_v<Enum, DType> && name_of(result.back()) == "auto") {
-      throw UsageError("{}: list what the kernel takes, not auto", origin_of(*item));
-    }
-  }
-  if (result.empty() && !std::is_same_v<Enum, Feature>) {
-    throw UsageError("{}: the list is empty, so no case could run", origin_of(*node));
-  }
-  return result;
-}
-
-Supports read_supports(const TomlTable& table) {
-  Supports supports{choices_of<DType>(table.find("dtype")),
-                    choices_of<DType>(table.find("kv-dtype")),
-                    choices_of<KvLayout>(table.find("kv-layout")),
-                    choices_of<KvScale>(table.find("kv-scale")),
-                    choices_of<Causal>(table.find("causal")),
-                    choices_of<Feature>(table.find("features")),
-                    {}};
-  for (const toml::node* item : items_of(table.find("require"))) {
-    if (item->is_table()) {
-      const TomlTable rule(*item, {"that", "reason"});
-      supports.requirements.push_back(
-          {text_of(rule.at("that")), rule.text("reason"), origin_of(*item)});
-    } else {
-      supports.requirements.push_back({text_of(*item), "", origin_of(*item)});
-    }
-  }
-  return supports;
-}
-
-class Reader {
- public:
-  Description read(const toml::table& document) {
-    const TomlTable top(document, {"name", "match", "alignment", "int64", "work-list", "supports",
-                                   "variant", "let", "scratch", "launch"});
-    result_.name = top.text("name");
-    read_match(top.find("match"));
-    read_memory(top);
-    result_.supports = read_supports(TomlTable(top.at("supports"), supports_keys));
-    result_.supports.origin = origin_of(top.at("supports"));
-    require_family_lists();
-    auto variant_keys = supports_keys;
-    variant_keys.emplace_back("symbol");
-    for (const toml::node* item : items_of(top.find("variant"))) {
-      const TomlTable variant(*item, variant_keys);
-      result_.variants.push_back({pattern_of(variant.at("symbol")), read_supports(variant)});
-    }
-    for (const auto& [name, value] : entries_of(top.find("let"))) {
-      result_.lets.emplace(name, expression_of(*value));
-    }
-    for (const auto& [name, value] : entries_of(top.find("scratch"))) read_scratch(name, *value);
-    for (const toml::node* item : items_of(&top.at("launch"))) read_launch(*item);
-    if (result_.launches.empty()) throw UsageError("{}: no launch", origin_of(top.at("launch")));
-    return std::move(result_);
-  }
-
- private:
-  void read_match(const toml::node* node) {
-    if (node == nullptr) return;
-    const TomlTable match(*node, {"symbol", "arguments"});
-    if (const toml::node* symbol = match.find("symbol")) result_.match_symbol = pattern_of(*symbol);
-    result_.match_arguments = match.texts("arguments");
-  }
-
-  void read_memory(const TomlTable& top) {
-    if (const toml::node* node = top.find("alignment")) {
-      result_.alignment = node->value_or<int64_t>(0);
-      if (result_.alignment > 256 ||
-          !std::has_single_bit(static_cast<uint64_t>(result_.alignment)) || result_.alignment < 1) {
-        throw UsageError("{}: alignment is a power of two up to 256", origin_of(*node));
-      }
-    }
-    for (const toml::node* item : items_of(top.find("int64"))) {
-      result_.int64_tensors.push_back(one_of(*item, index_tensors));
-    }
-    result_.work_list = optional_expression(top.find("work-list"));
-    if (result_.work_list) {
-      tensors_.insert(tensors_.end(), work_list_tensors.begin(), work_list_tensors.end());
-    }
-  }
-
-  /// A guess at a type or a layout would turn into a false WRONG.
-  void require_family_lists() const {
-    const Supports& supports = result_.supports;
-    if (!supports.dtypes || !supports.kv_dtypes || !supports.kv_layouts) {
-      throw UsageError("{}: [supports] needs dtype, kv-dtype and kv-layout", supports.origin);
-    }
-  }
-
-  static std::string one_of(const toml::node& node, const std::vector<std::string>& names) {
-    std::string word = text_of(node);
-    if (std::ranges::count(names, word) > 0) return word;
-    throw UsageError("{}: '{}' is not one of {}{}", origin_of(node), word, join(names, ", "),
-                     suggestion(word, names));
-  }
-
-  void read_scratch(std::string_view name, const toml::node& node) {
-    if (std::ranges::count(tensors_, name) > 0 || name == "KV" || name == "zeros") {
-      throw UsageError("{}: the name {} is taken", origin_of(node), name);
-    }
-    const TomlTable table(node, {"when", "dtype", "shape", "fill", "pointers"});
-    Scratch scratch{.name = std::string(name), .when = optional_expression(table.find("when"))};
-    for (const toml::node* item : items_of(table.find("pointers"))) {
-      scratch.pointers.push_back(one_of(*item, tensors_));
-    }
-    if (scratch.pointers.empty()) {
-      scratch.dtype =
-          one_of(table.at("dtype"), {"dtype", "bf16", "fp16", "fp32", "int8", "int32", "int64"});
-      scratch.shape = expressions_of(table.at("shape"), 8);
-      scratch.fill = optional_expression(table.find("fill"));
-    } else if (table.find("dtype") != nullptr || table.find("shape") != nullptr ||
-               table.find("fill") != nullptr) {
-      throw UsageError("{}: a table of pointers has no dtype, shape or fill", origin_of(node));
-    }
-    tensors_.emplace_back(name);
-    result_.scratch.push_back(std::move(scratch));
-  }
-
-  Argument read_argument(const toml::node& node, bool may_nest) const {
-    Argument argument{.origin = origin_of(node)};
-    if (node.is_array() && may_nest) {
-      if (node.as_array()->empty()) throw UsageError("{}: the struct is empty", argument.origin);
-      argument.kind = Argument::Kind::structure;
-      for (const toml::node* item : items_of(&node)) {
-        argument.members.push_back(read_argument(*item, false));
-      }
-      return argument;
-    }
-    const std::string text = text_of(node);
-    if (text == "zeros" && may_nest) return argument;
-    const size_t colon = text.find(':');
-    const auto* type = std::ranges::find(
-        scalar_types, trim(std::string_view(text).substr(0, colon)), &ScalarType::name);
-    if (colon != std::string::npos) {
-      if (type == scalar_types.end()) {
-        throw UsageError("{}: the type in '{}' is not one of i8 to i64, u8 to u64, f32 and f64",
-                         argument.origin, text);
-      }
-      argument.kind = Argument::Kind::scalar;
-      argument.type = *type;
-      argument.value.emplace(trim(std::string_view(text).substr(colon + 1)), argument.origin);
-      return argument;
-    }
-    if (std::ranges::count(tensors_, text) == 0) {
-      throw UsageError(
-          "{}: '{}' is neither a tensor nor a typed value such as \"i32: bs\" or \"f32: 0.5\"{}",
-          argument.origin, text, suggestion(text, tensors_));
-    }
-    argument.kind = Argument::Kind::tensor;
-    argument.tensor = text;
-    return argument;
-  }
-
-  void read_launch(const toml::node& node) {
-    const TomlTable table(node, {"when", "symbol", "grid", "block", "shared", "args"});
-    LaunchDescription launch{.origin = origin_of(node),
-                             .when = optional_expression(table.find("when")),
-                             .symbol = table.text("symbol"),
-                             .shared = optional_expression(table.find("shared"))};
-    if (const toml::node* grid = table.find("grid")) launch.grid = expressions_of(*grid, 3);
-    if (const toml::node* block = table.find("block")) launch.block = expressions_of(*block, 3);
-    const toml::node& arguments = table.at("args");
-    if (arguments.is_table()) {
-      for (const auto& [name, value] : table_of(arguments)) {
-        if (!name.str().starts_with("0x")) {
-          launch.by_name.emplace(name.str(), read_argument(value, true));
-          continue;
-        }
-        const std::string key(name.str());
-        const int64_t offset = at_node(value, [&] { return parse_integer(key); });
-        if (offset < 0 || offset > 0xffff)
-          throw UsageError("{}: an offset is at most 0xffff", origin_of(value));
-        if (!launch.by_offset.emplace(offset, read_argument(value, true)).second) {
-          throw UsageError("{}: the offset {:#x} is given twice", origin_of(value), offset);
-        }
-      }
-      if (!launch.by_name.empty() && !launch.by_offset.empty()) {
-        throw UsageError("{}: give args by name or by offset, not both", origin_of(arguments));
-      }
-    } else {
-      for (const toml::node* item : items_of(&arguments)) {
-        launch.by_position.push_back(read_argument(*item, true));
-      }
-    }
-    result_.launches.push_back(std::move(launch));
-  }
-
-  Description result_;
-  std::vector<std::string> tensors_ = [] {
-    auto names = tensor_names();
-    names.emplace_back("null");
-    return names;
-  }();
-};
 
 void collect_tensors(const Argument& argument, std::vector<std::string>& names) {
   if (argument.kind == Argument::Kind::tensor) names.push_back(argument.tensor);
@@ -268,6 +22,17 @@ bool Description::matches(const KernelInfo& kernel) const {
          regex_search(match_symbol, kernel.symbol).has_value();
 }
 
+std::vector<std::string> Description::unknown_arguments(const KernelInfo& kernel) const {
+  const auto& known = launches.front().by_name;
+  std::vector<std::string> names;
+  if (known.empty()) return names;
+  for (const KernelArgument& argument : kernel.arguments) {
+    if (!argument.name.empty() && !argument.is_hidden() && !known.contains(argument.name))
+      names.push_back(argument.name);
+  }
+  return names;
+}
+
 std::vector<std::string> Description::tensors() const {
   std::vector<std::string> names;
   for (const LaunchDescription& launch : launches) {
@@ -279,16 +44,6 @@ std::vector<std::string> Description::tensors() const {
     names.insert(names.end(), each.pointers.begin(), each.pointers.end());
   }
   return names;
-}
-
-Description parse_description(std::string_view text, const std::string& file) {
-  try {
-    Description description = Reader().read(toml::parse(text, file));
-    if (description.name.empty()) description.name = file;
-    return description;
-  } catch (const toml::parse_error& error) {
-    throw UsageError("{}:{}: {}", file, error.source().begin.line, error.description());
-  }
 }
 
 }  // namespace pa

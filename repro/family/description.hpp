@@ -1,7 +1,6 @@
 // How to launch a family of binaries, as data. docs/descriptions.md gives the file format.
 #pragma once
 
-#include <array>
 #include <map>
 #include <optional>
 #include <string>
@@ -9,47 +8,10 @@
 #include <vector>
 
 #include "repro/binary/kernel_info.hpp"
-#include "repro/case/case.hpp"
 #include "repro/family/expression.hpp"
+#include "repro/family/supports.hpp"
 
 namespace pa {
-
-/// What a case may ask for only where a description lists it.
-enum class Feature {
-  prefill,
-  ragged_qlen,
-  q_stride,
-  non_causal_seqs,
-  window,
-  soft_cap,
-  alibi,
-  sinks,
-  kv_splits,
-};
-
-struct Requirement {
-  std::string that;  ///< An expression, once `$1` to `$9` have been replaced.
-  std::string reason;
-  std::string origin;
-};
-
-/// In a variant, a list that is given replaces the family's, and requirements add up.
-struct Supports {
-  std::optional<std::vector<DType>> dtypes;
-  std::optional<std::vector<DType>> kv_dtypes;
-  std::optional<std::vector<KvLayout>> kv_layouts;
-  std::optional<std::vector<KvScale>> kv_scales;
-  std::optional<std::vector<Causal>> causal;
-  std::optional<std::vector<Feature>> features;
-  std::vector<Requirement> requirements;
-  std::string origin;
-};
-
-/// Narrower limits for the binaries whose symbol matches.
-struct Variant {
-  std::string symbol;  ///< A POSIX extended regular expression.
-  Supports supports;
-};
 
 struct ScalarType {
   std::string_view name;
@@ -91,14 +53,20 @@ struct Scratch {
   std::vector<std::string> pointers;
 };
 
+struct HostStep;
+
+struct StepDescription {
+  const HostStep* step = nullptr;
+  std::map<std::string, Expression> settings;
+};
+
 struct Description {
   std::string name;
   std::string match_symbol;
   std::vector<std::string> match_arguments;
   int64_t alignment = 16;
   std::vector<std::string> int64_tensors;
-  /// For a persistent kernel that takes AITER's work lists: how many workgroups share the work.
-  std::optional<Expression> work_list;
+  std::vector<StepDescription> steps;
   Supports supports;
   std::vector<Variant> variants;
   std::map<std::string, Expression> lets;
@@ -107,6 +75,8 @@ struct Description {
 
   /// True when `[match]` says that this description is for `kernel`.
   bool matches(const KernelInfo& kernel) const;
+  /// The named arguments of `kernel` that its first launch, if that goes by name, does not have.
+  std::vector<std::string> unknown_arguments(const KernelInfo& kernel) const;
   /// The tensors that its launches take.
   std::vector<std::string> tensors() const;
 };

@@ -43,7 +43,7 @@ Value checked(double value) {
   return value;
 }
 
-Value checked(bool value) { return int64_t{value ? 1 : 0}; }
+Value checked(bool value) { return truth_value(value); }
 
 /// `operation` on two integers when both are, else on two floats.
 template <class Operation>
@@ -175,6 +175,12 @@ void collect_names(const Node& node, std::vector<std::string>& names) {
   for (const Node& operand : node.operands) collect_names(operand, names);
 }
 
+void collect_numbers(const Node& node, std::vector<int64_t>& numbers) {
+  if (node.kind == Node::Kind::literal && is_integer(node.value))
+    numbers.push_back(std::get<int64_t>(node.value));
+  for (const Node& operand : node.operands) collect_numbers(operand, numbers);
+}
+
 }  // namespace
 
 /// Runs `step`, and says where the expression is from if it fails.
@@ -207,6 +213,12 @@ double Expression::real(const Scope& scope) const {
 std::vector<std::string> Expression::names() const {
   std::vector<std::string> result;
   collect_names(*root_, result);
+  return result;
+}
+
+std::vector<int64_t> Expression::numbers() const {
+  std::vector<int64_t> result;
+  collect_numbers(*root_, result);
   return result;
 }
 

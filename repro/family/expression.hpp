@@ -15,6 +15,8 @@ namespace pa {
 
 using Value = std::variant<int64_t, double, std::string>;
 
+inline Value truth_value(bool truth) { return int64_t{truth ? 1 : 0}; }
+
 /// The value of a name, or nothing when it is unknown. A function that the language lacks is asked
 /// for with its one argument, as in "has_argument(QTP)".
 using Scope = std::function<std::optional<Value>(const std::string& name)>;
@@ -34,6 +36,8 @@ class Expression {
   const std::string& origin() const { return origin_; }
   /// The names that it reads, in order of first use.
   std::vector<std::string> names() const;
+  /// The whole numbers that are written in it.
+  std::vector<int64_t> numbers() const;
 
   /// A literal, a name, or an operator or function with its operands.
   struct Node {

@@ -4,8 +4,8 @@
 #include <array>
 #include <cctype>
 
-#include "repro/case/spelling.hpp"
 #include "support/errors.hpp"
+#include "support/numbers.hpp"
 
 namespace pa {
 namespace {

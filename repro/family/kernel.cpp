@@ -1,10 +1,11 @@
 #include "repro/family/kernel.hpp"
 
 #include <algorithm>
+#include <set>
 
-#include "kernels/embedded.hpp"
+#include "repro/case/refusal.hpp"
+#include "repro/family/families.hpp"
 #include "support/errors.hpp"
-#include "support/files.hpp"
 #include "support/text.hpp"
 
 namespace pa {
@@ -12,13 +13,14 @@ namespace {
 
 bool is_template(const std::string& symbol) { return symbol.find('{') != std::string::npos; }
 
-/// Replaces each `{expression}` with its value.
-std::string expand(std::string text, const std::string& origin, const Scope& scope) {
+/// Replaces each `{expression}` with its value, and adds the expression to `used`.
+std::string expand(std::string text, const std::string& origin, const Scope& scope,
+                   std::vector<Expression>& used) {
   for (size_t open = text.find('{'); open != std::string::npos; open = text.find('{', open)) {
     const size_t close = text.find('}', open);
     if (close == std::string::npos) throw UsageError("{}: the symbol has a {{ with no }}", origin);
-    const std::string value =
-        to_text(Expression(text.substr(open + 1, close - open - 1), origin).value(scope));
+    used.emplace_back(text.substr(open + 1, close - open - 1), origin);
+    const std::string value = to_text(used.back().value(scope));
     text.replace(open, close - open + 1, value);
     open += value.size();
   }
@@ -32,21 +34,24 @@ std::string some_symbols(const std::vector<const KernelInfo*>& kernels) {
   return join(names, ", ") + (kernels.size() > most ? " and more, which --inspect lists" : "");
 }
 
-}  // namespace
-
-const Description* family_of(const KernelInfo& kernel) {
-  static const auto families = [] {
-    std::vector<Description> all;
-    for (const EmbeddedFile& file : embedded_files()) {
-      if (file.name.ends_with(".toml"))
-        all.push_back(parse_description(file.content, std::string(file.name)));
-    }
-    return all;
-  }();
-  const auto found =
-      std::ranges::find_if(families, [&](const Description& each) { return each.matches(kernel); });
-  return found == families.end() ? nullptr : &*found;
+const Description& family_in(const Binary& binary, const std::string& symbol) {
+  const auto candidates = kernels_named(binary, symbol);
+  if (candidates.empty()) only_kernel(binary, candidates, symbol);
+  std::set<const Description*> families;
+  std::string doubt;
+  for (const KernelInfo* each : candidates) {
+    const Recognition found = recognise(*each);
+    if (found.family != nullptr) families.insert(found.family);
+    if (!found.doubt.empty()) doubt = " (" + found.doubt + ")";
+  }
+  if (families.size() > 1) only_kernel(binary, candidates, symbol);
+  if (families.size() == 1) return **families.begin();
+  throw ToolError(
+      "{} is of no known family{}; describe it with --abi FILE, which --draft can start",
+      some_symbols(candidates), doubt);
 }
+
+}  // namespace
 
 std::vector<const KernelInfo*> kernels_named(const Binary& binary, const std::string& name) {
   std::vector<const KernelInfo*> found;
@@ -67,36 +72,27 @@ const KernelInfo& only_kernel(const Binary& binary, const std::vector<const Kern
                   some_symbols(kernels_named(binary, "")));
 }
 
-Kernel::Kernel(Binary binary, const Case& c) : binary_(std::move(binary)) {
-  choose_description(c);
-  symbol_ = c.symbol.empty() ? description_.launches.front().symbol : c.symbol;
-  if (is_template(symbol_) || (binary_.kernels.empty() && !symbol_.empty())) return;
-  auto found = c.symbol.empty() ? described_as(symbol_) : kernels_named(binary_, symbol_);
-  if (symbol_.empty())
+Kernel::Kernel(const Binary& binary, const std::string& file_name, const Description* own,
+               const std::string& symbol)
+    : binary_(binary),
+      description_(own != nullptr ? *own : family_in(binary, symbol)),
+      is_built_in_(own == nullptr),
+      symbol_(choose_symbol(symbol)),
+      supports_(narrowed(description_.supports, description_.variants, symbol_, file_name)) {}
+
+std::string Kernel::choose_symbol(const std::string& typed) const {
+  const std::string& wanted = typed.empty() ? description_.launches.front().symbol : typed;
+  if (is_template(wanted) || (binary_.kernels.empty() && !wanted.empty())) return wanted;
+  auto found = typed.empty() ? described_as(wanted) : kernels_named(binary_, wanted);
+  if (wanted.empty()) {
     std::erase_if(found, [&](const KernelInfo* each) { return !description_.matches(*each); });
-  const KernelInfo& chosen = only_kernel(binary_, found, symbol_);
+  }
+  const KernelInfo& chosen = only_kernel(binary_, found, wanted);
   if (!description_.matches(chosen)) {
     throw UsageError("{} is not for {}: its [match] does not fit", description_.name,
                      chosen.symbol);
   }
-  symbol_ = chosen.symbol;
-}
-
-void Kernel::choose_description(const Case& c) {
-  if (!c.abi.empty()) {
-    description_ = parse_description(read_text_file(c.abi), c.abi);
-    return;
-  }
-  const auto candidates = kernels_named(binary_, c.symbol);
-  if (candidates.empty()) only_kernel(binary_, candidates, c.symbol);
-  for (const KernelInfo* each : candidates) {
-    if (const Description* family = family_of(*each)) {
-      description_ = *family;
-      return;
-    }
-  }
-  throw ToolError("{} is of no known family; describe it with --abi FILE, which --draft can start",
-                  some_symbols(candidates));
+  return chosen.symbol;
 }
 
 /// Part of a name will do only where it is mangled, and so marks where each word ends. Otherwise a
@@ -112,17 +108,44 @@ std::vector<const KernelInfo*> Kernel::described_as(const std::string& name) con
 KernelInfo Kernel::for_launch(const LaunchDescription& launch, const Scope& scope) const {
   const bool is_first = &launch == &description_.launches.front();
   const std::string& pattern = is_first || launch.symbol.empty() ? symbol_ : launch.symbol;
-  const std::string name = expand(pattern, launch.origin, scope);
+  std::vector<Expression> parts;
+  const std::string name = expand(pattern, launch.origin, scope, parts);
   if (binary_.kernels.empty()) return {.symbol = name, .lists_arguments = false};
   const auto found = described_as(name);
-  if (found.empty() && is_template(pattern)) throw Unsupported("the binary has no kernel {}", name);
+  if (found.empty() && !parts.empty()) {
+    std::vector<std::string> names;
+    for (const Expression& part : parts)
+      std::ranges::copy(names_behind(part), std::back_inserter(names));
+    throw Refusal("the binary has no kernel " + name, names);
+  }
   return only_kernel(binary_, found, name);
 }
 
-bool Kernel::has_argument(std::string_view name) const {
+std::vector<std::string> Kernel::what_it_takes() const {
+  return phrases_of(supports_, [this](const std::string& name) { return fact(name); });
+}
+
+std::optional<Value> Kernel::fact(const std::string& name) const {
+  const size_t open = name.find('(');
+  if (open == std::string::npos) return std::nullopt;
+  const std::string word = name.substr(open + 1, name.size() - open - 2);
+  if (name.starts_with("in_symbol(")) return truth_value(symbol_.find(word) != std::string::npos);
+  if (!name.starts_with("has_argument(")) return std::nullopt;
   const auto found = described_as(symbol_);
-  return found.size() == 1 &&
-         std::ranges::count(found[0]->arguments, name, &KernelArgument::name) > 0;
+  return truth_value(found.size() == 1 &&
+                     std::ranges::count(found[0]->arguments, word, &KernelArgument::name) > 0);
+}
+
+std::vector<std::string> Kernel::names_behind(const Expression& expression) const {
+  std::vector<std::string> names = expression.names();
+  for (size_t i = 0; i < names.size(); ++i) {
+    const auto let = description_.lets.find(names[i]);
+    if (let == description_.lets.end()) continue;
+    for (const std::string& name : let->second.names()) {
+      if (std::ranges::count(names, name) == 0) names.push_back(name);
+    }
+  }
+  return names;
 }
 
 }  // namespace pa

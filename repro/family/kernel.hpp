@@ -6,9 +6,6 @@
 
 namespace pa {
 
-/// The built-in description whose `[match]` fits `kernel`, or null.
-const Description* family_of(const KernelInfo& kernel);
-
 /// The kernel called `name`, or else those with `name` in their symbol.
 std::vector<const KernelInfo*> kernels_named(const Binary& binary, const std::string& name);
 
@@ -18,27 +15,42 @@ const KernelInfo& only_kernel(const Binary& binary, const std::vector<const Kern
 
 class Kernel {
  public:
-  /// Takes the description from `--abi`, else the built-in one that matches. Throws ToolError when
-  /// there is none, or when the binary has several kernels and nothing says which.
-  Kernel(Binary binary, const Case& c);
+  /// `own` is the description of `--abi`, or null for the built-in one that matches. Throws
+  /// ToolError when there is none, or when the binary has several kernels and nothing says which.
+  /// Keeps references to `binary` and `own`.
+  Kernel(const Binary& binary, const std::string& file_name, const Description* own,
+         const std::string& symbol);
 
   const Binary& binary() const { return binary_; }
   const Description& description() const { return description_; }
+  bool has_built_in_description() const { return is_built_in_; }
   /// That of the first launch. It may still hold `{expressions}`.
   const std::string& symbol() const { return symbol_; }
 
-  /// The kernel that a launch runs for the case in `scope`.
+  /// The description's, narrowed by the variants that match.
+  const Supports& supports() const { return supports_; }
+  /// The same, in phrases for people.
+  std::vector<std::string> what_it_takes() const;
+
+  /// The value of a name that the binary alone decides, such as "has_argument(QTP)".
+  std::optional<Value> fact(const std::string& name) const;
+  /// The names that `expression` reads, and those that their `[let]` entries do.
+  std::vector<std::string> names_behind(const Expression& expression) const;
+
+  /// The kernel that a launch runs for the case in `scope`. Throws Refusal when the binary lacks
+  /// the one that a template names.
   KernelInfo for_launch(const LaunchDescription& launch, const Scope& scope) const;
-  bool has_argument(std::string_view name) const;
 
  private:
-  void choose_description(const Case& c);
+  std::string choose_symbol(const std::string& typed) const;
   /// The kernels that a description's `symbol` can mean.
   std::vector<const KernelInfo*> described_as(const std::string& name) const;
 
-  Binary binary_;
-  Description description_;
+  const Binary& binary_;
+  const Description& description_;
+  bool is_built_in_;
   std::string symbol_;
+  Supports supports_;
 };
 
 }  // namespace pa

@@ -1,30 +1,22 @@
-// Whether a kernel supports a case, and what the case's `auto` fields stand for on it.
+// From a case as it was asked for to the problem that one kernel runs on one chip. Nothing here
+// allocates a tensor or needs a device.
 #pragma once
 
-#include <string>
-#include <vector>
-
-#include "repro/case/spelling.hpp"
-#include "repro/family/description.hpp"
+#include "repro/case/case.hpp"
+#include "repro/device/chip.hpp"
+#include "repro/family/kernel.hpp"
 
 namespace pa {
 
-template <>
-std::span<const Spelling> spellings<Feature>();
+/// Settles each `auto`, the flavour of `fp8` and the pool, for a kernel that runs `calls`. Throws
+/// Refusal when it does not list a type, a layout or a feature that those calls need.
+Problem resolve(const Case& c, const Kernel& kernel, const Chip& chip, CallRange calls);
 
-/// What one kernel supports: its family's limits, narrowed by each variant that its symbol matches.
-struct Limits {
-  Supports supports;
-  bool symbol_tells = true;  ///< False when variants have requirements, and none of those matched.
-};
+/// For a kernel that takes over later calls of a problem. Throws as resolve() does.
+void require_support(const Problem& problem, const Kernel& kernel, const Chip& chip,
+                     CallRange calls);
 
-Limits limits_of(const Description& description, const std::string& symbol);
-
-/// `c` with no `auto` and no plain `fp8` left, but for the scale of a type that has none. Throws
-/// Unsupported when a type, a layout or a feature is not listed.
-Case resolve(const Case& c, const Supports& supports, const std::string& arch);
-
-/// Throws Unsupported for the first requirement that does not hold.
-void check_requirements(const Supports& supports, const Scope& scope);
+/// `c` with what its `auto` and `fp8` stood for in `problem`.
+Case as_resolved(Case c, const Problem& problem);
 
 }  // namespace pa

@@ -1,7 +1,10 @@
 #include "repro/family/scope.hpp"
 
+#include <algorithm>
 #include <numbers>
 
+#include "repro/attention/cache_layout.hpp"
+#include "repro/attention/tensor_table.hpp"
 #include "repro/case/spelling.hpp"
 
 namespace pa {
@@ -9,44 +12,42 @@ namespace {
 
 using Facts = std::map<std::string, Value, std::less<>>;
 
-Value flag(bool value) { return int64_t{value ? 1 : 0}; }
-
 /// The default for the chip: RDNA, from gfx10 on, runs 32 lanes as NVIDIA does.
 int64_t warp_size_of(const std::string& arch) {
   if (arch == "host") return 1;
   return arch.starts_with("gfx9") ? 64 : 32;
 }
 
-Facts facts_of(const Call& call, const DeviceInfo& device) {
-  const Case& c = call.c;
-  const auto [fewest, most] = std::ranges::minmax_element(call.sequences, {}, &Sequence::qlen);
-  const auto [shortest, longest] = std::ranges::minmax_element(call.sequences, {}, &Sequence::ctx);
-  return {{"bs", std::ssize(call.sequences)},
-          {"ctx", longest->ctx},
-          {"min_ctx", shortest->ctx},
-          {"qlen", most->qlen},
-          {"min_qlen", fewest->qlen},
-          {"total_q", call.total_q()},
-          {"num_q_heads", c.num_q_heads},
-          {"num_kv_heads", c.num_kv_heads},
-          {"gqa", c.gqa()},
-          {"head_size", c.head_size},
-          {"block_size", c.block_size},
-          {"num_blocks", c.num_blocks},
-          {"table_width", call.tensors.at("block_table").shape[1]},
-          {"dtype", name_of(c.dtype)},
-          {"kv_dtype", name_of(c.kv_dtype)},
-          {"kv_layout", name_of(c.kv_layout)},
-          {"kv_scale", call.tensors.contains("k_scale") ? name_of(c.kv_scale) : "none"},
-          {"causal", flag(c.causal == Causal::yes)},
-          {"window", c.window},
-          {"soft_cap", c.soft_cap},
-          {"alibi", flag(c.alibi)},
-          {"sinks", flag(c.sinks)},
-          {"kv_splits", c.kv_splits},
-          {"arch", device.arch},
-          {"compute_units", device.compute_units},
-          {"warp_size", warp_size_of(device.arch)},
+Facts facts_of(const Problem& problem, const Batch& batch, const TensorSpecs& tensors,
+               const Chip& chip) {
+  const auto [fewest, most] = std::ranges::minmax(batch, {}, &SeqLen::q);
+  const auto [shortest, longest] = std::ranges::minmax(batch, {}, &SeqLen::kv);
+  return {{"bs", std::ssize(batch)},
+          {"ctx", longest.kv},
+          {"min_ctx", shortest.kv},
+          {"qlen", most.q},
+          {"min_qlen", fewest.q},
+          {"total_q", query_tokens_in(batch)},
+          {"num_q_heads", problem.num_q_heads},
+          {"num_kv_heads", problem.num_kv_heads},
+          {"gqa", problem.gqa()},
+          {"head_size", problem.head_size},
+          {"block_size", problem.block_size},
+          {"num_blocks", problem.pool.pages()},
+          {"table_width", tensors.at("block_table").shape[1]},
+          {"dtype", std::string(element_name(problem.q_type))},
+          {"kv_dtype", std::string(element_name(problem.kv_type))},
+          {"kv_layout", name_of(problem.kv_layout)},
+          {"kv_scale", name_or(problem.kv_scale, "none")},
+          {"causal", truth_value(problem.causal)},
+          {"window", problem.window},
+          {"soft_cap", problem.soft_cap},
+          {"alibi", truth_value(problem.alibi)},
+          {"sinks", truth_value(problem.sinks)},
+          {"kv_splits", problem.kv_splits},
+          {"arch", chip.arch},
+          {"compute_units", chip.compute_units},
+          {"warp_size", warp_size_of(chip.arch)},
           {"log2e", std::numbers::log2e}};
 }
 
@@ -65,26 +66,26 @@ std::optional<Value> layout_property(const CacheLayout& layout, std::string_view
 
 /// `Q.stride0`, `K.size1`, `V.itemsize`. A tensor that the case lacks has 0 for each. So does a
 /// dimension that scales lack, which makes one expression serve for any `--kv-scale`.
-std::optional<Value> tensor_property(const Call& call, const std::string& owner,
+std::optional<Value> tensor_property(const TensorSpecs& tensors, const std::string& owner,
                                      std::string_view name) {
-  const auto found = call.tensors.find(owner);
-  const bool present = found != call.tensors.end();
-  if (name == "itemsize") return present ? size_of(found->second.type()) : 0;
-  for (const auto& [prefix, dims] :
-       {std::pair("stride", &Tensor::strides), {"size", &Tensor::shape}}) {
-    if (name.substr(0, name.size() - 1) != prefix) continue;
-    const auto index = static_cast<size_t>(name.back() - '0');
-    if (present && index < (found->second.*dims).size()) return (found->second.*dims)[index];
-    if (index < 3 && (!present || owner.ends_with("_scale"))) return int64_t{0};
+  const auto found = tensors.find(owner);
+  const bool present = found != tensors.end();
+  if (name == "itemsize") return present ? size_of(found->second.type) : 0;
+  if (name.empty()) return std::nullopt;
+  const std::string_view property = name.substr(0, name.size() - 1);
+  if (property != "stride" && property != "size") return std::nullopt;
+  const auto index = static_cast<size_t>(name.back() - '0');
+  if (present && index < found->second.shape.size()) {
+    return property == "size" ? found->second.shape[index] : found->second.strides[index];
   }
-  if (owner != "K" && owner != "V") return std::nullopt;
-  return layout_property(cache_layout(call.c, owner == "K" ? Side::k : Side::v), name);
+  if (index < 3 && (!present || owner.ends_with("_scale"))) return int64_t{0};
+  return std::nullopt;
 }
 
 class Names {
  public:
-  Names(const Call& call, const Kernel& kernel, const DeviceInfo& device)
-      : call_(call), kernel_(kernel), facts_(facts_of(call, device)) {
+  Names(const Problem& problem, const TensorSpecs& tensors, const Kernel& kernel, Facts facts)
+      : problem_(problem), tensors_(tensors), kernel_(kernel), facts_(std::move(facts)) {
     for (const auto& [name, expression] : kernel.description().lets) {
       if (facts_.contains(name))
         throw UsageError("{}: the name {} is taken", expression.origin(), name);
@@ -97,18 +98,17 @@ class Names {
         let != kernel_.description().lets.end()) {
       const Value value =
           nested(name, [&](const Scope& scope) { return let->second.value(scope); });
-      return facts_[name] = value;
+      facts_[name] = value;
+      return value;
     }
-    if (const size_t open = name.find('('); open != std::string::npos) {
-      const std::string word = name.substr(open + 1, name.size() - open - 2);
-      if (name.starts_with("has_argument(")) return flag(kernel_.has_argument(word));
-      if (name.starts_with("in_symbol("))
-        return flag(kernel_.symbol().find(word) != std::string::npos);
-    }
+    if (auto value = kernel_.fact(name)) return value;
     const size_t dot = name.find('.');
     const std::string owner = name.substr(0, dot);
     if (dot == std::string::npos || !is_tensor(owner)) return std::nullopt;
-    return tensor_property(call_, owner, std::string_view(name).substr(dot + 1));
+    const std::string_view property = std::string_view(name).substr(dot + 1);
+    if (auto value = tensor_property(tensors_, owner, property)) return value;
+    if (!is_cache(owner)) return std::nullopt;
+    return layout_property(cache_layout(problem_, owner == "K" ? Side::k : Side::v), property);
   }
 
  private:
@@ -129,7 +129,7 @@ class Names {
   /// Throws for scratch that is yet to be made, whose sizes would pass for those of an absent
   /// tensor.
   bool is_tensor(const std::string& name) {
-    if (call_.tensors.contains(name) || std::ranges::count(tensor_names(), name) > 0) return true;
+    if (tensors_.contains(name) || std::ranges::count(tensor_names(), name) > 0) return true;
     const auto& all = kernel_.description().scratch;
     const auto scratch = std::ranges::find(all, name, &Scratch::name);
     if (scratch == all.end()) return false;
@@ -140,7 +140,8 @@ class Names {
     return true;
   }
 
-  const Call& call_;
+  const Problem& problem_;
+  const TensorSpecs& tensors_;
   const Kernel& kernel_;
   Facts facts_;
   std::vector<std::string> open_;  ///< The names being evaluated.
@@ -148,10 +149,11 @@ class Names {
 
 }  // namespace
 
-Scope scope_of(const Call& call, const Kernel& kernel, const DeviceInfo& device) {
-  return [names = std::make_shared<Names>(call, kernel, device)](const std::string& name) {
-    return names->find(name);
-  };
+Scope scope_of(const Problem& problem, const Batch& batch, const TensorSpecs& tensors,
+               const Kernel& kernel, const Chip& chip) {
+  const auto names =
+      std::make_shared<Names>(problem, tensors, kernel, facts_of(problem, batch, tensors, chip));
+  return [names](const std::string& name) { return names->find(name); };
 }
 
 }  // namespace pa

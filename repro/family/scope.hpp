@@ -1,13 +1,15 @@
 // The names that a description's expressions can use. docs/descriptions.md lists them.
 #pragma once
 
-#include "repro/attention/call.hpp"
-#include "repro/device/device.hpp"
+#include "repro/device/chip.hpp"
 #include "repro/family/kernel.hpp"
+#include "repro/tensors/tensor.hpp"
 
 namespace pa {
 
-/// The scope refers to all three arguments, and sees tensors that are added to the call later.
-Scope scope_of(const Call& call, const Kernel& kernel, const DeviceInfo& device);
+/// For a call with this batch. The scope keeps references to `problem`, `tensors` and `kernel`, and
+/// sees tensors that are added later.
+Scope scope_of(const Problem& problem, const Batch& batch, const TensorSpecs& tensors,
+               const Kernel& kernel, const Chip& chip);
 
 }  // namespace pa

@@ -2,31 +2,33 @@
 
 #include <algorithm>
 
+#include "repro/case/spelling.hpp"
+
 namespace pa {
 namespace {
 
-double multiply_adds(const Case& c, const Sequence& sequence) {
+double multiply_adds(const Problem& problem, const Sequence& sequence) {
   return static_cast<double>(sequence.qlen) * static_cast<double>(sequence.ctx) *
-         static_cast<double>(2 * c.num_q_heads * c.head_size);
+         static_cast<double>(2 * problem.num_q_heads * problem.head_size);
 }
 
 }  // namespace
 
-std::optional<double> time_limit(const Call& call, const DeviceIdentity& device) {
-  if (device.is_simulated() || call.c.timeout == 0) return std::nullopt;
-  if (call.c.timeout) return call.c.timeout;
+std::optional<double> time_limit(std::optional<double> timeout, const Call& call,
+                                 const DeviceIdentity& device) {
+  if (device.is_simulated() || timeout == 0) return std::nullopt;
+  if (timeout) return timeout;
   // Generous: a slow but sound kernel must never be called a HANG.
   double work = 0;
-  for (const Sequence& sequence : call.sequences) work += multiply_adds(call.c, sequence);
-  return 20 + work / (device.kind == "host" ? 5e7 : 1e9);
+  for (const Sequence& sequence : call.sequences) work += multiply_adds(call.problem, sequence);
+  return 20 + work / (device.kind == DeviceKind::host ? 5e7 : 1e9);
 }
 
-SimOptions sim_options_for(const Call& call, int64_t number, int threads) {
-  const Case& c = call.c;
+SimOptions sim_options_for(const Case& c, const Call& call, int64_t number, int threads) {
   SimOptions options{
       .checks = c.sim_checks, .trace = static_cast<int>(c.trace), .threads = threads};
   for (const Sequence& sequence : call.sequences) {
-    options.multiply_adds = std::max(options.multiply_adds, multiply_adds(c, sequence));
+    options.multiply_adds = std::max(options.multiply_adds, multiply_adds(call.problem, sequence));
   }
   if (c.timeout != 0) options.timeout = c.timeout;
   if (c.check != CheckLevel::off) options.checks.push_back(SimCheck::read_only);
@@ -35,8 +37,9 @@ SimOptions sim_options_for(const Call& call, int64_t number, int threads) {
 }
 
 SimOptions with_every_check(SimOptions options) {
-  using enum SimCheck;
-  options.checks = {lds_races, lds_range, barriers, read_only};
+  options.checks.clear();
+  for (const Spelling& check : spellings<SimCheck>())
+    options.checks.push_back(parse_enum<SimCheck>(check.name));
   options.clipped_loads = true;
   return options;
 }

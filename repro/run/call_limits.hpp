@@ -1,19 +1,21 @@
-// How long a call may take, and how closely it is watched.
+// How long a call may take, and how closely sim looks at it.
 #pragma once
 
 #include <optional>
 
 #include "repro/attention/call.hpp"
+#include "repro/case/case.hpp"
 #include "repro/device/device.hpp"
 
 namespace pa {
 
-/// The seconds after which the call is a HANG. None on sim, which keeps its own time, since it can
-/// tell a slow host from an endless kernel.
-std::optional<double> time_limit(const Call& call, const DeviceIdentity& device);
+/// The seconds after which the call is a HANG, given `--timeout`. None on sim, which keeps its own
+/// time, since it can tell a slow host from an endless kernel.
+std::optional<double> time_limit(std::optional<double> timeout, const Call& call,
+                                 const DeviceIdentity& device);
 
 /// What the case asks of call `number`, with the work of its largest sequence.
-SimOptions sim_options_for(const Call& call, int64_t number, int threads);
+SimOptions sim_options_for(const Case& c, const Call& call, int64_t number, int threads);
 
 /// The same with every check that sim has, to look for the cause of a wrong output.
 SimOptions with_every_check(SimOptions options);

@@ -1,9 +1,10 @@
-// What a run announces, so that a watcher can give the verdict if the run never returns.
+// What a run announces, so that its supervisor can give the verdict if the run never returns.
 #pragma once
 
 #include <optional>
 #include <span>
 
+#include "repro/case/record.hpp"
 #include "repro/device/extent.hpp"
 
 namespace pa {

@@ -32,7 +32,7 @@ void remark_on(const Case& resolved, Record& record) {
   for (const Field& each : fields()) {
     const bool is_choice = each.name.starts_with("kv-") && each.kind() == Field::Kind::word;
     const std::string value = each.get(resolved);
-    if (each.name == "arch" || value == "auto") continue;
+    if (value == "auto") continue;
     if (is_choice || each.name == "causal" || value != each.get(record.c))
       record.resolved[each.key()] = value;
   }

@@ -1,3 +1,11 @@
+// The supervisor forks a worker, and reads two pipes from it. On one the worker announces each call
+// before it starts, with the record so far and the tensors' addresses, then the call's end, and at
+// last its verdict. The other carries whatever the worker and the GPU's runtime print.
+//
+// A call that outlasts its limit gets the worker killed. Once the worker is gone, verdict_of()
+// takes its own verdict if it gave one, and otherwise works one out from the last announcement, the
+// runtime's words and the wait status. The supervisor never starts a GPU runtime, so nothing that a
+// kernel does can take it down.
 #include "repro/run/supervisor.hpp"
 
 #include <chrono>
@@ -10,6 +18,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "repro/case/fields.hpp"
 #include "repro/run/worker_state.hpp"
 #include "support/posix.hpp"
 
@@ -168,7 +177,11 @@ class Supervisor {
 
   void report() {
     Record record = verdict_of(state_);
-    record.c = case_;  // Exactly as typed: JSON cannot carry every path.
+    // JSON cannot carry every path, so the case's texts are put back as they were typed.
+    for (const Field& each : fields()) {
+      const bool is_text = each.kind() == Field::Kind::path || each.kind() == Field::Kind::text;
+      if (is_text && !each.is_default(case_)) each.set(record.c, each.get(case_));
+    }
     reported_ = true;
     output_.finished(record);
   }

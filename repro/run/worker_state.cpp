@@ -11,10 +11,7 @@ namespace pa {
 namespace {
 
 Record undecided(Record record, std::string reason) {
-  record.verdict = Verdict::error;
-  record.reason = std::move(reason);
-  record.call.reset();
-  record.fault.reset();
+  record.give_up(Verdict::error, std::move(reason));
   return record;
 }
 
@@ -23,11 +20,8 @@ Record finding(const WorkerState& state, Failure failure) {
   attribute(failure, state.tensors);
   if (failure.address)
     record.notes.emplace_back("the runtime gives the address of the page, not of the byte");
-  record.verdict = failure.verdict;
+  record.take(failure);
   record.call = state.call;
-  record.reason = failure.reason;
-  record.mismatch.reset();
-  if (!failure.fault.kind.empty()) record.fault = failure.fault;
   return record;
 }
 
@@ -39,11 +33,11 @@ Record from_message(const WorkerState& state, const RuntimeMessage& message) {
     return undecided(state.record,
                      "the GPU was reset, which another process can cause: " + message.line);
   }
-  const char* reason = message.kind == memory_fault ? "illegal memory access"
-                       : message.kind == trap       ? "the kernel trapped"
-                                                    : "illegal instruction";
+  const char* reason = "illegal instruction";
+  if (message.kind == memory_fault) reason = "illegal memory access";
+  if (message.kind == trap) reason = "the kernel trapped";
   return finding(state, {.reason = reason,
-                         .fault = {.kind = message.fault_kind(), .message = message.line},
+                         .fault = Fault{.kind = message.fault_kind(), .message = message.line},
                          .address = message.address});
 }
 
@@ -57,9 +51,9 @@ std::string how_it_ended(int status) {
 Record verdict_of(const WorkerState& state) {
   const Record& record = state.record;
   // A runtime's own thread may speak a moment after the call has returned.
-  const bool on_gpu = record.device.kind == "hip" || record.device.kind == "cuda";
+
   const bool in_doubt = !state.is_final || record.verdict != Verdict::ok;
-  if (on_gpu && state.call && in_doubt) {
+  if (record.device.is_gpu() && state.call && in_doubt) {
     if (const auto message = find_runtime_message(state.output))
       return from_message(state, *message);
   }
@@ -77,7 +71,7 @@ Record verdict_of(const WorkerState& state) {
                                          killed ? ", perhaps for lack of memory" : ""));
   }
   return finding(state, {.reason = fmt::format("the process {} during the call", ending),
-                         .fault = {.kind = "abort"}});
+                         .fault = Fault{.kind = Fault::Kind::abort}});
 }
 
 }  // namespace pa

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "repro/case/record.hpp"
 #include "repro/device/extent.hpp"
 
 namespace pa {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "kernels/embedded.hpp"
+#include "repro/source/single_file.hpp"
 #include "support/errors.hpp"
 #include "support/text.hpp"
 
@@ -16,7 +17,36 @@ std::string kernel_name(const EmbeddedFile& file) {
   return (stem == "paged-attention" ? "builtin:" : "specimen:") + stem;
 }
 
+class BundledKernel : public SingleFileSource {
+ public:
+  explicit BundledKernel(std::string name) : name_(std::move(name)) {}
+
+  std::vector<std::string> list() const override { return bundled_names(); }
+
+ private:
+  KernelFile read() override {
+    KernelFile kernel{.identity = {.name = name_},
+                      .is_bundled = true,
+                      .is_endless = plain_name(name_) == "specimen:endless-loop"};
+    for (const EmbeddedFile& file : embedded_files()) {
+      if (kernel_name(file) != plain_name(name_)) continue;
+      kernel.binaries.push_back(read_binaries(file.content).at(0));
+    }
+    if (!kernel.binaries.empty()) return kernel;
+    const auto names = list();
+    const std::string hint = suggestion(name_, names);
+    throw UsageError("--kernel: there is no {}{}", name_,
+                     hint.empty() ? "; there are " + join(names, ", ") : hint);
+  }
+
+  std::string name_;
+};
+
 }  // namespace
+
+bool is_bundled(const std::string& kernel) {
+  return kernel.starts_with("builtin:") || kernel.starts_with("specimen:");
+}
 
 std::vector<std::string> bundled_names() {
   std::vector<std::string> names;
@@ -27,21 +57,8 @@ std::vector<std::string> bundled_names() {
   return names;
 }
 
-std::vector<Binary> bundled_binaries(const std::string& name) {
-  std::vector<Binary> binaries;
-  for (const EmbeddedFile& file : embedded_files()) {
-    if (kernel_name(file) == plain_name(name))
-      binaries.push_back(read_binaries(file.content).at(0));
-  }
-  if (binaries.empty()) {
-    const auto names = bundled_names();
-    const std::string hint = suggestion(name, names);
-    throw UsageError("--kernel: there is no {}{}", name,
-                     hint.empty() ? "; there are " + join(names, ", ") : hint);
-  }
-  return binaries;
+std::unique_ptr<Source> open_bundled(const std::string& kernel) {
+  return std::make_unique<BundledKernel>(kernel);
 }
-
-bool is_endless(const std::string& name) { return plain_name(name) == "specimen:endless-loop"; }
 
 }  // namespace pa

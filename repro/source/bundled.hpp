@@ -1,21 +1,18 @@
 // The kernels that are built into pa-repro.
 #pragma once
 
-#include <string>
-#include <vector>
-
-#include "repro/binary/binary.hpp"
+#include "repro/source/source.hpp"
 
 namespace pa {
+
+/// True for `builtin:NAME` and `specimen:NAME`, which have no file.
+bool is_bundled(const std::string& kernel);
 
 /// "builtin:paged-attention", then each "specimen:NAME".
 std::vector<std::string> bundled_names();
 
-/// One binary for each target that the build had a compiler for. Throws UsageError on an unknown
-/// name.
-std::vector<Binary> bundled_binaries(const std::string& name);
-
-/// True for a specimen that never ends. It can take a GPU down with it, so only sim may run it.
-bool is_endless(const std::string& name);
+/// It has one binary for each target that the build had a compiler for. Reading an unknown name
+/// throws UsageError.
+std::unique_ptr<Source> open_bundled(const std::string& kernel);
 
 }  // namespace pa

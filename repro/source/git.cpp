@@ -35,4 +35,9 @@ std::optional<std::string> Git::read(const std::string& commit, const std::strin
   return answer.substr(line_end + 1, std::stoull(header[2]));
 }
 
+std::vector<std::string> Git::paths(const std::string& commit, const std::string& folder) const {
+  return split(run({"ls-tree", "-r", "-z", "--name-only", "--full-tree", commit, folder}),
+               {"\0", 1});
+}
+
 }  // namespace pa

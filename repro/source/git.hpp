@@ -16,6 +16,8 @@ class Git {
   std::string commit(const std::string& rev) const;
   /// Nothing when the commit has no such file.
   std::optional<std::string> read(const std::string& commit, const std::string& path) const;
+  /// Of the commit's files under `folder`, which is "." for all of them.
+  std::vector<std::string> paths(const std::string& commit, const std::string& folder) const;
   /// The output of `git arguments...`. Throws ToolError with git's message when it fails.
   std::string run(const std::vector<std::string>& arguments, std::string_view input = {}) const;
 

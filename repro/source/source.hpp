@@ -1,24 +1,45 @@
-// Finds the file that a case names: on disk, in a git repository, or among AITER's.
+// Where a case's binaries come from: pa-repro itself, a file, a git repository or AITER.
 #pragma once
 
+#include <memory>
 #include <string>
+#include <vector>
 
 #include "repro/case/case.hpp"
+#include "repro/source/kernel_file.hpp"
 
 namespace pa {
 
-struct BinaryFile {
-  std::string name;    ///< Without its folders.
-  std::string path;    ///< On disk, or within the repository.
-  std::string commit;  ///< In full; empty for a file on disk.
-  std::string content;
+/// It needs no device. It reads a file when that is first asked for, and keeps it. Each method
+/// throws ToolError when a file cannot be read, or is no binary.
+class Source {
+ public:
+  virtual ~Source() = default;
+
+  /// Every binary that it has, each as `--kernel` or `--path` takes it.
+  virtual std::vector<std::string> list() const = 0;
+
+  /// The chips that it can serve.
+  virtual std::vector<Target> targets() = 0;
+  /// The file that every case gets on every chip, or null when there is a choice.
+  virtual const KernelFile* only_file() { return nullptr; }
+  /// What messages call its binaries.
+  virtual std::string name() = 0;
+
+  /// The case's calls in order, cut wherever another file may take over.
+  virtual std::vector<CallRange> call_groups(const Case& c) const { return {c.all_calls()}; }
+  /// The file that runs one of those groups. Throws Unsupported when there is none for it.
+  virtual const KernelFile& file_for(const Case& c, CallRange calls, const std::string& arch) = 0;
+
+  /// The files that the whole case runs, each once, in order of first use. A call that has none
+  /// ends the case, and so the list; when that is call 0, Unsupported is thrown.
+  std::vector<const KernelFile*> files_of(const Case& c, const std::string& arch);
 };
 
-/// True for `builtin:NAME` and `specimen:NAME`, which are part of pa-repro and have no file.
-bool is_bundled(const Case& c);
+/// The source that the case's `--kernel`, `--git` or `--aiter` names.
+std::unique_ptr<Source> open_source(const Case& c);
 
-/// `arch` picks among AITER's folders. Throws Unsupported when AITER has no kernel for the case,
-/// and ToolError when the file cannot be read.
-BinaryFile find_binary(const Case& c, const std::string& arch);
+/// The chip to assume when no device is asked: `--arch`, else gfx950, else what the source has.
+std::string likely_arch(const Case& c, Source& source);
 
 }  // namespace pa

@@ -13,21 +13,20 @@ namespace {
 
 struct Facts {
   std::string_view name;
-  DType dtype;
   int64_t size;
   float largest;
 };
 
 constexpr auto facts = std::to_array<Facts>({
-    {"bf16", DType::bf16, 2, Bf16::largest()},
-    {"fp16", DType::fp16, 2, Fp16::largest()},
-    {"fp32", DType::fp32, 4, 0x1.fffffep127F},
-    {"int8", DType::int8, 1, 127},
-    {"fp8_e4m3", DType::fp8_e4m3, 1, Fp8E4M3::largest()},
-    {"fp8_e4m3fnuz", DType::fp8_e4m3fnuz, 1, Fp8E4M3Fnuz::largest()},
-    {"fp8_e5m2", DType::fp8_e5m2, 1, Fp8E5M2::largest()},
-    {"int32", DType::automatic, 4, 0x1p31F},
-    {"int64", DType::automatic, 8, 0x1p63F},
+    {"bf16", 2, Bf16::largest()},
+    {"fp16", 2, Fp16::largest()},
+    {"fp32", 4, 0x1.fffffep127F},
+    {"int8", 1, 127},
+    {"fp8_e4m3", 1, Fp8E4M3::largest()},
+    {"fp8_e4m3fnuz", 1, Fp8E4M3Fnuz::largest()},
+    {"fp8_e5m2", 1, Fp8E5M2::largest()},
+    {"int32", 4, 0x1p31F},
+    {"int64", 8, 0x1p63F},
 });
 
 const Facts& facts_of(Element type) { return facts.at(static_cast<size_t>(type)); }
@@ -66,10 +65,8 @@ constexpr auto decoder = [](uint32_t code) { return Format::decode(code); };
 
 }  // namespace
 
-Element element_of(DType type) {
-  const auto* found = std::ranges::find(facts, type, &Facts::dtype);
-  if (found == facts.end() || type == DType::automatic) throw ToolError("a type is not resolved");
-  return static_cast<Element>(found - facts.begin());
+bool holds_integers(Element type) {
+  return type == Element::int8 || type == Element::int32 || type == Element::int64;
 }
 
 int64_t size_of(Element type) { return facts_of(type).size; }

@@ -6,15 +6,12 @@
 #include <span>
 #include <string_view>
 
-#include "repro/case/case.hpp"
-
 namespace pa {
 
 enum class Element { bf16, fp16, fp32, int8, e4m3, e4m3fnuz, e5m2, int32, int64 };
 
-/// `type` must be resolved: neither `automatic` nor `fp8`.
-Element element_of(DType type);
 int64_t size_of(Element type);
+bool holds_integers(Element type);
 std::string_view element_name(Element type);
 Element element_named(std::string_view name);
 

@@ -5,7 +5,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "repro/case/spelling.hpp"
+#include "support/numbers.hpp"
 #include "support/posix.hpp"
 #include "support/text.hpp"
 
@@ -23,10 +23,10 @@ std::string_view value_after(std::string_view header, std::string_view key) {
 }
 
 std::string type_code(Element type) {
-  const bool is_float = type == Element::fp16 || type == Element::fp32;
-  const bool is_integer = type == Element::int8 || type == Element::int32 || type == Element::int64;
-  return fmt::format("{}{}{}", size_of(type) == 1 ? '|' : '<',
-                     is_float ? 'f' : (is_integer ? 'i' : 'u'), size_of(type));
+  char kind = 'u';
+  if (type == Element::fp16 || type == Element::fp32) kind = 'f';
+  if (holds_integers(type)) kind = 'i';
+  return fmt::format("{}{}{}", size_of(type) == 1 ? '|' : '<', kind, size_of(type));
 }
 
 std::string header_of(const Tensor& tensor) {

@@ -23,33 +23,37 @@ int64_t element_count(const Dims& dims) {
   return count;
 }
 
-Tensor make_tensor(const std::string& name, Element type, Buffer::Role role, const Dims& shape,
-                   Dims strides) {
-  int64_t elements = element_count(shape);
-  if (strides.empty()) {
-    strides.assign(shape.size(), 1);
-    for (size_t i = shape.size(); i-- > 1;) strides[i - 1] = element_count({strides[i], shape[i]});
-  } else if (elements > 0) {
-    elements = 1;
-    for (size_t i = 0; i < shape.size(); ++i) elements += element_count({shape[i] - 1, strides[i]});
-  }
-  const auto size = static_cast<uint64_t>(elements * size_of(type));
-  auto buffer = std::make_shared<Buffer>(Buffer{name, type, role, Mapping(size)});
-  if (role != Buffer::Role::pool) buffer->used = buffer->changed = {{0, size}};
-  if (role != Buffer::Role::pool && size <= 64 * MiB) prefault(buffer->bytes());
-  return {std::move(buffer), shape, std::move(strides)};
+TensorSpec dense(Element type, Dims shape) {
+  Dims strides(shape.size(), 1);
+  for (size_t i = shape.size(); i-- > 1;) strides[i - 1] = element_count({strides[i], shape[i]});
+  return {type, std::move(shape), std::move(strides)};
 }
 
-Tensor make_index_tensor(const std::string& name, Element type, const Dims& shape,
-                         std::span<const int64_t> values) {
-  Tensor tensor = make_tensor(name, type, Buffer::Role::input, shape);
-  if (type == Element::int64) {
+Tensor make_tensor(const std::string& name, Buffer::Role role, const TensorSpec& spec) {
+  int64_t elements = 0;
+  if (element_count(spec.shape) > 0) {
+    elements = 1;
+    for (size_t i = 0; i < spec.shape.size(); ++i) {
+      elements += element_count({spec.shape[i] - 1, spec.strides[i]});
+    }
+  }
+  const auto size = static_cast<uint64_t>(elements * size_of(spec.type));
+  auto buffer = std::make_shared<Buffer>(Buffer{name, spec.type, role, Mapping(size)});
+  if (role != Buffer::Role::pool) {
+    buffer->used = {{0, size}};
+    buffer->changed = buffer->used;
+    if (size <= 64 * MiB) prefault(buffer->bytes());
+  }
+  return {std::move(buffer), spec.shape, spec.strides};
+}
+
+void set_indices(const Tensor& tensor, std::span<const int64_t> values) {
+  if (tensor.type() == Element::int64) {
     std::ranges::copy(values, reinterpret_cast<int64_t*>(tensor.at(0)));
   } else {
     std::ranges::transform(values, reinterpret_cast<int32_t*>(tensor.at(0)),
                            [](int64_t value) { return static_cast<int32_t>(value); });
   }
-  return tensor;
 }
 
 std::vector<ByteRange> coalesce(std::vector<ByteRange> ranges, uint64_t gap) {

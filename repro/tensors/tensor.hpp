@@ -45,6 +45,15 @@ struct Buffer {
 
 using Dims = std::vector<int64_t>;
 
+/// A tensor's type and extent, without its memory.
+struct TensorSpec {
+  Element type;
+  Dims shape;
+  Dims strides;  ///< In elements.
+};
+
+using TensorSpecs = std::map<std::string, TensorSpec>;
+
 struct Tensor {
   std::shared_ptr<Buffer> buffer;
   Dims shape;
@@ -63,13 +72,14 @@ using Tensors = std::map<std::string, Tensor>;
 /// The product of `dims`. Throws ToolError when no machine could hold that many elements.
 int64_t element_count(const Dims& dims);
 
-/// All zeros, and dense unless `strides` is given. The buffer ends with the last element.
-Tensor make_tensor(const std::string& name, Element type, Buffer::Role role, const Dims& shape,
-                   Dims strides = {});
+/// With no gaps between its elements. Throws as element_count() does.
+TensorSpec dense(Element type, Dims shape);
 
-/// An input of int32 or int64.
-Tensor make_index_tensor(const std::string& name, Element type, const Dims& shape,
-                         std::span<const int64_t> values);
+/// All zeros. The buffer ends with the last element.
+Tensor make_tensor(const std::string& name, Buffer::Role role, const TensorSpec& spec);
+
+/// Stores `values` in a dense tensor of int32 or int64.
+void set_indices(const Tensor& tensor, std::span<const int64_t> values);
 
 /// The same ranges in order, joined across gaps of up to `gap` bytes.
 std::vector<ByteRange> coalesce(std::vector<ByteRange> ranges, uint64_t gap = 0);

@@ -1,12 +1,15 @@
 #include "sweep/bisect/history.hpp"
 
 #include <algorithm>
-#include <cstring>
 #include <filesystem>
 #include <map>
 #include <set>
 
+#include "repro/source/aiter.hpp"
+#include "repro/source/bundled.hpp"
+#include "repro/source/single_file.hpp"
 #include "repro/source/source.hpp"
+#include "repro/source/tree.hpp"
 #include "support/files.hpp"
 #include "support/sha256.hpp"
 #include "support/text.hpp"
@@ -19,20 +22,6 @@ using Texts = std::vector<std::string>;
 
 constexpr std::string_view nul("\0", 1);
 
-Texts binaries_in(const std::string& folder) {
-  const std::set<std::string> endings{".co",  ".hsaco", ".cubin", ".fatbin",
-                                      ".ptx", ".o",     ".out",   ""};
-  Texts paths;
-  for (const auto& entry : fs::directory_iterator(folder)) {
-    if (entry.is_regular_file() && !entry.path().filename().string().starts_with('.') &&
-        endings.contains(entry.path().extension())) {
-      paths.push_back(entry.path());
-    }
-  }
-  std::ranges::sort(paths, [](auto& a, auto& b) { return strverscmp(a.c_str(), b.c_str()) < 0; });
-  return paths;
-}
-
 size_t shared_components(const std::string& a, const std::string& b) {
   const Texts parts = split(b, "/");
   return std::ranges::count_if(split(a, "/"),
@@ -44,10 +33,10 @@ size_t shared_components(const std::string& a, const std::string& b) {
 History history_of_files(const Case& c, const Texts& paths) {
   History history;
   for (const std::string& path : paths) {
-    for (const std::string& file : fs::is_directory(path) ? binaries_in(path) : Texts{path}) {
+    for (const std::string& file : open_disk_file(path)->list()) {
       Version version{file, c, file};
       version.c.kernel = file;
-      if (!is_bundled(version.c)) {
+      if (!is_bundled(file)) {
         if (!fs::is_regular_file(file)) throw UsageError("--binaries: {} is not a file", file);
         version.c.kernel = fs::absolute(file);
         version.binary = sha256(bytes_of(read_file(file)));
@@ -143,15 +132,15 @@ History GitHistory::versions(const Texts& commits, const KernelIdentity& known) 
 }
 
 // Choosing a binary takes several git processes, so it is done once for each state of the places
-// that find_binary() looks in, and not for each of thousands of commits.
+// that the source looks in, and not for each of thousands of commits.
 void GitHistory::identify_aiter(History& history, const Texts& commits,
                                 const KernelIdentity& known) const {
   const std::string arch =
       !known.arch.empty() ? known.arch : (c_.arch.empty() ? "gfx950" : c_.arch);
-  const std::string name = c_.path.empty() ? known.name : c_.path;
-  Texts places{fmt::format("hsa/{}/pa", arch)};
-  if (!name.empty()) {
-    places.insert(places.end(), {fmt::format("hsa/{}/{}", arch, name), "hsa/" + name, name});
+
+  Texts places{aiter_folder(arch)};
+  for (const std::string& path : {c_.path, known.name}) {
+    if (!path.empty()) std::ranges::copy(aiter_places(path, arch), std::back_inserter(places));
   }
   const auto ids = object_ids(commits, places);
   std::map<Texts, const Version*> first_with;
@@ -160,15 +149,17 @@ void GitHistory::identify_aiter(History& history, const Texts& commits,
     if (const auto [first, is_new] = first_with.emplace(ids[i], &version); !is_new) {
       version.binary = first->second->binary;
       version.c.path = first->second->c.path;
+      version.c.arch = first->second->c.arch;
       continue;
     }
     version.binary = "none at " + join(ids[i], ",");  // pa-repro will say why.
-    // Revisions from before the launcher's table have the file, and no way to choose it.
-    for (const std::string& path : {c_.path, name}) {
+    // An older revision may have the file in another folder, or no table to choose it from.
+    for (const std::string& path : {c_.path, known.name}) {
       try {
         Case c = version.c;
         c.path = path;
-        version.binary = sha256(bytes_of(find_binary(c, arch).content));
+        if (path != c_.path && !c_.path.empty()) c.arch = arch;  // The name alone does not tell.
+        version.binary = open_source(c)->file_for(c, c.all_calls(), arch).identity.sha256;
         version.c = c;
         break;
       } catch (const Unsupported&) {
@@ -182,11 +173,10 @@ void GitHistory::identify_aiter(History& history, const Texts& commits,
 
 // Files of the same name, and those that were renamed with no byte changed. Git's guess by
 // similarity is of no use: it pairs the binaries of different targets and types.
-Texts GitHistory::other_homes(const Texts& commits) const {
+Texts GitHistory::other_homes(const Texts& commits, const std::string& home) const {
   const std::string range = commits.front() + ".." + commits.back();
-  std::set<std::string> homes{fs::path(c_.path).lexically_normal()};
-  Texts paths =
-      split(git_.run({"ls-tree", "-r", "-z", "--name-only", "--full-tree", commits.front()}), nul);
+  std::set<std::string> homes{home};
+  Texts paths = git_.paths(commits.front(), ".");
   const Texts changes = split(git_.run({"log", "-z", "--format=", "--name-status", "-M100%", "-m",
                                         "--first-parent", "--diff-filter=AR", range}),
                               nul);
@@ -205,20 +195,29 @@ Texts GitHistory::other_homes(const Texts& commits) const {
     }
   }
   for (const std::string& path : paths) {
-    if (fs::path(path).filename() == fs::path(c_.path).filename()) homes.insert(path);
+    if (fs::path(path).filename() == fs::path(home).filename()) homes.insert(path);
   }
   return {homes.begin(), homes.end()};
 }
 
+std::string GitHistory::path_within(const Texts& commits) const {
+  for (const std::string& reading : readings_of(c_.path)) {
+    std::string path = fs::path(reading).lexically_normal();
+    if (std::ranges::count(object_ids(commits, {path}), Texts{""}) < std::ssize(commits))
+      return path;
+  }
+  throw UsageError("no commit in the range has a file {}", c_.path);
+}
+
 void GitHistory::identify_file(History& history, const Texts& commits,
                                const KernelIdentity& known) const {
-  const auto own = object_ids(commits, {fs::path(c_.path).lexically_normal()});
+  const std::string path = path_within(commits);
+  const auto own = object_ids(commits, {path});
   const size_t lacking = std::ranges::count(own, Texts{""});
-  if (lacking == own.size()) throw UsageError("no commit in the range has a file {}", c_.path);
   for (size_t i = 0; i < history.size(); ++i) history[i].binary = own[i][0];
   if (lacking == 0) return;
 
-  const Texts homes = other_homes(commits);
+  const Texts homes = other_homes(commits, path);
   const auto ids = object_ids(commits, homes);
   // A file that is ever there beside ours is a sibling, and not ours in another place.
   std::vector<bool> is_sibling(homes.size());
@@ -232,7 +231,7 @@ void GitHistory::identify_file(History& history, const Texts& commits,
     std::multimap<size_t, size_t, std::greater<>> by_likeness;
     for (size_t j = 0; j < homes.size(); ++j) {
       if (!is_sibling[j] && !ids[i][j].empty())
-        by_likeness.emplace(shared_components(homes[j], c_.path), j);
+        by_likeness.emplace(shared_components(homes[j], path), j);
     }
     if (by_likeness.empty() || by_likeness.count(by_likeness.begin()->first) > 1) continue;
     const size_t home = by_likeness.begin()->second;

@@ -44,7 +44,10 @@ class GitHistory {
   /// For each commit, the object id of each path; empty where there is none.
   std::vector<std::vector<std::string>> object_ids(const std::vector<std::string>& commits,
                                                    const std::vector<std::string>& paths) const;
-  std::vector<std::string> other_homes(const std::vector<std::string>& commits) const;
+  /// What `--path` means in these commits. Throws UsageError when none has it.
+  std::string path_within(const std::vector<std::string>& commits) const;
+  std::vector<std::string> other_homes(const std::vector<std::string>& commits,
+                                       const std::string& home) const;
   void identify_aiter(History& history, const std::vector<std::string>& commits,
                       const KernelIdentity& known) const;
   void identify_file(History& history, const std::vector<std::string>& commits,

@@ -85,7 +85,12 @@ std::optional<Change> Search::bisect(const std::vector<Stretch>& stretches) {
     }
     if (open.empty()) return change_between(stretches, low, high);
     const size_t middle = open[open.size() / 2];
-    if (is_decided(at(middle))) (at(middle).verdict() == old_verdict ? low : high) = middle;
+    if (!is_decided(at(middle))) continue;
+    if (at(middle).verdict() == old_verdict) {
+      low = middle;
+    } else {
+      high = middle;
+    }
   }
 }
 

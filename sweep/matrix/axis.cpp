@@ -1,7 +1,6 @@
 #include "sweep/matrix/axis.hpp"
 
 #include <algorithm>
-#include <array>
 #include <filesystem>
 
 #include <glob.h>
@@ -10,7 +9,7 @@
 #include "support/errors.hpp"
 #include "support/log.hpp"
 #include "support/text.hpp"
-#include "sweep/output.hpp"
+#include "sweep/escape.hpp"
 
 namespace pa::sweep {
 namespace {
@@ -91,6 +90,13 @@ void add_number(Axis& axis, const std::string& item) {
   axis.add_value(item, "");
 }
 
+/// True when setting `field` must take away `other`, which says the same thing in another way.
+bool displaces(const Field& field, const Field& other) {
+  if (field.has(trait::batch)) return other.has(trait::batch) && other.kind() == Field::Kind::list;
+  if (field.name == "kernel" && other.has(trait::within_source)) return true;
+  return field.has(trait::source) && other.has(trait::source);
+}
+
 }  // namespace
 
 void Axis::add_value(std::string_view typed, const std::string& folder) {
@@ -117,7 +123,11 @@ void Axis::add_values(std::string_view typed, const std::string& folder) {
   const auto items = split(typed, kind == path || kind == text ? "," : ",;[]\"'");
   if (items.empty()) throw UsageError("--{} needs a value", field->name);
   for (const std::string& item : items) {
-    kind == integer ? add_number(*this, item) : add_value(item, folder);
+    if (kind == integer) {
+      add_number(*this, item);
+    } else {
+      add_value(item, folder);
+    }
   }
 }
 
@@ -132,15 +142,8 @@ Axis& axis_for(Axes& axes, const Field* field) {
 }
 
 Axes overlay(Axes under, const Axes& over) {
-  constexpr std::array shape_fields{"bs", "ctx", "qlen", "seq-lens", "replay"};
-  const auto drop = [&](std::initializer_list<std::string_view> names) {
-    std::erase_if(under,
-                  [&](const Axis& axis) { return std::ranges::count(names, axis.field->name); });
-  };
   for (const Axis& axis : over) {
-    if (std::ranges::count(shape_fields, axis.field->name) > 0) drop({"seq-lens", "replay"});
-    if (axis.field->name == "kernel") drop({"aiter", "git", "path", "rev"});
-    if (axis.field->name == "aiter" || axis.field->name == "git") drop({"kernel", "aiter", "git"});
+    std::erase_if(under, [&](const Axis& other) { return displaces(*axis.field, *other.field); });
   }
   for (const Axis& axis : over) axis_for(under, axis.field).values = axis.values;
   return under;

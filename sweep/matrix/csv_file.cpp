@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <optional>
 
+#include "support/csv.hpp"
 #include "support/errors.hpp"
 #include "support/files.hpp"
 #include "support/log.hpp"
@@ -12,70 +13,9 @@
 namespace pa::sweep {
 namespace {
 
-struct Row {
-  int64_t line = 0;
-  std::vector<std::string> cells;  ///< Trimmed, with no empty ones at the end.
-  bool unclosed_quote = false;
-};
-
-/// RFC 4180, with any separator.
-class Rows {
- public:
-  Rows(std::string_view text, char separator) : rest_(text), separator_(separator) {}
-
-  /// The lines of comments that could be rows.
-  std::vector<int64_t> commented_rows;
-
-  /// Passes over empty rows and comments.
-  std::optional<Row> next() {
-    while (!rest_.empty()) {
-      if (rest_[0] == '#' && !rest_.substr(1).starts_with(separator_)) {
-        const std::string_view comment = rest_.substr(0, rest_.find('\n'));
-        if (comment.find(separator_) != std::string_view::npos) commented_rows.push_back(line_);
-        rest_.remove_prefix(comment.size());
-      }
-      Row row = read_row();
-      while (!row.cells.empty() && row.cells.back().empty()) row.cells.pop_back();
-      if (!row.cells.empty() || row.unclosed_quote) return row;
-    }
-    return std::nullopt;
-  }
-
- private:
-  Row read_row() {
-    Row row{line_};
-    std::string cell;
-    bool quoted = false;
-    while (!rest_.empty()) {
-      const char c = rest_[0];
-      rest_.remove_prefix(1);
-      line_ += c == '\n' ? 1 : 0;
-      if (c == '"' && quoted && rest_.starts_with('"')) {
-        cell += c;
-        rest_.remove_prefix(1);
-      } else if (c == '"' && (quoted || trim(cell).empty())) {
-        quoted = !quoted;
-      } else if (quoted || (c != separator_ && c != '\n')) {
-        cell += c;
-      } else if (c == separator_) {
-        row.cells.emplace_back(trim(std::exchange(cell, "")));
-      } else {
-        break;
-      }
-    }
-    row.cells.emplace_back(trim(cell));
-    row.unclosed_quote = quoted;
-    return row;
-  }
-
-  std::string_view rest_;
-  char separator_;
-  int64_t line_ = 1;
-};
-
 struct Header {
-  Row row;
-  Rows rows_below;
+  CsvRow row;
+  CsvReader rows_below;
   std::string title;
   int64_t known = 0;  ///< How many of its cells name a field.
 };
@@ -85,7 +25,7 @@ std::optional<Header> find_header(std::string_view text) {
   constexpr int rows_to_search = 30;
   std::optional<Header> best;
   for (const char separator : {',', ';', '\t', '|'}) {
-    Rows rows(text, separator);
+    CsvReader rows(text, separator);
     std::string title;
     for (int i = 0; i < rows_to_search; ++i) {
       const auto row = rows.next();
@@ -109,7 +49,7 @@ struct Column {
   const Field* field = nullptr;
 };
 
-std::vector<Column> read_columns(const Row& header) {
+std::vector<Column> read_columns(const CsvRow& header) {
   using enum Column::Kind;
   const std::vector<std::string> remarks{"#",           "id",     "index",   "unnamed:-0",
                                          "note",        "notes",  "comment", "comments",
@@ -143,7 +83,7 @@ bool is_sum(const std::string& row_name) {
   return name == "total" || name == "totals" || name == "grand total" || name == "sum";
 }
 
-Grid read_case(const Row& row, const std::vector<Column>& columns, const std::string& folder) {
+Grid read_case(const CsvRow& row, const std::vector<Column>& columns, const std::string& folder) {
   using enum Column::Kind;
   if (row.unclosed_quote) throw UsageError("a quote is never closed");
   Grid grid;
@@ -204,7 +144,7 @@ MatrixFile read_csv_matrix(const std::string& path) {
   } catch (const UsageError& error) {
     throw UsageError("{}:{}: {}", path, line, error.what());
   }
-  for (const int64_t comment : header->rows_below.commented_rows) {
+  for (const int64_t comment : header->rows_below.commented_rows()) {
     if (comment > header->row.line)
       log::warning("{}:{} starts with #, so it is passed over", path, comment);
   }

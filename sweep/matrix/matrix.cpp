@@ -4,6 +4,8 @@
 #include <unordered_set>
 #include <utility>
 
+#include "support/text.hpp"
+
 namespace pa::sweep {
 namespace {
 
@@ -47,7 +49,7 @@ std::set<const Field*> Matrix::fields_in_use() const {
 }
 
 std::set<std::string> Matrix::values_of(const Field& field) const {
-  const std::vector unset{field.get(Case())};
+  const std::vector unset{field.default_value()};
   std::set<std::string> values;
   for (const Grid& grid : grids) {
     const Axis* axis = find_axis(grid.axes, &field);
@@ -57,13 +59,7 @@ std::set<std::string> Matrix::values_of(const Field& field) const {
 }
 
 std::string with_plain_spaces(std::string_view text) {
-  std::string result;
-  for (; !text.empty(); text.remove_prefix(1)) {
-    const size_t extra = text.starts_with("\u00a0") ? 1 : (text.starts_with("\u202f") ? 2 : 0);
-    result += extra > 0 ? ' ' : text[0];
-    text.remove_prefix(extra);
-  }
-  return result;
+  return replaced(replaced(std::string(text), "\u00a0", " "), "\u202f", " ");
 }
 
 Matrix combine(MatrixFile file, const Axes& flags) {

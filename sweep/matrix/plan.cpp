@@ -1,6 +1,7 @@
 #include "sweep/matrix/plan.hpp"
 
 #include <algorithm>
+#include <charconv>
 #include <random>
 #include <ranges>
 #include <unordered_set>
@@ -65,6 +66,14 @@ CellId cell_id(const Case& c, Role role) {
 
 std::string id_text(CellId id) { return fmt::format("{:016x}", id); }
 
+std::optional<CellId> id_from(std::string_view text) {
+  CellId id = 0;
+  const char* end = text.data() + text.size();
+  const auto read = std::from_chars(text.data(), end, id, 16);
+  if (read.ec != std::errc() || read.ptr != end) return std::nullopt;
+  return id;
+}
+
 std::string contradiction(const Case& c) {
   try {
     validate(c);
@@ -100,8 +109,8 @@ Plan::Plan(Matrix matrix, Shard shard)
     const auto own = ids_in_shard(std::move(ids), shard);
     std::erase_if(drawn, [&](const Cell& cell) { return !own.contains(cell.id); });
   }
-  std::vector<size_t>
-      last_grid;  // Of each cell: positions that differ in an unused field repeat it.
+  // Of each cell: positions that differ in an unused field repeat it.
+  std::vector<size_t> last_grid;
   for (const Cell& cell : drawn) {
     const auto [entry, is_new] = by_id_.emplace(cell.id, cells_.size());
     if (is_new) {
@@ -122,7 +131,7 @@ Plan::Cell Plan::make_cell(size_t grid, int64_t position) const {
     throw UsageError("{}: {}", owner.origin, problem);
   }
   Cell cell{cell_id(c, owner.role), grid, position, problem.empty()};
-  for (size_t i = 0; i < fields().size(); ++i) cell.replaced.set(i, !fields()[i].applies(c));
+  for (const Field& each : fields()) cell.unset.set(each.index(), !each.applies(c));
   return cell;
 }
 
@@ -172,19 +181,13 @@ Case Plan::case_of(size_t cell) const {
 
 const std::string& Plan::value(size_t cell, const Field& field) const {
   static const std::string none;
-  static const auto defaults = [] {
-    std::vector<std::string> values;
-    for (const Field& each : fields()) values.push_back(each.get(Case()));
-    return values;
-  }();
-  const size_t index = &field - fields().data();
-  if (cells_[cell].replaced[index]) return none;
+  if (cells_[cell].unset[field.index()]) return none;
   int64_t position = cells_[cell].position;
   for (const Axis& axis : std::views::reverse(grid(cell).axes)) {
     if (axis.field == &field) return axis.values[position % std::ssize(axis.values)];
     position /= std::ssize(axis.values);
   }
-  return defaults[index];
+  return field.default_value();
 }
 
 }  // namespace pa::sweep

@@ -1,7 +1,6 @@
 // A matrix expanded into cells. A cell is a position in a grid, so a million of them stay small.
 #pragma once
 
-#include <bitset>
 #include <optional>
 #include <string>
 #include <unordered_map>
@@ -16,6 +15,7 @@ using CellId = uint64_t;
 
 CellId cell_id(const Case& c, Role role);
 std::string id_text(CellId id);
+std::optional<CellId> id_from(std::string_view text);
 
 struct Shard {
   int64_t index = 1;  ///< From 1.
@@ -46,7 +46,7 @@ class Plan {
   /// False for a corner of a grid such as qlen above ctx.
   bool is_possible(size_t cell) const { return cells_[cell].possible; }
   Case case_of(size_t cell) const;
-  /// Empty when the field is not set, or when another replaces it.
+  /// Empty when the field is not set, when another replaces it, or when `--fit` chooses it.
   const std::string& value(size_t cell, const Field& field) const;
 
  private:
@@ -55,7 +55,7 @@ class Plan {
     size_t grid = 0;
     int64_t position = 0;
     bool possible = true;
-    std::bitset<128> replaced;  ///< By index in the field table.
+    FieldSet unset;  ///< The fields that do not apply to it.
   };
 
   Cell make_cell(size_t grid, int64_t position) const;

@@ -20,6 +20,10 @@ enum class Standing {
   passed,
 };
 
+constexpr std::array all_standings{
+    Standing::failed_control,  Standing::unexpected, Standing::error,   Standing::missing,
+    Standing::stopped_failing, Standing::known,      Standing::skipped, Standing::passed};
+
 /// As in CSV and JSON: "failed-control", "unexpected", ...
 std::string_view standing_name(Standing standing);
 
@@ -48,7 +52,7 @@ class Assessment {
   std::vector<Axes> sorted_where_;
   std::vector<Standing> standings_;
   std::vector<const Expectation*> expectations_;
-  std::array<std::vector<size_t>, static_cast<size_t>(Standing::passed) + 1> by_standing_;
+  std::array<std::vector<size_t>, all_standings.size()> by_standing_;
   bool anything_ran_ = false;
 };
 

@@ -6,7 +6,7 @@
 #include <fmt/core.h>
 
 #include "support/text.hpp"
-#include "sweep/output.hpp"
+#include "sweep/escape.hpp"
 
 namespace pa::sweep {
 namespace {

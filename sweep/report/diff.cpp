@@ -4,9 +4,11 @@
 #include <filesystem>
 #include <unordered_map>
 
+#include <nlohmann/json.hpp>
+
 #include "support/errors.hpp"
 #include "support/text.hpp"
-#include "sweep/output.hpp"
+#include "sweep/escape.hpp"
 #include "sweep/report/cell_lists.hpp"
 #include "sweep/report/dimension.hpp"
 #include "sweep/report/overview.hpp"
@@ -26,12 +28,6 @@ Values without(const Values& values, const Values& others) {
   Values rest;
   std::ranges::set_difference(values, others, std::inserter(rest, rest.end()));
   return rest;
-}
-
-bool names_a_night(const Field& field) {
-  const Values names{"kernel", "aiter",  "git",  "path", "rev",
-                     "abi",    "device", "seed", "dump", "timeout"};
-  return names.contains(field.name);
 }
 
 /// Which value of the new sweep stands for which of the old: the only one that was replaced, or
@@ -84,7 +80,7 @@ Diff::Diff(const Sweep& before, const Sweep& after) : before_(before), after_(af
   in_use.merge(after.plan.matrix().fields_in_use());
   Renames renames;
   for (const Field* each : in_use) {
-    if (!names_a_night(*each)) continue;
+    if (!each->has(trait::names_kernel | trait::circumstance)) continue;
     const Values old_values = before.plan.matrix().values_of(*each);
     const Values new_values = after.plan.matrix().values_of(*each);
     renames[each] = successors(without(old_values, new_values), without(new_values, old_values));
@@ -206,25 +202,25 @@ Document Diff::document() const {
   return document;
 }
 
-std::string Diff::json() const {
-  std::vector<std::pair<std::string, std::string>> members;
+Json Diff::json() const {
+  Json object;
   for (size_t change = 0; change < by_change_.size(); ++change) {
-    std::vector<std::string> items;
+    Json items = Json::array();
     for (const Pair& pair : by_change_[change]) {
       const Plan& plan = (pair.after ? after_ : before_).plan;
       const size_t cell = pair.after ? *pair.after : *pair.before;
-      items.push_back(json_object({{"id", json_string(id_text(plan.id(cell)))},
-                                   {"cell", json_string(cell_name(plan, cell))},
-                                   {"old", json_string(label_of(before_, pair.before))},
-                                   {"new", json_string(label_of(after_, pair.after))},
-                                   {"command", json_string(command_of(pair))}}));
+      items.push_back({{"id", id_text(plan.id(cell))},
+                       {"cell", cell_name(plan, cell)},
+                       {"old", label_of(before_, pair.before)},
+                       {"new", label_of(after_, pair.after)},
+                       {"command", command_of(pair)}});
     }
-    members.emplace_back(change_keys.at(change), json_array(items));
+    object[change_keys.at(change)] = std::move(items);
   }
-  members.emplace_back("binaries", json_strings(binaries_));
-  members.emplace_back("circumstances", json_strings(circumstances_));
-  members.emplace_back("compared", std::to_string(shared_cells_));
-  return json_object(members);
+  object["binaries"] = binaries_;
+  object["circumstances"] = circumstances_;
+  object["compared"] = shared_cells_;
+  return object;
 }
 
 int Diff::exit_code() const {

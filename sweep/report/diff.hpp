@@ -16,7 +16,7 @@ class Diff {
   Diff(const Sweep& before, const Sweep& after);
 
   Document document() const;
-  std::string json() const;
+  Json json() const;
   int exit_code() const;
 
  private:

@@ -5,16 +5,16 @@
 #include <fmt/core.h>
 
 #include "support/text.hpp"
-#include "sweep/output.hpp"
+#include "sweep/escape.hpp"
 
 namespace pa::sweep {
 namespace {
 
 using Lines = std::vector<std::vector<std::string>>;
 
-size_t width_of(std::string_view text) {
-  return std::ranges::count_if(text, [](char byte) { return (byte & 0xc0) != 0x80; });
-}
+constexpr const char* green = "32";
+constexpr const char* yellow = "33";
+constexpr const char* bold_red = "1;31";
 
 /// The header and the rows, each entry through `spell` and padded to the width of its column.
 template <class Spell>
@@ -40,7 +40,8 @@ std::string table_as_text(const Table& table, bool colour) {
     for (size_t column = 0; colour && row > 0 && column < lines[row].size(); ++column) {
       const Table::Entry& entry = table.rows[row - 1][column];
       if (!entry.cell && !entry.strong) continue;
-      const char* style = entry.strong ? "1;31" : (entry.text == "OK" ? "32" : "33");
+      const char* style = entry.text == "OK" ? green : yellow;
+      if (entry.strong) style = bold_red;
       lines[row][column] = fmt::format("\x1b[{}m{}\x1b[0m", style, lines[row][column]);
     }
     const std::string line = "  " + join(lines[row], "  ");
@@ -66,7 +67,8 @@ std::string code_as_text(const Code& code) {
   std::string result;
   for (size_t start = 0; start < text.size();) {
     const size_t end = std::min(text.find('\n', start), text.size());
-    result.append(end > start ? "  " : "").append(text, start, end - start) += '\n';
+    if (end > start) result += "  " + text.substr(start, end - start);
+    result += '\n';
     start = end + 1;
   }
   return result;

@@ -5,14 +5,17 @@
 #include <set>
 
 #include <fmt/core.h>
+#include <nlohmann/json.hpp>
 
 #include "repro/case/spelling.hpp"
 #include "support/text.hpp"
-#include "sweep/output.hpp"
+#include "sweep/escape.hpp"
 #include "sweep/report/cell_lists.hpp"
 #include "sweep/report/dimension.hpp"
 #include "sweep/report/overview.hpp"
 #include "sweep/store/folder.hpp"
+#include "sweep/store/versioned.hpp"
+#include "sweep/terminal.hpp"
 
 namespace pa::sweep {
 namespace {
@@ -54,15 +57,15 @@ void write_csv(const Assessment& assessment, const ReportOptions& /*options*/, c
     const auto& [kernel, device] = *outcome.setting;
     line.clear();
     const auto add = [&](std::initializer_list<std::string_view> texts) {
-      for (const std::string_view text : texts) line.append(csv_cell(text)) += ',';
+      for (const std::string_view text : texts) line += csv_cell(text) + ',';
     };
     add({id_text(sweep.plan.id(cell)), role_name(sweep.plan.role(cell)),
          sweep.plan.grid(cell).name});
     for (const Field* column : columns) add({sweep.plan.value(cell, *column)});
     add({&outcome == &missing ? "MISSING" : outcome.kind(), assessment.label(cell),
          standing_name(assessment.standing(cell)), outcome.reason, kernel.name, kernel.sha256,
-         device.kind, device.is_simulated() ? "yes" : "no", fmt::format("{:.3f}", outcome.seconds),
-         sweep.command(cell)});
+         name_or(device.kind, ""), device.is_simulated() ? "yes" : "no",
+         fmt::format("{:.3f}", outcome.seconds), sweep.command(cell)});
     line.back() = '\n';
     sink(line);
   }
@@ -71,45 +74,41 @@ void write_csv(const Assessment& assessment, const ReportOptions& /*options*/, c
 /// Each cell is its stored record, with "status" added.
 void write_json(const Assessment& assessment, const ReportOptions& /*options*/, const Sink& sink) {
   const Sweep& sweep = assessment.sweep;
-  std::vector<std::pair<std::string, std::string>> counts;
-  for (int i = 0; i <= static_cast<int>(Standing::passed); ++i) {
-    const auto standing = static_cast<Standing>(i);
-    counts.emplace_back(standing_name(standing),
-                        std::to_string(assessment.cells_that_are(standing).size()));
+  Json head{{"schema", folder_schema},
+            {"title", title_of(sweep)},
+            {"exit_code", assessment.exit_code()},
+            {"summary", std::get<Bullets>(summary_of(assessment)[0]).items},
+            {"counts", Json::object()},
+            {"positive_controls", Json::array()},
+            {"missing", Json::array()}};
+  for (const Standing standing : all_standings) {
+    head["counts"][std::string(standing_name(standing))] =
+        assessment.cells_that_are(standing).size();
   }
-  const auto controls = texts_of(sweep.positive_controls, [](const Outcome& control) {
-    return json_object({{"expected", json_string(control.expected)},
-                        {"label", json_string(control.label)},
-                        {"command", json_string(control.command)}});
-  });
-  std::vector<std::string> missing;
-  for (const size_t cell : assessment.cells_that_are(Standing::missing)) {
-    missing.push_back(json_object({{"id", json_string(id_text(sweep.plan.id(cell)))},
-                                   {"command", json_string(sweep.command(cell))}}));
+  for (const Outcome& control : sweep.positive_controls) {
+    head["positive_controls"].push_back(
+        {{"expected", control.expected}, {"label", control.label}, {"command", control.command}});
   }
-  std::string head =
-      json_object({{"schema", std::to_string(folder_schema)},
-                   {"title", json_string(title_of(sweep))},
-                   {"exit_code", std::to_string(assessment.exit_code())},
-                   {"summary", json_strings(std::get<Bullets>(summary_of(assessment)[0]).items)},
-                   {"counts", json_object(counts)},
-                   {"positive_controls", json_array(controls)},
-                   {"missing", json_array(missing)}});
-  head.pop_back();
-  sink(head + R"(,"cells":[)");
+  std::vector<size_t> finished;
+  for (size_t cell = 0; cell < sweep.plan.size(); ++cell) {
+    if (sweep.outcomes[cell]) {
+      finished.push_back(cell);
+    } else {
+      head["missing"].push_back(
+          {{"id", id_text(sweep.plan.id(cell))}, {"command", sweep.command(cell)}});
+    }
+  }
 
   std::vector<RecordTexts> texts;
   texts.reserve(sweep.folders.size());
   for (const std::string& folder : sweep.folders) texts.emplace_back(folder + stored::results);
-  const char* separator = "\n";
-  for (size_t cell = 0; cell < sweep.plan.size(); ++cell) {
-    if (!sweep.outcomes[cell]) continue;
-    std::string record = texts[sweep.outcomes[cell]->folder].of(*sweep.outcomes[cell]);
-    record.resize(record.rfind('}'));
-    sink(fmt::format(R"({}{},"status":"{}"}})", std::exchange(separator, ",\n"), record,
-                     standing_name(assessment.standing(cell))));
-  }
-  sink("\n]}\n");
+  const auto record_at = [&](size_t i) {
+    const Outcome& outcome = *sweep.outcomes[finished[i]];
+    Json record = Json::parse(texts[outcome.folder].of(outcome));
+    record["status"] = standing_name(assessment.standing(finished[i]));
+    return record;
+  };
+  write_json_with_array(std::move(head), "cells", finished.size(), record_at, sink);
 }
 
 /// "failure", "error", "skipped", or null for a test that passes. A known finding is skipped, as

@@ -1,16 +1,13 @@
 // Every format of `pa-sweep report`, behind one signature.
 #pragma once
 
-#include <functional>
 #include <span>
 #include <string_view>
 
+#include "support/json.hpp"
 #include "sweep/report/pivot.hpp"
 
 namespace pa::sweep {
-
-/// Takes the report piece by piece, so that a large one is never whole in memory.
-using Sink = std::function<void(std::string_view)>;
 
 struct ReportOptions {
   Layout layout;

@@ -1,10 +1,12 @@
 // One page that needs no other file. It reads in full without its script, which adds the clicks.
 #include <algorithm>
+#include <array>
 
 #include <fmt/core.h>
+#include <nlohmann/json.hpp>
 
 #include "support/text.hpp"
-#include "sweep/output.hpp"
+#include "sweep/escape.hpp"
 #include "sweep/report/cell_lists.hpp"
 #include "sweep/report/dimension.hpp"
 #include "sweep/report/formats.hpp"
@@ -29,13 +31,10 @@ class Page {
 
   /// What the script shows for each cell that is on the page.
   void write_cell_data() {
-    std::ranges::sort(shown_);
-    shown_.erase(std::unique(shown_.begin(), shown_.end()), shown_.end());
-    sink_(R"(<script type="application/json" id="cells">{)");
-    for (const size_t cell : shown_) {
-      sink_(fmt::format("{}\"{}\":{}", cell == shown_[0] ? "\n" : ",\n", cell, cell_data(cell)));
-    }
-    sink_("}</script>\n");
+    nlohmann::json cells = nlohmann::json::object();  // Json's objects are too slow for this many.
+    for (const size_t cell : shown_) cells[std::to_string(cell)] = cell_data(cell);
+    sink_(fmt::format("<script type=\"application/json\" id=\"cells\">{}</script>\n",
+                      script_escaped(cells.dump())));
   }
 
  private:
@@ -74,7 +73,7 @@ class Page {
                       standing_name(assessment_.standing(*entry.cell)), *entry.cell, text, text));
   }
 
-  std::string cell_data(size_t cell) const {
+  std::vector<std::string> cell_data(size_t cell) const {
     const Sweep& sweep = assessment_.sweep;
     std::string status(standing_name(assessment_.standing(cell)));
     std::ranges::replace(status, '-', ' ');
@@ -87,8 +86,8 @@ class Page {
                    : fmt::format("{}  {}\n    {}", outcome->label, outcome->reason,
                                  device_text(outcome->setting->device));
     }
-    return json_strings({assessment_.label(cell) + " at " + cell_name(sweep.plan, cell), status,
-                         detail, sweep.command(cell)});
+    const std::string name = assessment_.label(cell) + " at " + cell_name(sweep.plan, cell);
+    return texts_of(std::array{name, status, detail, sweep.command(cell)}, printable);
   }
 
   const Assessment& assessment_;

@@ -5,9 +5,9 @@
 #include <numeric>
 #include <set>
 
+#include "repro/case/spelling.hpp"
 #include "support/errors.hpp"
 #include "support/text.hpp"
-#include "sweep/output.hpp"
 #include "sweep/report/dimension.hpp"
 #include "sweep/report/trigger.hpp"
 
@@ -66,7 +66,7 @@ std::string counts_of(const Assessment& assessment) {
     text += fmt::format(" Negative controls: {} of {} OK.", controls_ok, controls);
   }
   const auto devices = sweep.devices();
-  if (const size_t simulated = std::ranges::count(devices, "sim", &DeviceIdentity::kind)) {
+  if (const size_t simulated = std::ranges::count_if(devices, &DeviceIdentity::is_simulated)) {
     text +=
         simulated == devices.size() ? " Simulated on the CPU." : " Partly simulated on the CPU.";
   }
@@ -137,8 +137,8 @@ std::string conclusion_of(const Assessment& assessment) {
 }
 
 std::string positive_control_text(const Outcome& control) {
-  const std::string what =
-      fmt::format("{} on {}", control.setting->kernel.name, control.setting->device.kind);
+  const std::string what = fmt::format("{} on {}", control.setting->kernel.name,
+                                       name_or(control.setting->device.kind, ""));
   if (missed_its_fault(control)) {
     return fmt::format(
         "POSITIVE CONTROL FAILED: {} gave {}, not {}, so an OK here proves little: {}", what,

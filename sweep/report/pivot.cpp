@@ -5,7 +5,6 @@
 
 #include "support/errors.hpp"
 #include "support/text.hpp"
-#include "sweep/output.hpp"
 #include "sweep/report/dimension.hpp"
 
 namespace pa::sweep {
@@ -32,7 +31,9 @@ class Tally {
     const auto& outcome = assessment.sweep.outcomes[cell];
     const int severity = outcome ? outcome->severity() : Outcome().severity();
     if (total_++ == 0 || severity > severity_) {
-      std::tie(worst_, severity_, as_bad_) = std::tuple(cell, severity, 0);
+      worst_ = cell;
+      severity_ = severity;
+      as_bad_ = 0;
     }
     as_bad_ += assessment.label(cell) == assessment.label(worst_) ? 1 : 0;
   }

@@ -4,7 +4,7 @@
 
 #include <fmt/core.h>
 
-#include "sweep/output.hpp"
+#include "support/text.hpp"
 #include "sweep/report/dimension.hpp"
 
 namespace pa::sweep {

@@ -197,8 +197,8 @@ Job ExecLauncher::job(const Case& c, int /*threads*/) const {
 }
 
 Record ExecLauncher::judge(const Case& c, const Exit& exit) const {
-  Record record{.c = c, .total_seconds = exit.seconds};
-  std::tie(record.verdict, record.reason) = verdict_of_status(exit, c.timeout.has_value());
+  const auto [verdict, reason] = verdict_of_status(exit, c.timeout.has_value());
+  Record record{.verdict = verdict, .reason = reason, .c = c, .total_seconds = exit.seconds};
   // A script that says that it passed may still mention what it looked for.
   if (record.verdict == Verdict::ok && exit.log.find("ALL OK") != std::string::npos &&
       exit.log.find("CRASH at iter=") == std::string::npos) {
@@ -209,7 +209,7 @@ Record ExecLauncher::judge(const Case& c, const Exit& exit) const {
   if (message && message->blames_kernel()) {
     record.verdict = Verdict::crash;
     record.reason = message->line;
-    record.fault = {.kind = message->fault_kind()};
+    record.fault = Fault{.kind = message->fault_kind()};
     if (message->address) record.fault->address = fmt::format("{:#x}", *message->address);
   } else if (message && (record.verdict != Verdict::ok || record.call)) {
     // AITER's scripts print their CRASH line for any exception, a lack of memory included.
@@ -224,7 +224,9 @@ Record ExecLauncher::judge(const Case& c, const Exit& exit) const {
     // A wrapper around pa-repro passes on its exit status and its label.
     for (const Verdict finding : {Verdict::crash, Verdict::wrong, Verdict::hang}) {
       const auto call = number_after(exit.log, fmt::format("{}@", verdict_name(finding)));
-      if (call) std::tie(record.verdict, record.call) = std::pair(finding, call);
+      if (!call) continue;
+      record.verdict = finding;
+      record.call = call;
     }
   }
   return record;

@@ -134,13 +134,10 @@ struct Child {
     *group = 0;
     int status = 0;
     checked("waitpid", [&] { return waitpid(pid, &status, WNOHANG); });
-    using enum Exit::How;
-    return {ticket,
-            killed ? timed_out : (WIFEXITED(status) ? exited : signalled),
-            WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status),
-            out.finish(),
-            log.finish(),
-            steady_seconds() - started};
+    Exit::How how = WIFEXITED(status) ? Exit::How::exited : Exit::How::signalled;
+    if (killed) how = Exit::How::timed_out;
+    return {ticket,       how,          WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status),
+            out.finish(), log.finish(), steady_seconds() - started};
   }
 };
 

@@ -10,21 +10,22 @@ std::vector<PositiveControl> positive_controls_for(const Plan& plan, std::span<c
   for (const size_t cell : cells) {
     const Case c = plan.case_of(cell);
     for (const DeviceChoice& device : scheduler.devices_for(c)) {
-      if (device.kind == DeviceChoice::Kind::host) continue;  // No specimen is built for it.
+      if (device.kind == DeviceKind::host) continue;  // No specimen is built for it.
       const auto add = [&](const char* specimen, Placement placement, Verdict expected) {
         const auto is_same = [&](const PositiveControl& other) {
           return other.c.kernel == specimen && other.c.device == device && other.c.arch == c.arch;
         };
         if (std::ranges::any_of(controls, is_same)) return;
-        controls.push_back({{.bs = 1,
-                             .ctx = 16,
-                             .qlen = 3,
-                             .n_repeat = 1,
-                             .kernel = specimen,
-                             .arch = c.arch,
-                             .device = device,
-                             .placement = placement},
-                            expected});
+        Case planted;
+        planted.bs = 1;
+        planted.ctx = 16;
+        planted.qlen = 3;
+        planted.n_repeat = 1;
+        planted.kernel = specimen;
+        planted.arch = c.arch;
+        planted.device = device;
+        planted.placement = placement;
+        controls.push_back({planted, expected});
       };
       // With slack, or with only some tensors guarded, the placement promises less.
       if (c.slack == 0 && c.guard.empty()) {

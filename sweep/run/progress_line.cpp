@@ -6,8 +6,9 @@
 #include <fmt/core.h>
 
 #include "support/text.hpp"
-#include "sweep/output.hpp"
+#include "sweep/escape.hpp"
 #include "sweep/run/pool.hpp"
+#include "sweep/terminal.hpp"
 
 namespace pa::sweep {
 namespace {

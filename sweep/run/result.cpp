@@ -10,7 +10,8 @@ namespace {
 
 int weight(Verdict verdict) {
   if (is_finding(verdict)) return 3;
-  return verdict == Verdict::error ? 2 : (verdict == Verdict::skip ? 1 : 0);
+  if (verdict == Verdict::error) return 2;
+  return verdict == Verdict::skip ? 1 : 0;
 }
 
 Json attempt_json(const Attempt& attempt) {
@@ -50,7 +51,7 @@ Result Result::for_same_binary(const Case& c, std::string command) const {
   return copy;
 }
 
-std::string Result::json(const std::vector<std::pair<std::string, std::string>>& labels) const {
+Json Result::json(const std::vector<std::pair<std::string, std::string>>& labels) const {
   Json object = attempt_json(telling_);
   for (const auto& [key, value] : labels) object[key] = value;
   if (is_flaky()) {
@@ -63,7 +64,7 @@ std::string Result::json(const std::vector<std::pair<std::string, std::string>>&
   }
   for (const Attempt& attempt : set_aside_) object["attempts"].push_back(attempt_json(attempt));
   if (verdict() != Verdict::ok) object["detail"] = record_text(record());
-  return json_line(object);
+  return object;
 }
 
 std::string Result::log() const {

@@ -38,8 +38,8 @@ class Result {
   /// This result, as that of a case that differs only in where it finds the same binary.
   Result for_same_binary(const Case& c, std::string command) const;
 
-  /// pa-repro's record on one line, with `labels` (such as the id) and the counts added.
-  std::string json(const std::vector<std::pair<std::string, std::string>>& labels = {}) const;
+  /// pa-repro's record, with `labels` (such as the id) and the counts added.
+  Json json(const std::vector<std::pair<std::string, std::string>>& labels = {}) const;
   /// What to keep of a cell that is not OK: the command, the verdict and the output.
   std::string log() const;
 

@@ -1,7 +1,15 @@
+// Each GPU, and the CPU, is a lane with room for some processes. Cases that may use the same lanes
+// wait in one queue, and the scheduler fills the lanes in turn, then sleeps until a process ends.
+//
+// Two rules keep one cell's fault from being laid on another. A finding or an ERROR from a GPU that
+// was shared goes back to its queue, to run again alone. After a crash, a hang or an ERROR the lane
+// is suspect, and takes nothing but a known-good case; if that fails, the lane is given up, and the
+// cases that only it could run are left without a result.
 #include "sweep/run/scheduler.hpp"
 
 #include <algorithm>
 
+#include "repro/case/fields.hpp"
 #include "repro/case/spelling.hpp"
 #include "support/bytes.hpp"
 #include "support/log.hpp"
@@ -10,28 +18,32 @@
 namespace pa::sweep {
 namespace {
 
-using Kind = DeviceChoice::Kind;
-
 /// Most of a cell on NVIDIA is the driver's start-up, and processes overlap theirs. On AMD one
 /// process's fault can reset the GPU under the others.
 constexpr int cells_per_nvidia_gpu = 8;
 constexpr double health_check_limit = 120;
 
 Case known_good_case(const DeviceChoice& device) {
-  return {.bs = 1, .ctx = 16, .qlen = 1, .n_repeat = 1, .num_blocks = 16, .device = device};
+  Case c;
+  c.bs = 1;
+  c.ctx = 16;
+  c.qlen = 1;
+  c.n_repeat = 1;
+  c.num_blocks = 16;
+  c.device = device;
+  return c;
 }
 
 /// Cases with the same key get the same device.
 std::string source_key(const Case& c) {
-  return fmt::format("{}\n{}\n{}\n{}\n{}\n{}\n{}", to_text(c.device), c.kernel, c.aiter, c.git,
-                     c.path, c.abi, c.arch);
+  std::string key = to_text(c.device) + "\n" + c.arch;
+  for (const Field& each : fields()) {
+    if (each.has(trait::names_kernel)) key += "\n" + each.get(c);
+  }
+  return key;
 }
 
 }  // namespace
-
-bool Scheduler::Lane::is_gpu() const {
-  return device.kind == Kind::hip || device.kind == Kind::cuda;
-}
 
 Scheduler::Scheduler(const Launcher& launcher, Resources resources)
     : launcher_(launcher), resources_(std::move(resources)) {}
@@ -49,15 +61,15 @@ Scheduler::Lane& Scheduler::lane_for(const DeviceChoice& device, size_t among) {
   Lane& lane = lanes_.emplace_back(Lane{device});
   if (resources_.jobs > 0) {
     lane.capacity = ceil_div(resources_.jobs, static_cast<int>(among));
-  } else if (launcher_.is_repro() && device.kind != Kind::hip) {
+  } else if (launcher_.is_repro() && device.kind != DeviceKind::hip) {
     lane.capacity = std::min(available_cores(), lane.is_gpu() ? cells_per_nvidia_gpu : most_jobs);
   }
   if (lane.is_gpu() && launcher_.is_repro()) {
     const Record check = dry_run(known_good_case(device));
     lane.can_check = check.verdict == Verdict::ok;
-    if (check.device.kind.empty() && among > 1) {
+    if (!check.device.kind && among > 1) {
       give_up(lane, check);
-    } else if (!lane.can_check && !check.device.kind.empty()) {
+    } else if (!lane.can_check && check.device.kind) {
       log::warning("{} cannot be checked after a crash: {}", to_text(device), check.reason);
     }
   }
@@ -75,15 +87,15 @@ const std::vector<Scheduler::Lane*>& Scheduler::lanes_for(const Case& c) {
     }
   }
   if (devices.empty()) devices.push_back(c.device);
-  if (c.device.kind == Kind::automatic && launcher_.is_repro()) {
+  if (!c.device.kind && launcher_.is_repro()) {
     // If this case has no kernel, others from its source may: assume the GPU, where there is one.
     DeviceIdentity found = dry_run(c).device;
-    if (found.kind.empty()) found = dry_run(known_good_case(c.device)).device;
-    if (!found.kind.empty()) devices[0] = parse_device(found.kind);
+    if (!found.kind) found = dry_run(known_good_case(c.device)).device;
+    devices[0].kind = found.kind;
     if (found.index) devices[0].index = static_cast<int>(*found.index);
   }
   for (DeviceChoice& device : devices) {
-    device.index = Lane{device}.is_gpu() ? std::optional(device.index.value_or(0)) : std::nullopt;
+    device.index = device.is_gpu() ? std::optional(device.index.value_or(0)) : std::nullopt;
     lanes.push_back(&lane_for(device, devices.size()));
   }
   return lanes;
@@ -92,7 +104,7 @@ const std::vector<Scheduler::Lane*>& Scheduler::lanes_for(const Case& c) {
 std::vector<DeviceChoice> Scheduler::devices_for(const Case& c) {
   std::vector<DeviceChoice> devices;
   for (const Lane* lane : lanes_for(c)) {
-    if (!lane->lost && lane->device.kind != Kind::automatic) devices.push_back(lane->device);
+    if (!lane->lost && lane->device.kind) devices.push_back(lane->device);
   }
   return devices;
 }
@@ -117,10 +129,13 @@ void Scheduler::run(const Work& work) {
   threads_ = resources_.threads > 0 ? resources_.threads : std::max(1, available_cores() / at_once);
 
   for (;;) {
-    for (bool started = true;
-         std::exchange(started, false);) {  // In turn, so that GPUs fill evenly.
+    bool started = true;
+    while (started) {  // In turn, so that GPUs fill evenly.
+      started = false;
       for (auto& [lanes, queue] : queues) {
-        for (Lane* lane : lanes) started = start_next(queue, *lane, work) || started;
+        for (Lane* lane : lanes) {
+          if (start_next(queue, *lane, work)) started = true;
+        }
       }
     }
     if (running_.empty()) break;
@@ -182,7 +197,7 @@ bool Scheduler::start_next(Queue& queue, Lane& lane, const Work& work) {
 
 void Scheduler::start(Running running) {
   Lane& lane = *running.lane;
-  if (lane.device.kind == Kind::cuda && lane.can_check && !std::exchange(lane.held, true)) {
+  if (lane.device.kind == DeviceKind::cuda && lane.can_check && !std::exchange(lane.held, true)) {
     // NVIDIA's driver starts faster while another process has it open.
     Job hold = launcher_.job(known_good_case(lane.device), 1);
     hold.argv.insert(hold.argv.end(), {"--dry-run", "--hold"});
@@ -202,8 +217,11 @@ void Scheduler::finish(Running running, Exit exit, const Work& work) {
   Lane& lane = *running.lane;
   --lane.busy;
   lane.exclusive = false;
-  Attempt attempt{launcher_.judge(running.c, exit), launcher_.command(running.c),
-                  std::move(exit.log), running.shared};
+  Attempt attempt{.record = launcher_.judge(running.c, exit),
+                  .log = std::move(exit.log),
+                  .shared = running.shared};
+  // Only the record has what --fit chose.
+  attempt.command = launcher_.command(running.c.fit ? attempt.record.c : running.c);
   const Verdict verdict = attempt.record.verdict;
   if (running.queue == nullptr) {
     lane.suspect = false;

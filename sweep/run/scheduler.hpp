@@ -26,8 +26,6 @@ struct Work {
   bool alone = false;  ///< Never share a GPU: for cases that are likely to crash.
 };
 
-/// A finding or an ERROR from a shared GPU is rerun alone. After a crash or a hang, nothing starts
-/// on that GPU until a known-good case has passed there; if it fails, the GPU is given up.
 class Scheduler {
  public:
   Scheduler(const Launcher& launcher, Resources resources);
@@ -63,7 +61,7 @@ class Scheduler {
     bool held = false;
     bool lost = false;
 
-    bool is_gpu() const;
+    bool is_gpu() const { return device.is_gpu(); }
   };
 
   /// The cases that may run on the same lanes.

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <filesystem>
 
+#include <nlohmann/json.hpp>
+
 #include "support/errors.hpp"
 #include "support/files.hpp"
 #include "support/log.hpp"
@@ -10,6 +12,7 @@
 #include "sweep/report/dimension.hpp"
 #include "sweep/run/positive_controls.hpp"
 #include "sweep/run/progress_line.hpp"
+#include "sweep/store/stored_matrix.hpp"
 #include "sweep/store/sweep.hpp"
 
 namespace pa::sweep {
@@ -89,10 +92,10 @@ void Session::run_positive_controls(Scheduler& scheduler, std::span<const size_t
                  .case_of = [&](size_t i) { return controls[i].c; },
                  .on_result =
                      [&](size_t i, const Result& result) {
-                       folder_.positive_controls.append(result.json(
+                       folder_.positive_controls.append(json_line(result.json(
                            {{"id", id_text(cell_id(controls[i].c, Role::control))},
                             {"role", "control"},
-                            {"expected", std::string(verdict_name(controls[i].expected))}}));
+                            {"expected", std::string(verdict_name(controls[i].expected))}})));
                      },
                  .alone = true});
 }
@@ -104,7 +107,7 @@ void Session::store(size_t cell, const Result& result) {
   std::vector<std::pair<std::string, std::string>> labels{
       {"id", id_text(plan_.id(cell))}, {"role", std::string(role_name(grid.role))}};
   if (!grid.name.empty()) labels.emplace_back("name", grid.name);
-  folder_.results.append(result.json(labels));
+  folder_.results.append(json_line(result.json(labels)));
   finished_[cell] = true;
 }
 

@@ -11,6 +11,7 @@
 #include "support/errors.hpp"
 #include "support/files.hpp"
 #include "support/log.hpp"
+#include "sweep/store/stored_matrix.hpp"
 
 namespace pa::sweep {
 namespace {

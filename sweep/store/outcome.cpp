@@ -1,11 +1,11 @@
 #include "sweep/store/outcome.hpp"
 
-#include <charconv>
 #include <map>
 
 #include <fcntl.h>
 #include <nlohmann/json.hpp>
 
+#include "repro/case/spelling.hpp"
 #include "support/bytes.hpp"
 #include "support/errors.hpp"
 #include "support/parallel.hpp"
@@ -14,99 +14,46 @@
 namespace pa::sweep {
 namespace {
 
-/// Picks a few members out of a record as the parser passes them, and builds no tree.
-class Picker {
- public:
+/// One line of a file of records, with the record's own parser doing the reading.
+struct Line {
+  int64_t schema = 0;
   Outcome outcome;
   Setting setting;
-  int64_t schema = 0;
-
-  /// False for a damaged line.
-  bool read(std::string_view line) {
-    if (!Json::sax_parse(line, this) || schema < 1) return false;
-    if (schema > record_schema) return true;
-    outcome.flaky = verdict_ == "FLAKY";
-    try {
-      outcome.verdict = parse_verdict(outcome.flaky ? finding_ : verdict_);
-    } catch (const UsageError&) {
-      return false;
-    }
-    const char* end = id_.data() + id_.size();
-    return !id_.empty() && !outcome.label.empty() &&
-           std::from_chars(id_.data(), end, outcome.id, 16).ptr == end;
-  }
-
-  bool string(std::string& text) {
-    if (std::string* target = text_target()) *target = text;
-    return true;
-  }
-  bool number_float(double value, const std::string& /*text*/) {
-    if (at("seconds", "total")) outcome.seconds = value;
-    return true;
-  }
-  bool number_integer(int64_t value) {
-    if (depth_ == 1 && outer_ == "schema") schema = value;
-    if (at("device", "index")) setting.device.index = value;
-    return true;
-  }
-  bool number_unsigned(uint64_t value) { return number_integer(static_cast<int64_t>(value)); }
-  bool key(std::string& name) {
-    if (depth_ <= 2) (depth_ == 1 ? outer_ : inner_) = name;
-    return true;
-  }
-  bool start_object(size_t /*size*/) { return ++depth_ > 0; }
-  bool start_array(size_t /*size*/) { return ++depth_ > 0; }
-  bool end_object() { return depth_-- > 0; }
-  bool end_array() { return depth_-- > 0; }
-  static bool null() { return true; }
-  static bool boolean(bool /*value*/) { return true; }
-  static bool binary(Json::binary_t& /*bytes*/) { return true; }
-  static bool parse_error(size_t /*at*/, const std::string& /*token*/,
-                          const Json::exception& /*error*/) {
-    return false;
-  }
-
- private:
-  bool at(std::string_view outer, std::string_view inner) const {
-    return depth_ == 2 && outer_ == outer && inner_ == inner;
-  }
-
-  std::string* text_target() {
-    using Targets = std::initializer_list<std::pair<std::string_view, std::string*>>;
-    const auto pick = [](std::string_view name, Targets targets) {
-      const auto* found = std::ranges::find(targets, name, &Targets::value_type::first);
-      return found == targets.end() ? nullptr : found->second;
-    };
-    if (depth_ == 1) {
-      return pick(outer_, {{"id", &id_},
-                           {"verdict", &verdict_},
-                           {"finding", &finding_},
-                           {"label", &outcome.label},
-                           {"reason", &outcome.reason},
-                           {"detail", &outcome.detail},
-                           {"command", &outcome.command},
-                           {"expected", &outcome.expected}});
-    }
-    if (auto& it = setting.kernel; depth_ == 2 && outer_ == "kernel") {
-      return pick(inner_, {{"name", &it.name},
-                           {"symbol", &it.symbol},
-                           {"arch", &it.arch},
-                           {"sha256", &it.sha256},
-                           {"commit", &it.commit}});
-    }
-    if (auto& it = setting.device; depth_ == 2 && outer_ == "device") {
-      return pick(inner_, {{"kind", &it.kind}, {"name", &it.name}, {"runtime", &it.runtime}});
-    }
-    return nullptr;
-  }
-
-  int depth_ = 0;
-  std::string outer_;
-  std::string inner_;
-  std::string id_;
-  std::string verdict_;
-  std::string finding_;
 };
+
+/// A report has the cell's fields from the matrix, and they are most of the line.
+bool is_needed(int depth, Json::parse_event_t event, const Json& parsed) {
+  return depth != 1 || event != Json::parse_event_t::key || parsed != "case";
+}
+
+/// Nothing for a damaged line.
+std::optional<Line> read_line(std::string_view text) {
+  try {
+    Json object = Json::parse(text, is_needed);
+    Line line{object.at("schema")};
+    if (line.schema > record_schema) return line;
+    Outcome& outcome = line.outcome;
+    outcome.flaky = object.at("verdict") == "FLAKY";
+    if (outcome.flaky) object["verdict"] = object.at("finding");
+    Record record = record_without_case(object);
+    outcome.verdict = record.verdict;
+    outcome.reason = std::move(record.reason);
+    outcome.seconds = record.total_seconds;
+    outcome.label = object.at("label");
+    outcome.detail = object.value("detail", "");
+    outcome.command = object.value("command", "");
+    outcome.expected = object.value("expected", "");
+    line.setting = {std::move(record.kernel), std::move(record.device)};
+    const auto id = id_from(object.at("id").get<std::string>());
+    if (line.schema < 1 || !id) return std::nullopt;
+    outcome.id = *id;
+    return line;
+  } catch (const Json::exception&) {
+    return std::nullopt;
+  } catch (const UsageError&) {
+    return std::nullopt;
+  }
+}
 
 class FileReader {
  public:
@@ -132,34 +79,33 @@ class FileReader {
     for (; !text.empty(); text.remove_prefix(lines.back().size() + 1)) {
       lines.push_back(text.substr(0, text.find('\n')));
     }
-    std::vector<std::optional<Picker>> pickers(lines.size());
+    std::vector<std::optional<Line>> read(lines.size());
     parallel_for(std::ssize(lines), lines.size() > 1000 ? std::min(available_cores(), 8) : 1,
-                 [&](int64_t i) {
-                   if (!pickers[i].emplace().read(lines[i])) pickers[i].reset();
-                 });
-    for (size_t i = 0; i < lines.size(); offset_ += lines[i++].size() + 1) {
+                 [&](int64_t i) { read[i] = read_line(lines[i]); });
+    for (size_t i = 0; i < lines.size(); ++i) {
       ++line_;
-      if (pickers[i]) {
-        keep(*pickers[i], lines[i].size());
+      if (read[i]) {
+        keep(*read[i], lines[i].size());
       } else if (lines[i].find_first_not_of(" \r") != std::string_view::npos) {
         file_.damaged_lines.push_back(line_);
       }
+      offset_ += lines[i].size() + 1;
     }
   }
 
-  void keep(Picker& picked, size_t length) {
-    if (picked.schema > record_schema) {
+  void keep(Line& line, size_t length) {
+    if (line.schema > record_schema) {
       throw UsageError("{}:{} has schema {}, from a later release; this one reads up to {}", path_,
-                       line_, picked.schema, record_schema);
+                       line_, line.schema, record_schema);
     }
-    const auto& [kernel, device] = picked.setting;
+    const auto& [kernel, device] = line.setting;
     auto& shared = settings_[kernel.name + kernel.symbol + kernel.arch + kernel.sha256 +
                              kernel.commit + device_text(device) + device.runtime];
-    if (!shared) shared = std::make_shared<Setting>(picked.setting);
-    picked.outcome.setting = shared;
-    picked.outcome.offset = offset_;
-    picked.outcome.length = length;
-    file_.outcomes.push_back(std::move(picked.outcome));
+    if (!shared) shared = std::make_shared<Setting>(line.setting);
+    line.outcome.setting = shared;
+    line.outcome.offset = offset_;
+    line.outcome.length = length;
+    file_.outcomes.push_back(std::move(line.outcome));
   }
 
   std::string path_;
@@ -173,7 +119,8 @@ class FileReader {
 
 int Outcome::severity() const {
   if (is_finding(verdict)) return flaky ? 3 : 4;
-  return verdict == Verdict::error ? 2 : (verdict == Verdict::ok ? 1 : 0);
+  if (verdict == Verdict::error) return 2;
+  return verdict == Verdict::ok ? 1 : 0;
 }
 
 RecordFile read_records(const std::string& path) {
@@ -184,9 +131,9 @@ RecordFile read_records(const std::string& path) {
 }
 
 std::string device_text(const DeviceIdentity& device) {
-  if (device.kind.empty()) return "";
+  if (!device.kind) return "";
   if (device.is_simulated()) return "sim (simulated on the CPU)";
-  return fmt::format("{}{} ({}{}{})", device.kind,
+  return fmt::format("{}{} ({}{}{})", name_of(*device.kind),
                      device.index ? fmt::format(":{}", *device.index) : "", device.name,
                      device.runtime.empty() ? "" : ", ", device.runtime);
 }

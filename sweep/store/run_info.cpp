@@ -9,10 +9,9 @@
 #include <unistd.h>
 
 #include "support/errors.hpp"
-#include "support/files.hpp"
 #include "support/posix.hpp"
 #include "support/version.hpp"
-#include "sweep/output.hpp"
+#include "sweep/store/versioned.hpp"
 
 namespace pa::sweep {
 namespace {
@@ -28,68 +27,6 @@ bool is_worth_keeping(std::string_view name) {
   return std::ranges::any_of(prefixes, [&](const char* each) { return name.starts_with(each); }) &&
          std::ranges::none_of(
              secrets, [&](const char* each) { return name.find(each) != std::string_view::npos; });
-}
-
-std::string axes_json(const Axes& axes) {
-  std::vector<std::pair<std::string, std::string>> members;
-  for (const Axis& axis : axes) members.emplace_back(axis.field->key(), json_strings(axis.values));
-  return json_object(members);
-}
-
-Axes axes_from(const Json& object) {
-  Axes axes;
-  Case scratch;
-  for (const auto& [key, values] : object.items()) {
-    Axis& axis = axis_for(axes, &field(key));
-    values.get_to(axis.values);
-    if (axis.values.empty()) throw UsageError("{} has no values", key);
-    for (const std::string& value : axis.values) axis.field->set(scratch, value);
-  }
-  return axes;
-}
-
-/// Written as text, since a spreadsheet of cases can have a million grids.
-std::string work_json(const Matrix& matrix, const Texts& gpus) {
-  Texts grids;
-  for (const Grid& grid : matrix.grids) {
-    grids.push_back("\n" + json_object({{"name", json_string(grid.name)},
-                                        {"role", json_string(role_name(grid.role))},
-                                        {"axes", axes_json(grid.axes)}}));
-  }
-  Texts expectations;
-  for (const Expectation& known : matrix.expectations) {
-    expectations.push_back("\n" + json_object({{"where", axes_json(known.where)},
-                                               {"verdict", json_string(known.verdict)},
-                                               {"reason", json_string(known.reason)},
-                                               {"runtime", json_strings(known.runtimes)},
-                                               {"sha256", json_strings(known.hashes)}}));
-  }
-  return json_object(
-      {{"schema", std::to_string(folder_schema)},
-       {"title", json_string(matrix.title)},
-       {"exec", Json(matrix.exec).dump(-1, ' ', false, Json::error_handler_t::replace)},
-       {"trials", std::to_string(matrix.trials)},
-       {"sample", std::to_string(matrix.sample)},
-       {"sample_seed", std::to_string(matrix.sample_seed)},
-       {"gpus", json_strings(gpus)},
-       {"grids", json_array(grids)},
-       {"expectations", json_array(expectations)}});
-}
-
-template <class Read>
-auto read_versioned(const std::string& path, Read read) {
-  const std::string text = read_text_file(path);
-  int64_t schema = 0;
-  try {
-    const Json object = Json::parse(text);
-    schema = object.at("schema");
-    if (schema <= folder_schema) return read(object);
-  } catch (const std::exception& error) {
-    throw UsageError("{} is damaged ({}); restore it, or run the sweep into a new folder", path,
-                     error.what());
-  }
-  throw UsageError("{} has schema {}, from a later release; this one reads up to {}", path, schema,
-                   folder_schema);
 }
 
 }  // namespace
@@ -126,11 +63,11 @@ std::string run_info_to_json(const RunInfo& info) {
   object["files"] = info.files;
   object["kernels"] = Json::array();
   for (const KernelIdentity& kernel : info.kernels) {
-    object["kernels"].push_back(record_to_json({.kernel = kernel})["kernel"]);
+    object["kernels"].push_back(identity_to_json(kernel));
   }
   object["devices"] = Json::array();
   for (const DeviceIdentity& device : info.devices) {
-    object["devices"].push_back(record_to_json({.device = device})["device"]);
+    object["devices"].push_back(identity_to_json(device));
   }
   object["incidents"] = info.incidents;
   return object.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
@@ -150,34 +87,5 @@ RunInfo read_run_info(const std::string& path) {
                    .incidents = object.at("incidents").get<Texts>()};
   });
 }
-
-std::string matrix_to_json(const Matrix& matrix) { return work_json(matrix, matrix.gpus) + "\n"; }
-
-Matrix read_stored_matrix(const std::string& path) {
-  return read_versioned(path, [](const Json& object) {
-    Matrix matrix{.title = object.at("title"),
-                  .gpus = object.at("gpus").get<Texts>(),
-                  .exec = object.at("exec"),
-                  .trials = object.at("trials"),
-                  .sample = object.at("sample"),
-                  .sample_seed = object.at("sample_seed")};
-    for (const Json& grid : object.at("grids")) {
-      matrix.grids.push_back({grid.at("name"),
-                              grid.at("role") == "cell" ? Role::cell : Role::control,
-                              axes_from(grid.at("axes"))});
-    }
-    if (std::ranges::count(matrix.grids, Role::cell, &Grid::role) == 0) {
-      throw UsageError("it has no cells");
-    }
-    for (const Json& known : object.at("expectations")) {
-      matrix.expectations.push_back({axes_from(known.at("where")), known.at("verdict"),
-                                     known.at("reason"), known.at("runtime").get<Texts>(),
-                                     known.at("sha256").get<Texts>()});
-    }
-    return matrix;
-  });
-}
-
-bool same_work(const Matrix& a, const Matrix& b) { return work_json(a, {}) == work_json(b, {}); }
 
 }  // namespace pa::sweep

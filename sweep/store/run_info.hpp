@@ -1,4 +1,4 @@
-// The two files that say what a result folder holds: matrix.json and run.json.
+// run.json: where, when and with what a result folder's sweep ran.
 #pragma once
 
 #include <map>
@@ -9,9 +9,6 @@
 
 namespace pa::sweep {
 
-constexpr int folder_schema = 1;
-
-/// Where, when and with what a sweep ran.
 struct RunInfo {
   std::string tool;
   std::string started;  ///< UTC, in ISO 8601.
@@ -32,12 +29,7 @@ struct RunInfo {
 RunInfo describe_machine();
 
 std::string run_info_to_json(const RunInfo& info);
-std::string matrix_to_json(const Matrix& matrix);
-/// Both throw UsageError on damage, and on a schema from a later release.
+/// Throws UsageError on damage, and on a schema from a later release.
 RunInfo read_run_info(const std::string& path);
-Matrix read_stored_matrix(const std::string& path);
-
-/// True when both ask for the same work. Which GPUs share it may differ.
-bool same_work(const Matrix& a, const Matrix& b);
 
 }  // namespace pa::sweep

@@ -9,6 +9,7 @@
 #include "support/log.hpp"
 #include "sweep/run/exec.hpp"
 #include "sweep/store/folder.hpp"
+#include "sweep/store/stored_matrix.hpp"
 
 namespace pa::sweep {
 namespace {
@@ -127,10 +128,10 @@ Sweep load_sweep(Plan plan, const std::vector<std::string>& folders) {
 }
 
 std::string binary_source(const Plan& plan, size_t cell, const KernelIdentity& kernel) {
-  static const std::array choices{&field("kernel"), &field("aiter"), &field("git"), &field("path"),
-                                  &field("rev")};
   std::string source = kernel.name + "\n" + kernel.arch;
-  for (const Field* choice : choices) source.append("\n").append(plan.value(cell, *choice));
+  for (const Field& each : fields()) {
+    if (each.has(trait::source | trait::within_source)) source += "\n" + plan.value(cell, each);
+  }
   return source;
 }
 

@@ -2,10 +2,10 @@
 #include <algorithm>
 
 #include <fmt/core.h>
+#include <nlohmann/json.hpp>
 
 #include "repro/case/spelling.hpp"
 #include "support/text.hpp"
-#include "sweep/output.hpp"
 #include "sweep/store/outcome.hpp"
 #include "sweep/store/run_info.hpp"
 #include "sweep/triage/triage.hpp"
@@ -20,10 +20,10 @@ std::string name_in_prose(const Field& field) {
 std::string reach_text(const Reach& reach, const Record& crash) {
   if (reach.is_wild) return "it crashes even with no tensor guarded, so the address is a wild one";
   if (reach.buffer.empty()) return "no single tensor's guard brings the crash on";
-  const std::string& access = crash.fault->access;
+  const auto& access = crash.fault->access;
   std::string extent = reach.most > 0 ? count_of(reach.most, "byte") + " " : "";
   if (reach.least < reach.most) extent.insert(0, with_commas(reach.least) + " to ");
-  return fmt::format("{} {}{} {}", access.empty() ? "reaches" : access + "s", extent, reach.side,
+  return fmt::format("{} {}{} {}", access ? name_of(*access) + "s" : "reaches", extent, reach.side,
                      reach.buffer);
 }
 
@@ -149,33 +149,34 @@ Document Triage::document() const {
   return document;
 }
 
-std::string Triage::json() const {
+Json Triage::json() const {
   const auto names = [&](auto wanted) {
     std::vector<std::string> keys;
     for (const Influence& each : influences) {
       if (wanted(each)) keys.push_back(each.field->key());
     }
-    return json_strings(keys);
+    return keys;
   };
-  const auto rows = texts_of(controls, [](const Control& control) {
-    return json_object({{"change", json_string(control.change)},
-                        {"label", json_string(control.result.label())},
-                        {"same_fault", control.same_fault ? "true" : "false"},
-                        {"command", json_string(control.result.telling().command)}});
-  });
+  Json rows = Json::array();
+  for (const Control& control : controls) {
+    rows.push_back({{"change", control.change},
+                    {"label", control.result.label()},
+                    {"same_fault", control.same_fault},
+                    {"command", control.result.telling().command}});
+  }
   const bool measured = reach && reach->least > 0;
-  return json_object({{"smallest", smallest.json()},
-                      {"buffer", buffer().empty() ? "null" : json_string(buffer())},
-                      {"reach_bytes", measured ? std::to_string(reach->most) : "null"},
-                      {"reach_bytes_at_least", measured ? std::to_string(reach->least) : "null"},
-                      {"original", original.json()},
-                      {"matters", names([](const Influence& it) { return it.matters(); })},
-                      {"does_not_matter",
-                       names([](const Influence& it) { return it.was_varied() && !it.matters(); })},
-                      {"not_known", names([](const Influence& it) { return !it.was_varied(); })},
-                      {"controls", json_array(rows)},
-                      {"runs", std::to_string(processes)},
-                      {"markdown", json_string(as_markdown(document()))}});
+  return {{"smallest", smallest.json()},
+          {"buffer", buffer().empty() ? Json() : Json(buffer())},
+          {"reach_bytes", measured ? Json(reach->most) : Json()},
+          {"reach_bytes_at_least", measured ? Json(reach->least) : Json()},
+          {"original", original.json()},
+          {"matters", names([](const Influence& it) { return it.matters(); })},
+          {"does_not_matter",
+           names([](const Influence& it) { return it.was_varied() && !it.matters(); })},
+          {"not_known", names([](const Influence& it) { return !it.was_varied(); })},
+          {"controls", rows},
+          {"runs", processes},
+          {"markdown", as_markdown(document())}};
 }
 
 }  // namespace pa::sweep

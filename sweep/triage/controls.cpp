@@ -61,7 +61,9 @@ class Neighbours {
       while (qlen >= 1 && qlen <= tokens && tokens % qlen != 0) qlen += step;
       if (qlen < 1 || qlen > tokens) continue;
       add(nullptr, [&](Case& c) {
-        std::tie(c.bs, c.qlen, c.ctx) = std::tuple(tokens / qlen, qlen, std::max(c.ctx, qlen));
+        c.bs = tokens / qlen;
+        c.qlen = qlen;
+        c.ctx = std::max(c.ctx, qlen);
       });
     }
   }
@@ -118,7 +120,7 @@ std::vector<Control> run_controls(Prober& prober, const Record& smallest) {
   }
   if (centre.n_repeat > 1) neighbours.add("n-repeat", [](Case& c) { --c.n_repeat; });
   for (const Field* option : options_in(centre)) {
-    neighbours.add(option->name.c_str(), [&](Case& c) { option->set(c, option->get(Case())); });
+    neighbours.add(option->name.c_str(), [&](Case& c) { option->reset(c); });
   }
   if (smallest.verdict == Verdict::crash) neighbours.add_placements();
 

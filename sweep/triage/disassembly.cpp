@@ -1,27 +1,26 @@
 #include "sweep/triage/disassembly.hpp"
 
 #include <algorithm>
-#include <filesystem>
 
 #include "repro/source/source.hpp"
-#include "support/files.hpp"
+#include "support/errors.hpp"
 #include "support/log.hpp"
 #include "support/process.hpp"
-#include "support/sha256.hpp"
 #include "support/text.hpp"
-#include "sweep/run/launcher.hpp"
 
 namespace pa::sweep {
 namespace {
 
 constexpr int64_t lines_each_side = 6;
 
+/// Empty when the file is no longer the one that ran.
 std::string binary_of(const Record& record) {
-  if (!is_bundled(record.c)) return find_binary(record.c, record.kernel.arch).content;
-  // A build leaves the bundled kernels beside its programs.
-  const std::string name = record.c.kernel.substr(record.c.kernel.find(':') + 1);
-  return read_file(std::filesystem::path(own_path()).parent_path().parent_path() / "kernels" /
-                   fmt::format("{}.{}.co", name, record.kernel.arch));
+  const auto source = open_source(record.c);
+  const std::string& arch = record.kernel.arch;
+  for (const KernelFile* file : source->files_of(record.c, arch)) {
+    if (file->identity_on(arch).sha256 == record.kernel.sha256) return file->binary_for(arch).image;
+  }
+  return "";
 }
 
 /// The plain name may be a release too old for the target.
@@ -62,7 +61,7 @@ std::string disassembly_around_fault(const Record& record) {
   const uint64_t pc = std::strtoull(record.fault->pc.c_str(), nullptr, 16);
   try {
     const std::string binary = binary_of(record);
-    if (sha256(bytes_of(binary)) != record.kernel.sha256) return "";
+    if (binary.empty()) return "";
     for (const std::string& program : disassemblers()) {
       const auto listing =
           run_process({program, "-d", "--mcpu=" + record.kernel.arch, "-"}, binary);

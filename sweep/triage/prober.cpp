@@ -54,9 +54,8 @@ const Result& Prober::run(const Case& c) {
 
 bool Prober::is_same_fault(const Result& result) const {
   const Record& seen = result.record();
-  const auto agree = [](const std::string& a, const std::string& b) {
-    return a.empty() || b.empty() || a == b;
-  };
+  // What a device could not tell is empty.
+  const auto agree = []<class T>(const T& a, const T& b) { return a == T() || b == T() || a == b; };
   if (seen.verdict != fault_.verdict) return false;
   if (seen.mismatch && fault_.mismatch) {
     return seen.mismatch->kind == fault_.mismatch->kind &&

@@ -27,7 +27,11 @@ void name_tensor(Prober& prober, const Record& crash, Reach& reach) {
   if (reach.is_wild) return;
   for (const std::string& tensor : crash.tensors) {
     if (!prober.still_fails(guarding(crash.c, tensor, crash.c.slack))) continue;
-    (reach.buffer.empty() ? reach.buffer : reach.also.emplace_back()) = tensor;
+    if (reach.buffer.empty()) {
+      reach.buffer = tensor;
+    } else {
+      reach.also.push_back(tensor);
+    }
   }
 }
 
@@ -52,7 +56,9 @@ void bisect_slack(Prober& prober, const Case& c, Reach& reach) {
     if (enough == *too_little + 1) break;
     slack = enough ? std::midpoint(*too_little, *enough) : std::max<int64_t>(64, *too_little * 8);
   }
-  if (least <= most) std::tie(reach.least, reach.most) = std::tie(least, most);
+  if (least > most) return;
+  reach.least = least;
+  reach.most = most;
 }
 
 }  // namespace

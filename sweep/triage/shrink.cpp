@@ -36,14 +36,20 @@ class Shrinker {
 
   /// Small values are cheap, so it climbs from `least` until the fault shows, then bisects.
   void lower(int64_t now, int64_t least, const std::function<void(Case&, int64_t)>& set) {
-    const auto works = [&](int64_t value) { return attempt([&](Case& c) { set(c, value); }); };
     int64_t passes = least - 1;
+    const auto narrow = [&](int64_t value) {
+      if (attempt([&](Case& c) { set(c, value); })) {
+        now = value;
+      } else {
+        passes = value;
+      }
+    };
     for (int64_t value = least; value < now; value = value < 8 ? value + 1 : value * 2) {
-      (works(value) ? now : passes) = value;
+      narrow(value);
     }
     while (now - passes > 1) {
       const int64_t middle = passes + (now - passes) / 2;
-      (works(middle) ? now : passes) = middle;
+      narrow(middle);
     }
   }
 
@@ -53,7 +59,7 @@ class Shrinker {
 
   /// Takes out halves, then quarters, and so on down to single items, leaving `least` or more.
   template <class Item>
-  void thin(std::vector<Item> Case::* list, size_t least) {
+  void thin(std::vector<Item> Workload::* list, size_t least) {
     for (size_t chunk = std::max<size_t>((c_.*list).size() / 2, 1); chunk > 0; chunk /= 2) {
       for (size_t at = 0; at + chunk <= (c_.*list).size() && (c_.*list).size() >= least + chunk;) {
         const auto erase = [&](Case& c) {
@@ -65,7 +71,9 @@ class Shrinker {
   }
 
   static void set_shape(Case& c, Shape shape) {
-    std::tie(c.bs, c.ctx, c.qlen) = std::tie(shape.bs, shape.ctx, shape.qlen);
+    c.bs = shape.bs;
+    c.ctx = shape.ctx;
+    c.qlen = shape.qlen;
   }
 
   void shrink_replay() {
@@ -109,7 +117,7 @@ class Shrinker {
 
   void drop_options() {
     for (const Field* option : options_in(c_)) {
-      attempt([&](Case& c) { option->set(c, option->get(Case())); });
+      attempt([&](Case& c) { option->reset(c); });
     }
     thin(&Case::poison, 1);
   }
@@ -123,16 +131,11 @@ class Shrinker {
 Case shrink(Prober& prober, Case failing) { return Shrinker(prober, std::move(failing)).run(); }
 
 std::vector<const Field*> options_in(const Case& c) {
-  constexpr std::array others{"bs",           "ctx",      "qlen",     "seq-lens", "replay",
-                              "decode-steps", "n-repeat", "kv-dtype", "load",     "dump"};
-  constexpr std::array settings{"Kernel", "Device", "Check"};
   std::vector<const Field*> options;
   for (const Field& each : fields()) {
     const bool is_set_by_files = !c.load.empty() && each.group != "Attention";
-    if (each.get(c) != each.get(Case()) && !is_set_by_files &&
-        std::ranges::count(others, each.name) + std::ranges::count(settings, each.group) == 0) {
+    if (each.has(trait::droppable) && !each.is_default(c) && !is_set_by_files)
       options.push_back(&each);
-    }
   }
   return options;
 }

@@ -15,16 +15,13 @@ namespace {
 constexpr int64_t least_trials_of_smallest = 5;
 
 bool is_memory_fault(const Record& record) {
-  return record.verdict == Verdict::crash && record.fault && record.fault->kind == "memory";
-}
-
-bool has_guards(const Case& c) {
-  return c.placement == Placement::guard_end || c.placement == Placement::guard_start;
+  return record.verdict == Verdict::crash && record.fault &&
+         record.fault->kind == Fault::Kind::memory;
 }
 
 /// Without guards a stray access faults only at a lucky size, which could never be shrunk.
 Case with_guards(Prober& prober, const Record& crash) {
-  if (!is_memory_fault(crash) || has_guards(crash.c)) return crash.c;
+  if (!is_memory_fault(crash) || has_guards(crash.c.placement)) return crash.c;
   for (const Placement placement : {Placement::guard_end, Placement::guard_start}) {
     Case guarded = crash.c;
     guarded.placement = placement;
@@ -62,9 +59,10 @@ Triage triage(Scheduler& scheduler, const Case& failing, int64_t trials) {
   log::info("down to {}; running controls", case_command(smallest));
 
   const Record& fault = found.smallest.record();
-  if (is_memory_fault(fault) && has_guards(smallest)) found.reach = measure_reach(prober, fault);
+  if (is_memory_fault(fault) && has_guards(smallest.placement))
+    found.reach = measure_reach(prober, fault);
   found.controls = run_controls(prober, fault);
-  found.influences = influences(found.controls, smallest, c);
+  found.influences = influences(found.controls, smallest, first.c);
   found.disassembly = disassembly_around_fault(fault);
   if (!failing.dump.empty()) {
     Case dumping = smallest;
@@ -79,7 +77,8 @@ Triage triage(Scheduler& scheduler, const Case& failing, int64_t trials) {
 std::string Triage::buffer() const {
   if (reach) return reach->buffer;
   const Record& record = smallest.record();
-  return record.fault ? record.fault->buffer : (record.mismatch ? record.mismatch->buffer : "");
+  if (record.fault) return record.fault->buffer;
+  return record.mismatch ? record.mismatch->buffer : "";
 }
 
 }  // namespace pa::sweep

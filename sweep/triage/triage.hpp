@@ -20,7 +20,7 @@ struct Triage {
   /// The tensor at fault, or "".
   std::string buffer() const;
   Document document() const;
-  std::string json() const;
+  Json json() const;
 };
 
 /// Throws ToolError when the case does not fail in any of `trials` runs.

@@ -6,6 +6,7 @@
 #include "repro/binary/binary.hpp"
 #include "repro/case/command.hpp"
 #include "repro/case/fields.hpp"
+#include "repro/family/call_plan.hpp"
 #include "repro/family/description.hpp"
 #include "repro/family/resolve.hpp"
 #include "repro/tensors/npy.hpp"
@@ -14,6 +15,7 @@
 #include "sweep/matrix/matrix.hpp"
 #include "sweep/store/outcome.hpp"
 #include "sweep/store/run_info.hpp"
+#include "sweep/store/stored_matrix.hpp"
 #include "tests/common/temp_dir.hpp"
 
 namespace pa::test {
@@ -86,7 +88,11 @@ void expression(std::string_view input) {
 
 void description(std::string_view input) {
   const Description read = parse_description(input, "fuzz.toml");
-  resolve(Case(), limits_of(read, "pa_bf16_pertokenFp8_gqa8_mtp_msk1").supports, "gfx950");
+  const Binary any{"fuzz", {{"gfx950"}}, {{.symbol = "pa_bf16_pertokenFp8_gqa8_mtp_msk1"}}};
+  const Kernel kernel(any, "pa_a16w8.co", &read, "");
+  const Chip chip = nominal_chip("gfx950");
+  kernel.what_it_takes();
+  plan_call(resolve(Case(), kernel, chip, {0, 1}), 0, kernel, chip);
 }
 
 void csv(std::string_view input) {

@@ -124,7 +124,7 @@ TEST_F(Aiter, DecodeLeaksUnusedSlotsOnlyWhenTheyArePoisoned) {
     const std::string flags = fmt::format("--bs 2 --ctx {}{}", ctx, bf16_decode);
     EXPECT_EQ(summary(run(aiter_head, flags)), "OK");
     EXPECT_EQ(run(aiter_head, flags + " --poison " + poison).mismatch.value_or(Mismatch{}).kind,
-              "nan");
+              Mismatch::Kind::nan);
   }
 }
 

@@ -1,8 +1,7 @@
 #pragma once
 
 #include "repro/attention/inputs.hpp"
-#include "repro/family/kernel.hpp"
-#include "repro/family/resolve.hpp"
+#include "repro/family/resolver.hpp"
 #include "tests/repro/harness.hpp"
 
 namespace pa::test {
@@ -11,7 +10,7 @@ namespace pa::test {
 class Generated {
  public:
   explicit Generated(const std::string& flags, int threads = 1)
-      : inputs_(resolved(case_of(flags)), {.largest_pool = 128 * GiB, .threads = threads}) {}
+      : inputs_(resolved(case_of(flags)), nullptr, threads) {}
 
   Call call(int64_t number) {
     Call result = inputs_.outline(number);
@@ -20,8 +19,9 @@ class Generated {
   }
 
  private:
-  static Case resolved(const Case& c) {
-    return resolve(c, family_of({.symbol = "pa_attention"})->supports, "gfx950");
+  static Problem resolved(const Case& c) {
+    const auto source = open_source(c);
+    return Resolver(c, *source, nominal_chip("gfx950")).resolve_all(c);
   }
 
   Inputs inputs_;

@@ -18,13 +18,13 @@ Record on_hip(const std::string& environment, const std::string& flags) {
 TEST(Hip, AutoTakesTheGpuAndItsOwnFp8) {
   const Record record = repro("--bs 2 --ctx 40", fake);
   EXPECT_EQ(summary(record), "OK");
-  EXPECT_EQ(record.device.kind + ", " + record.device.runtime + ", " + record.kernel.arch,
-            "hip, HIP 6.2.41133, gfx942");
+  EXPECT_EQ(record.device.kind, DeviceKind::hip);
+  EXPECT_EQ(record.device.runtime + ", " + record.kernel.arch, "HIP 6.2.41133, gfx942");
   EXPECT_EQ(record.resolved.at("kv_dtype"), "fp8_e4m3fnuz");
 }
 
 TEST(Hip, AutoFallsBackToSimForAnotherChip) {
-  EXPECT_EQ(repro("--bs 1 --ctx 16 --arch gfx950", fake).device.kind, "sim");
+  EXPECT_EQ(repro("--bs 1 --ctx 16 --arch gfx950", fake).device.kind, DeviceKind::sim);
   EXPECT_EQ(summary(on_hip("", "--arch gfx950")),
             "ERROR --arch is gfx950, and a fake GPU is gfx942");
 }

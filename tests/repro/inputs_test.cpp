@@ -20,7 +20,7 @@ std::string digest(const Call& call) {
 }
 
 float first_value(const Call& call, Side side, size_t sequence, int64_t token) {
-  std::vector<float> values(call.c.head_size);
+  std::vector<float> values(call.problem.head_size);
   call.read_kv(side, call.sequences[sequence], 0, token, values);
   return values[0];
 }
@@ -153,8 +153,9 @@ TEST(Dump, AFlagCannotContradictTheFiles) {
 
 TEST(Dump, TheHeaderIsNumpys) {
   const TempDir dir;
-  write_npy(dir / "x.npy",
-            make_index_tensor("x", Element::int32, {2}, std::array<int64_t, 2>{1, 2}));
+  const Tensor tensor = make_tensor("x", Buffer::Role::input, dense(Element::int32, {2}));
+  set_indices(tensor, std::array<int64_t, 2>{1, 2});
+  write_npy(dir / "x.npy", tensor);
   using namespace std::literals;
   EXPECT_EQ(read_file(dir / "x.npy"),
             "\x93NUMPY\1\0v\0{'descr': '<i4', 'fortran_order': False, 'shape': (2,), }"s +

@@ -73,7 +73,7 @@ TEST(Placement, AWriteThatStaysInMappedMemoryIsWrong) {
     const Record record =
         simulate(std::string("--kernel specimen:output-overwrite --bs 1 --ctx 16 ") + placement);
     EXPECT_EQ(record.label(), "WRONG@0") << placement;
-    EXPECT_EQ(record.mismatch.value_or(Mismatch{}).kind, "clobbered") << placement;
+    EXPECT_EQ(record.mismatch.value_or(Mismatch{}).kind, Mismatch::Kind::clobbered) << placement;
   }
 }
 

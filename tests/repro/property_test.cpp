@@ -39,7 +39,7 @@ Case some_case() {
     try {
       each.set(changed, some_value(each));
       for (const Field& other : fields()) {
-        if (!other.applies(changed)) other.set(changed, other.get(Case()));
+        if (!other.applies(changed)) other.reset(changed);
       }
       validate(changed);
       c = changed;
@@ -63,11 +63,11 @@ TEST_F(Property, ACaseSurvivesItsCommandLineAndItsRecord) {
 
 TEST_F(Property, ALayoutGivesEachElementOfAPageItsOwnPlace) {
   EXPECT_TRUE(rc::check([] {
-    Case c;
-    c.kv_dtype = std::array{DType::int8, DType::bf16, DType::fp32}.at(below(3));
-    c.kv_layout = static_cast<KvLayout>(1 + below(5));
+    Problem c;
+    c.kv_type = std::array{Element::int8, Element::bf16, Element::fp32}.at(below(3));
+    c.kv_layout = static_cast<KvLayout>(below(5));
     const bool shuffled = c.kv_layout == KvLayout::aiter || c.kv_layout == KvLayout::vllm_v0;
-    const int64_t unit = shuffled ? 16 / bytes_in(c.kv_dtype) : 1;
+    const int64_t unit = shuffled ? 16 / size_of(c.kv_type) : 1;
     c.num_kv_heads = 1 + below(3);
     c.block_size = unit * (1 + below(2));
     c.head_size = unit * (1 + below(3));

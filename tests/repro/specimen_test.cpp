@@ -89,10 +89,10 @@ TEST(Specimens, FewRowsStillMeetEveryProbe) {
 
 TEST(Specimens, SimExplainsAMissingBarrier) {
   const std::string flags = "--bs 1 --ctx 64 --kernel specimen:missing-barrier";
-  EXPECT_EQ(simulate(flags).fault.value_or(Fault{}).kind, "lds-race");
+  EXPECT_EQ(simulate(flags).fault.value_or(Fault{}).kind, Fault::Kind::lds_race);
   EXPECT_EQ(
       simulate(flags + " --sim-checks lds-races --check off").mismatch.value_or(Mismatch{}).kind,
-      "race");
+      Mismatch::Kind::race);
 }
 
 TEST(Matrices, TheSoundKernelPassesTheEdges) {

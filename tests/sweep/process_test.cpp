@@ -73,7 +73,9 @@ TEST_F(Exec, ClassifiesByStatusAndSignal) {
   EXPECT_EQ(label_of("kill -SEGV $$"), "CRASH");
   EXPECT_EQ(label_of("exit 134"), "CRASH");
   EXPECT_EQ(label_of("kill -KILL $$"), "ERROR");
-  EXPECT_EQ(label_of("sleep 600", {.timeout = 0.1}), "HANG");
+  Case impatient;
+  impatient.timeout = 0.1;
+  EXPECT_EQ(label_of("sleep 600", impatient), "HANG");
 }
 
 TEST_F(Exec, ClassifiesByWhatWasPrinted) {

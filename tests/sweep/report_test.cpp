@@ -1,6 +1,6 @@
 // Tables, formats and diffs, over sweeps of small scripts.
 #include "support/text.hpp"
-#include "sweep/output.hpp"
+#include "sweep/escape.hpp"
 #include "tests/sweep/harness.hpp"
 
 namespace pa::test {
@@ -162,7 +162,8 @@ TEST(Escapes, KeepTextAsText) {
   EXPECT_EQ(csv_cell("-cmd"), "'-cmd");
   EXPECT_EQ(csv_cell("-1"), "-1");
   EXPECT_EQ(csv_cell("a,\"b\""), "\"a,\"\"b\"\"\"");
-  EXPECT_EQ(json_string("</script>\"\\\n"), R"("\u003c/script>\"\\\n")");
+  EXPECT_EQ(script_escaped(R"("</script>")"), R"("\u003c/script>")");
+  EXPECT_EQ(printable("\xc2\x9b \xed\xa0\x80 \xe2\x82"), "\ufffd \ufffd\ufffd\ufffd \ufffd\ufffd");
   EXPECT_EQ(one_line("a\x1b[2J\nb"), "a\ufffd[2J b");
 }
 

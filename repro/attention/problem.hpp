@@ -1,0 +1,48 @@
+// A case as one kernel runs it on one chip. Nothing in it is left to choose: family/resolve.hpp
+// makes it, and the inputs, the reference and the check take it.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "repro/attention/workload.hpp"
+#include "repro/tensors/element.hpp"
+
+namespace pa {
+
+enum class KvScale { token, tensor, page };
+enum class KvLayout { aiter, plain, interleaved, head_major, vllm_v0 };
+
+struct PageIds {
+  enum class Mode { random, sequential, edges, listed };
+  Mode mode = Mode::random;
+  std::vector<int64_t> ids;
+  bool operator==(const PageIds&) const = default;
+};
+
+/// The pages that K and V have, and how sequences draw from them.
+struct PagePool {
+  PageIds page_ids;  ///< For `edges` too, it has the ids.
+  int64_t lowest_page = 0;
+  int64_t shared_pages = 0;
+  int64_t private_pages = 0;       ///< After those: for pages that must have one user.
+  std::vector<std::string> notes;  ///< What `edges` could not reach, for the record.
+
+  int64_t pages() const { return shared_pages + private_pages; }
+};
+
+struct Problem : Workload {
+  Element q_type = Element::bf16;  ///< Of Q and the output.
+  Element kv_type = Element::bf16;
+  KvLayout kv_layout = KvLayout::plain;
+  std::optional<KvScale> kv_scale;  ///< Only the 8-bit types have scales.
+  bool causal = true;
+
+  PagePool pool;
+  int64_t least_table_width = 1;
+  std::vector<std::string> int64_tensors;  ///< Index tensors that the kernel takes as int64.
+  bool is_loaded = false;                  ///< The values come from files, and not from the seed.
+};
+
+}  // namespace pa

@@ -1,0 +1,123 @@
+#include "repro/attention/tensor_table.hpp"
+
+#include <algorithm>
+
+#include "repro/attention/cache_layout.hpp"
+#include "support/bytes.hpp"
+
+namespace pa {
+namespace {
+
+using MaybeSpec = std::optional<TensorSpec>;
+
+MaybeSpec output_spec(const Problem& problem, const Batch& batch) {
+  return dense(problem.q_type, {query_tokens_in(batch), problem.num_q_heads, problem.head_size});
+}
+
+MaybeSpec query_spec(const Problem& problem, const Batch& batch) {
+  TensorSpec spec = *output_spec(problem, batch);
+  spec.strides[0] = std::max(spec.strides[0], problem.q_stride);
+  return spec;
+}
+
+template <Side Which>
+MaybeSpec cache_spec(const Problem& problem, const Batch& /*batch*/) {
+  const CacheLayout layout = cache_layout(problem, Which);
+  Dims shape = layout.page_shape;
+  shape.insert(shape.begin(), problem.pool.pages());
+  TensorSpec spec = dense(problem.kv_type, shape);
+  spec.strides[0] = layout.page_stride;
+  return spec;
+}
+
+MaybeSpec scales_spec(const Problem& problem, const Batch& /*batch*/) {
+  if (!problem.kv_scale) return std::nullopt;
+  if (problem.kv_scale == KvScale::tensor) return TensorSpec{Element::fp32, {1}, {0}};
+  Dims shape{problem.pool.pages(), problem.num_kv_heads};
+  if (problem.kv_scale == KvScale::token) shape.push_back(problem.block_size);
+  return dense(Element::fp32, shape);
+}
+
+MaybeSpec block_table_spec(const Problem& problem, const Batch& batch) {
+  int64_t width = problem.least_table_width;
+  for (const SeqLen& sequence : batch) {
+    width = std::max(width, ceil_div(sequence.kv, problem.block_size));
+  }
+  if (problem.table_width > 0) width = problem.table_width;
+  return dense(Element::int32, {std::ssize(batch), width});
+}
+
+MaybeSpec per_sequence_spec(const Problem& /*problem*/, const Batch& batch) {
+  return dense(Element::int32, {std::ssize(batch)});
+}
+
+MaybeSpec prefix_sums_spec(const Problem& /*problem*/, const Batch& batch) {
+  return dense(Element::int32, {std::ssize(batch) + 1});
+}
+
+MaybeSpec packed_pages_spec(const Problem& problem, const Batch& batch) {
+  return dense(Element::int32, {pages_in(batch, problem.block_size)});
+}
+
+template <bool Workload::* IsUsed>
+MaybeSpec per_head_spec(const Problem& problem, const Batch& /*batch*/) {
+  if (!(problem.*IsUsed)) return std::nullopt;
+  return dense(Element::fp32, {problem.num_q_heads});
+}
+
+}  // namespace
+
+const std::vector<AttentionTensor>& attention_tensors() {
+  using enum AttentionTensor::Kind;
+  constexpr bool essential = true;
+  static const std::vector<AttentionTensor> table{
+      {"Q", query, query_spec},
+      {"K", cache, cache_spec<Side::k>},
+      {"V", cache, cache_spec<Side::v>},
+      {"O", output, output_spec, essential},
+      {"block_table", indices, block_table_spec},
+      {"context_lens", indices, per_sequence_spec},
+      {"qo_indptr", indices, prefix_sums_spec},
+      {"k_scale", scales, scales_spec, essential},
+      {"v_scale", scales, scales_spec, essential},
+      {"causal", indices, per_sequence_spec},
+      {"alibi_slopes", per_head, per_head_spec<&Workload::alibi>},
+      {"sinks", per_head, per_head_spec<&Workload::sinks>, essential},
+      {"kv_indptr", indices, prefix_sums_spec},
+      {"kv_indices", indices, packed_pages_spec},
+  };
+  return table;
+}
+
+const std::vector<std::string>& tensor_names() {
+  static const auto names = [] {
+    std::vector<std::string> all;
+    for (const AttentionTensor& tensor : attention_tensors()) all.push_back(tensor.name);
+    return all;
+  }();
+  return names;
+}
+
+std::vector<std::string> tensor_names(AttentionTensor::Kind kind) {
+  std::vector<std::string> names;
+  for (const AttentionTensor& tensor : attention_tensors()) {
+    if (tensor.kind == kind) names.push_back(tensor.name);
+  }
+  return names;
+}
+
+TensorSpecs tensor_specs(const Problem& problem, const Batch& batch) {
+  TensorSpecs specs;
+  for (const AttentionTensor& tensor : attention_tensors()) {
+    if (auto spec = tensor.spec(problem, batch)) specs.emplace(tensor.name, std::move(*spec));
+  }
+  for (const std::string& name : problem.int64_tensors) specs.at(name).type = Element::int64;
+  return specs;
+}
+
+bool is_cache(const std::string& buffer_name) {
+  return buffer_name == joint_cache_name ||
+         std::ranges::count(tensor_names(AttentionTensor::Kind::cache), buffer_name) > 0;
+}
+
+}  // namespace pa

@@ -1,0 +1,94 @@
+// The fields of a case that mean the same on every kernel and chip, so that a Case and the Problem
+// made from it can share them. Each is one row of the table in case/fields.cpp, which documents it.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+namespace pa {
+
+enum class Pattern { probes, uniform, normal, first, last, mask_edges, halves };
+enum class Poison { k_tail, v_tail, scale_tail, page0, unused_pages, registers, scratch };
+enum class CheckLevel { off, sample, full };
+
+struct SeqLen {
+  int64_t q = 0;
+  int64_t kv = 0;  ///< Query tokens included.
+  bool operator==(const SeqLen&) const = default;
+};
+
+/// The sequences of one call.
+using Batch = std::vector<SeqLen>;
+
+int64_t query_tokens_in(const Batch& batch);
+int64_t pages_in(const Batch& batch, int64_t block_size);
+
+/// A batch of equal sequences.
+struct Shape {
+  int64_t bs = 0;
+  int64_t ctx = 0;
+  int64_t qlen = 0;
+  bool operator==(const Shape&) const = default;
+};
+
+/// The calls from `first` up to, but not including, `end`.
+struct CallRange {
+  int64_t first = 0;
+  int64_t end = 0;
+};
+
+struct Workload {
+  int64_t bs = 128;
+  int64_t ctx = 6724;
+  int64_t qlen = 3;
+  std::vector<SeqLen> seq_lens;
+  int64_t pad_bs = 0;
+  int64_t num_q_heads = 8;
+  int64_t num_kv_heads = 1;
+  int64_t head_size = 128;
+  int64_t q_stride = 0;
+
+  std::vector<int64_t> non_causal_seqs;
+  int64_t window = 0;
+  double soft_cap = 0;
+  bool alibi = false;
+  bool sinks = false;
+  int64_t kv_splits = 1;
+
+  int64_t block_size = 16;
+  int64_t table_width = 0;
+  int64_t table_pad = 0;
+  std::vector<Poison> poison;
+
+  int64_t n_repeat = 5;
+  std::vector<Shape> replay;
+  int64_t decode_steps = 0;
+  bool same_inputs = false;
+
+  Pattern inputs = Pattern::probes;
+  int64_t seed = 0;
+
+  CheckLevel check = CheckLevel::sample;
+  std::optional<double> atol;
+  std::optional<double> rtol;
+
+  int64_t gqa() const { return num_q_heads / num_kv_heads; }
+  bool poisons(Poison what) const;
+
+  int64_t calls() const;
+  CallRange all_calls() const { return {0, calls()}; }
+  /// The sequences of call number `call`, padding included.
+  Batch batch(int64_t call) const;
+  /// The calls whose batches stand for all of `range`. Any other repeats one of them, or lies
+  /// between two in a row of decode steps.
+  std::vector<int64_t> distinct_calls(CallRange range) const;
+
+  /// The batches as typed: one shape for each distinct kind of sequence, before any padding.
+  std::vector<Shape> typed_shapes() const;
+  /// Each field's largest value in any sequence of any call.
+  Shape largest_shape() const;
+  int64_t longest_query(CallRange range) const;
+};
+
+}  // namespace pa

@@ -1,0 +1,169 @@
+#include "repro/case/dumped_case.hpp"
+
+#include <algorithm>
+#include <filesystem>
+
+#include <nlohmann/json.hpp>
+
+#include "repro/case/fields.hpp"
+#include "repro/case/record.hpp"
+#include "support/files.hpp"
+
+namespace pa {
+namespace {
+
+std::string case_file(const std::string& folder) { return folder + "/case.json"; }
+
+/// NumPy's own types speak for themselves. Two raw bytes are bf16, and one is some fp8.
+std::optional<DType> type_of(const NpyArray& array, DType asked) {
+  if (array.element_bytes == 4 && array.kind == 'f') return DType::fp32;
+  if (array.element_bytes == 2) return array.kind == 'f' ? DType::fp16 : DType::bf16;
+  if (array.element_bytes != 1) return std::nullopt;
+  if (array.kind == 'i') return DType::int8;
+  return is_8_bit(asked) ? asked : DType::fp8;
+}
+
+void take_saved_fields(Case& c, const Dump& dump) {
+  const std::string path = case_file(dump.folder());
+  if (!std::filesystem::exists(path)) return;
+  try {
+    const Case saved = case_from_json(Json::parse(read_text_file(path)));
+    for (const Field& each : fields()) {
+      if (each.has(trait::saved_in_dump) && each.is_default(c)) each.set(c, each.get(saved));
+    }
+  } catch (const std::exception& error) {
+    throw UsageError("--load: {}: {}", path, error.what());
+  }
+}
+
+void take_query(Case& c, const Dump& dump) {
+  const NpyArray& q = dump.array("Q");
+  const auto type = type_of(q, DType::bf16);
+  if (q.shape.size() != 3) dump.refuse("Q", "its shape should be (tokens, heads, head size)");
+  if (!type || is_8_bit(*type)) {
+    dump.refuse("Q", "it should hold float32, float16, or bf16 as uint16");
+  }
+  c.dtype = *type;
+  field("num-q-heads").set(c, std::to_string(q.shape[1]));
+  field("head-size").set(c, std::to_string(q.shape[2]));
+}
+
+void take_batch(Case& c, const Dump& dump) {
+  const int64_t tokens = dump.array("Q").shape[0];
+  const auto lengths = dump.integers("context_lens", 1);
+  const auto count = std::ssize(lengths);
+  if (count == 0) dump.refuse("context_lens", "it is empty");
+  std::vector<int64_t> starts;
+  if (dump.has("qo_indptr")) {
+    starts = dump.integers("qo_indptr", 1);
+  } else {
+    for (int64_t i = 0; i <= count; ++i) starts.push_back(i * (tokens / count));
+  }
+  if (std::ssize(starts) != count + 1 || starts[0] != 0 || starts.back() != tokens ||
+      !std::ranges::is_sorted(starts)) {
+    dump.refuse("qo_indptr",
+                fmt::format("it must rise from 0 to Q's {} tokens in {} steps", tokens, count));
+  }
+  c.seq_lens.clear();
+  c.pad_bs = 0;
+  for (int64_t i = 0; i < count; ++i) {
+    if (lengths[i] < 0) dump.refuse("context_lens", "a length is negative");
+    c.seq_lens.push_back({starts[i + 1] - starts[i], lengths[i]});
+  }
+}
+
+void take_masks(Case& c, const Dump& dump) {
+  if (!dump.has("causal")) return;
+  const auto causal = dump.integers("causal", 1);
+  if (causal.size() != c.seq_lens.size())
+    dump.refuse("causal", "it needs one value for each sequence");
+  c.non_causal_seqs.clear();
+  for (int64_t i = 0; i < std::ssize(causal); ++i) {
+    if (causal[i] == 0) c.non_causal_seqs.push_back(i);
+  }
+  const bool none = c.non_causal_seqs.size() == causal.size();
+  c.causal = none ? Causal::no : Causal::yes;
+  if (none) c.non_causal_seqs.clear();
+}
+
+void take_cache(Case& c, const Dump& dump) {
+  const Dims& k = dump.array("K").shape;
+  const auto type = type_of(dump.array("K"), c.kv_dtype);
+  if (!type || (k.size() != 4 && k.size() != 5))
+    dump.refuse("K", "its type or shape is no cache's");
+  if (type_of(dump.array("V"), c.kv_dtype) != type) dump.refuse("V", "its type differs from K's");
+  c.kv_dtype = *type;
+  size_t head_axis = 1;
+  size_t slot_axis = 2;
+  if (k.size() == 5) {
+    c.kv_layout = dump.array("V").shape.size() == 5 ? KvLayout::aiter : KvLayout::vllm_v0;
+    slot_axis = 3;
+  } else if (c.kv_layout != KvLayout::head_major) {
+    if (c.kv_layout != KvLayout::interleaved) c.kv_layout = KvLayout::plain;
+    std::swap(head_axis, slot_axis);
+  }
+  field("num-blocks").set(c, std::to_string(k[0]));
+  field("num-kv-heads").set(c, std::to_string(k[head_axis]));
+  field("block-size").set(c, std::to_string(k[slot_axis]));
+  if (!is_8_bit(c.kv_dtype)) return;
+  const int64_t scales = element_count(dump.array("k_scale").shape);
+  c.kv_scale = scales == 1 ? KvScale::tensor : KvScale::token;
+  if (scales > 1 && c.block_size > 1 && scales == c.num_blocks * c.num_kv_heads) {
+    c.kv_scale = KvScale::page;
+  }
+}
+
+void take_table(Case& c, const Dump& dump) {
+  const Dims& table = dump.array("block_table").shape;
+  if (table.size() != 2 || table[0] != std::ssize(c.seq_lens) || table[1] < 1) {
+    dump.refuse("block_table", "it needs one row for each sequence");
+  }
+  c.table_width = table[1];
+}
+
+void refuse_what_files_rule_out(const Case& c, const Dump& dump) {
+  const auto is_in_pages = [](Poison what) {
+    return what != Poison::registers && what != Poison::scratch;
+  };
+  if (c.page_ids != PageIds() || std::ranges::any_of(c.poison, is_in_pages)) {
+    throw UsageError(
+        "--load takes the pages as they are, so --page-ids and --poison cannot change them");
+  }
+  if (std::error_code error; std::filesystem::equivalent(dump.folder(), c.dump, error)) {
+    throw UsageError("--dump would replace the files that --load reads; give another folder");
+  }
+}
+
+void refuse_contradictions(const Case& typed, const Case& loaded) {
+  for (const Field& each : fields()) {
+    const std::string asked = each.get(typed);
+    const std::string found = each.get(loaded);
+    if (each.is_default(typed) || asked == "auto" || asked == found) continue;
+    throw UsageError("--{} {} contradicts the files of --load, which have {}", each.name, asked,
+                     found.empty() ? "none" : found);
+  }
+}
+
+}  // namespace
+
+Case case_of_dump(Case c, const Dump& dump) {
+  refuse_what_files_rule_out(c, dump);
+  const Case typed = c;
+  take_saved_fields(c, dump);
+  take_query(c, dump);
+  take_batch(c, dump);
+  take_masks(c, dump);
+  take_cache(c, dump);
+  take_table(c, dump);
+  c.alibi = dump.has("alibi_slopes");
+  c.sinks = dump.has("sinks");
+  refuse_contradictions(typed, c);
+  validate(c);
+  return c;
+}
+
+void save_dumped_case(const std::string& folder, const Case& c) {
+  write_file(case_file(folder), json_line(case_to_json(c)) + "\n");
+}
+
+}  // namespace pa

@@ -1,0 +1,87 @@
+// What can become of a call, and what is known of it when the kernel is at fault.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace pa {
+
+enum class Verdict { ok, crash, wrong, hang, skip, error };
+
+std::string_view verdict_name(Verdict verdict);
+/// In any letter case. Throws UsageError.
+Verdict parse_verdict(std::string_view text);
+/// True when the kernel is at fault: CRASH, WRONG or HANG.
+bool is_finding(Verdict verdict);
+int exit_code_for(Verdict verdict);
+
+/// What the device could tell about a crash. Empty members are unknown.
+struct Fault {
+  enum class Kind {
+    memory,
+    illegal_instruction,
+    trap,
+    abort,
+    watchdog,
+    clobbered,
+    // Only sim can find these.
+    budget,
+    lds_race,
+    lds_range,
+    barrier,
+    read_only,
+  };
+  enum class Access { read, write };
+
+  Kind kind = Kind::memory;
+  std::string buffer;
+  std::optional<Access> access;
+  std::optional<int64_t> buffer_bytes;  ///< The size of `buffer`.
+  std::optional<int64_t> offset;        ///< From the start of `buffer`.
+  std::optional<int64_t> past_end;      ///< 0 for the first byte after it.
+  std::optional<int64_t> before_start;  ///< 1 for the last byte before it.
+  std::string address;
+  std::string pc;  ///< As llvm-objdump prints it, such as "0xb424".
+  std::string instruction;
+  std::optional<std::array<uint32_t, 3>> workgroup;
+  std::optional<int64_t> wave;
+  std::optional<int64_t> lane;
+  std::string message;  ///< The runtime's own words.
+  std::vector<std::string> trace;
+};
+
+struct Mismatch {
+  enum class Kind { values, nan, unwritten, clobbered, race };
+
+  Kind kind = Kind::values;
+  std::optional<int64_t> sequence;
+  std::optional<int64_t> token;  ///< Among the sequence's query tokens.
+  std::optional<int64_t> head;
+  std::optional<double> error;
+  std::optional<double> limit;
+  std::string buffer;             ///< For `clobbered`.
+  std::optional<int64_t> offset;  ///< From the start of `buffer`, so possibly outside it.
+};
+
+/// A call that the kernel did not bring to a good end: what a device or the check found.
+struct Failure {
+  Verdict verdict = Verdict::crash;
+  std::string reason;
+  std::optional<Fault> fault;
+  std::optional<Mismatch> mismatch;  ///< For WRONG.
+  std::optional<uint64_t> address;   ///< On the device, where that is known.
+};
+
+/// How much of the output was compared with the reference, and how near it came to failing.
+struct Checked {
+  int64_t rows = 0;
+  int64_t of_rows = 0;
+  double error = 0;
+  double limit = 0;
+};
+
+}  // namespace pa

@@ -1,0 +1,179 @@
+// A description's requirements are expressions of any form, so they are not solved but tried. The
+// search starts from a small, ordinary case. Each refusal names what it turns on, and only those
+// fields are varied next, one more at each step, so the first case that passes has the fewest
+// changes. A preference that does not hold is followed up in the same way, but refuses nothing.
+#include "repro/family/fit.hpp"
+
+#include <algorithm>
+#include <array>
+#include <deque>
+#include <set>
+
+#include "repro/attention/tensor_table.hpp"
+#include "repro/case/fields.hpp"
+#include "repro/case/refusal.hpp"
+#include "repro/family/scope.hpp"
+#include "support/text.hpp"
+
+namespace pa {
+namespace {
+
+constexpr size_t most_attempts = 5000;
+
+/// A field that the search may set.
+struct Knob {
+  const char* field;
+  const char* names;   ///< Those in expressions whose values it changes.
+  const char* values;  ///< In order of preference.
+};
+
+// The values of num-q-heads are for each KV head. A ctx with a + is that many tokens beyond one
+// page, which is enough to leave a kernel's first tile and to end inside a page.
+constexpr auto knobs = std::to_array<Knob>({
+    {"kv-dtype", "kv_dtype kv_scale", "fp8 bf16 fp16 fp32 int8 fp8_e4m3 fp8_e4m3fnuz fp8_e5m2"},
+    {"dtype", "dtype", "bf16 fp16 fp32"},
+    {"qlen", "qlen min_qlen total_q", "3 2 1 4 5 6 7 8"},
+    {"num-kv-heads", "num_kv_heads num_q_heads gqa", "1 2 4 8"},
+    {"num-q-heads", "num_q_heads gqa", "8 16 4 2 1 3 5 6 7 10 12 32 64"},
+    {"head-size", "head_size", "128 64 256 32 96 80 192 512 16"},
+    {"block-size", "block_size table_width", "16 32 64 128 256 512 1024 8 1"},
+    {"ctx", "ctx min_ctx table_width", "+300 256 64 16 1024 4096"},
+    {"bs", "bs total_q", "2 1 4 8"},
+    {"kv-splits", "kv_splits", "1 2 4"},
+    {"num-blocks", "num_blocks", "64 8192"},
+});
+
+/// By knob, a value in place of its first.
+using Changes = std::map<const Knob*, std::string>;
+
+/// A tensor's size or stride, such as "K.stride0", may follow from any of them.
+bool moves(const Knob& knob, const std::vector<std::string>& names) {
+  const auto own = split(knob.names, " ");
+  return std::ranges::any_of(names, [&](const std::string& name) {
+    return name.find('.') != std::string::npos || std::ranges::count(own, name) > 0;
+  });
+}
+
+class Search {
+ public:
+  Search(const Case& asked, Resolver& resolver) : asked_(asked), resolver_(resolver) {}
+
+  Case run() {
+    for (size_t attempts = 0; attempts < most_attempts && !waiting_.empty(); ++attempts) {
+      attempt(waiting_.front());
+      waiting_.pop_front();
+      if (accepted_ && accepted_->faults == 0) break;
+    }
+    if (accepted_) return accepted_->c;
+    if (refused_) return refused_->c;
+    throw UsageError("--fit: {}", contradiction_);
+  }
+
+ private:
+  struct Candidate {
+    Case c;
+    size_t faults = 0;  ///< Unmet preferences; or, if it was refused, the fields left to blame.
+  };
+
+  static void keep_better(std::optional<Candidate>& kept, Candidate other) {
+    if (!kept || other.faults < kept->faults) kept = std::move(other);
+  }
+
+  bool is_open(const Knob& knob) const {
+    const Field& own = field(knob.field);
+    return own.is_left_to_fit(asked_) && !own.is_replaced(asked_);
+  }
+
+  /// Throws UsageError when the values contradict each other.
+  Case case_with(const Changes& changes) const {
+    Case c = asked_;
+    for (const Knob& knob : knobs) {
+      if (!is_open(knob)) continue;
+      std::string value =
+          changes.contains(&knob) ? changes.at(&knob) : split(knob.values, " ").front();
+      const Field& own = field(knob.field);
+      if (own.name == "num-q-heads") value = std::to_string(parse_integer(value) * c.num_kv_heads);
+      if (value.starts_with('+'))
+        value = std::to_string(std::max(c.block_size, c.qlen) + parse_integer(value));
+      own.set(c, value);
+    }
+    c.fit = false;
+    validate(c);
+    return c;
+  }
+
+  void attempt(const Changes& changes) {
+    Case c;
+    try {
+      c = case_with(changes);
+    } catch (const UsageError& error) {
+      if (contradiction_.empty()) contradiction_ = error.what();
+      // The values of one step can clash with what was given, and those of the next mend that.
+      if (!accepted_ && !refused_)
+        vary(changes, {"qlen", "ctx", "bs", "gqa", "head_size", "block_size"}, {});
+      return;
+    }
+    std::optional<Problem> problem;
+    try {
+      problem = resolver_.resolve_all(c);
+    } catch (const Refusal& refusal) {
+      const auto is_to_blame = [&](const Knob& knob) {
+        return is_open(knob) && moves(knob, refusal.names);
+      };
+      keep_better(refused_, {c, static_cast<size_t>(std::ranges::count_if(knobs, is_to_blame))});
+      vary(changes, refusal.names, refusal.numbers);
+    } catch (const Error&) {
+      keep_better(refused_, {c, 0});  // No other value is known to help. Running it will say why.
+    }
+    if (problem) follow_preferences(c, changes, *problem);
+  }
+
+  void follow_preferences(const Case& c, const Changes& changes, const Problem& problem) {
+    const Kernel& kernel = resolver_.first_kernel(c);
+    const Batch batch = problem.batch(0);
+    const TensorSpecs tensors = tensor_specs(problem, batch);
+    const Scope scope = scope_of(problem, batch, tensors, kernel, resolver_.chip());
+    size_t unmet = 0;
+    for (const Requirement& rule : kernel.supports().preferences) {
+      const Expression wish(rule.that, rule.origin);
+      if (wish.holds(scope)) continue;
+      ++unmet;
+      vary(changes, kernel.names_behind(wish), wish.numbers());
+    }
+    keep_better(accepted_, {c, unmet});
+  }
+
+  void vary(const Changes& changes, const std::vector<std::string>& names,
+            const std::vector<int64_t>& numbers) {
+    for (const Knob& knob : knobs) {
+      if (!is_open(knob) || changes.contains(&knob) || !moves(knob, names)) continue;
+      auto values = split(knob.values, " ");
+      values.erase(values.begin());
+      if (field(knob.field).kind() == Field::Kind::integer) {
+        for (const int64_t number : numbers) {
+          if (number > 0 && number < INT32_MAX)
+            values.insert(values.end(), {std::to_string(number), std::to_string(number + 1)});
+        }
+      }
+      for (const std::string& value : values) {
+        Changes next = changes;
+        next[&knob] = value;
+        if (seen_.insert(next).second) waiting_.push_back(std::move(next));
+      }
+    }
+  }
+
+  const Case& asked_;
+  Resolver& resolver_;
+  std::deque<Changes> waiting_{Changes()};
+  std::set<Changes> seen_;
+  std::optional<Candidate> accepted_;
+  std::optional<Candidate> refused_;
+  std::string contradiction_;
+};
+
+}  // namespace
+
+Case fit_case(const Case& asked, Resolver& resolver) { return Search(asked, resolver).run(); }
+
+}  // namespace pa

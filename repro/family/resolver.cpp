@@ -1,0 +1,35 @@
+#include "repro/family/resolver.hpp"
+
+#include "repro/family/call_plan.hpp"
+#include "support/files.hpp"
+
+namespace pa {
+
+const Kernel& Resolver::kernel_in(const KernelFile& file) {
+  const Binary& binary = file.binary_for(chip_.arch);
+  if (!abi_.empty() && !own_description_)
+    own_description_ = parse_description(read_text_file(abi_), abi_);
+  const Description* own = own_description_ ? &*own_description_ : nullptr;
+  return kernels_.try_emplace(&file, binary, file.identity.name, own, symbol_).first->second;
+}
+
+const Kernel& Resolver::first_kernel(const Case& c) {
+  return kernel_in(source_.file_for(c, source_.call_groups(c).front(), chip_.arch));
+}
+
+Problem Resolver::resolve_all(const Case& c) {
+  std::optional<Problem> problem;
+  for (const CallRange calls : source_.call_groups(c)) {
+    const Kernel& kernel = kernel_in(source_.file_for(c, calls, chip_.arch));
+    if (problem) {
+      require_support(*problem, kernel, chip_, calls);
+    } else {
+      problem = resolve(c, kernel, chip_, calls);
+    }
+    for (const int64_t call : problem->distinct_calls(calls))
+      plan_call(*problem, call, kernel, chip_);
+  }
+  return std::move(*problem);
+}
+
+}  // namespace pa

@@ -1,0 +1,39 @@
+// Joins a source to the families: which kernel runs which calls of a case on one chip, and whether
+// it takes them. It starts no process but git, opens no device and allocates no tensor.
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "repro/family/resolve.hpp"
+#include "repro/source/source.hpp"
+
+namespace pa {
+
+class Resolver {
+ public:
+  /// For the cases that name the same source, `--abi` and `--symbol` as `c`.
+  Resolver(const Case& c, Source& source, Chip chip)
+      : source_(source), chip_(std::move(chip)), abi_(c.abi), symbol_(c.symbol) {}
+
+  const Chip& chip() const { return chip_; }
+
+  /// Throws ToolError when the file has no kernel to run here, and UsageError for a bad `--abi`.
+  const Kernel& kernel_in(const KernelFile& file);
+  /// The kernel of call 0.
+  const Kernel& first_kernel(const Case& c);
+
+  /// Resolves the case and plans every call of it. Throws Unsupported for the first call that no
+  /// kernel takes.
+  Problem resolve_all(const Case& c);
+
+ private:
+  Source& source_;
+  Chip chip_;
+  std::string abi_;
+  std::string symbol_;
+  std::optional<Description> own_description_;
+  std::map<const KernelFile*, Kernel> kernels_;
+};
+
+}  // namespace pa

@@ -1,0 +1,67 @@
+// Which cases a kernel takes: a description's `[supports]`, and the variants that narrow it.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "repro/case/spelling.hpp"
+#include "repro/family/expression.hpp"
+
+namespace pa {
+
+/// What a case may ask for only where a description lists it.
+enum class Feature {
+  prefill,
+  ragged_qlen,
+  q_stride,
+  non_causal_seqs,
+  window,
+  soft_cap,
+  alibi,
+  sinks,
+  kv_splits,
+};
+
+std::span<const Spelling> spellings_like(Feature);
+
+struct Requirement {
+  std::string that;  ///< An expression, once `$1` to `$9` have been replaced.
+  std::string reason;
+  std::string origin;
+};
+
+/// A family has every list but `kv_scales`.
+/// In a variant, a list that is given replaces the family's, and requirements and preferences add
+/// up.
+struct Supports {
+  std::optional<std::vector<DType>> dtypes;
+  std::optional<std::vector<DType>> kv_dtypes;
+  std::optional<std::vector<KvLayout>> kv_layouts;
+  std::optional<std::vector<KvScale>> kv_scales;
+  std::optional<std::vector<Causal>> causal;
+  std::optional<std::vector<Feature>> features;
+  std::vector<Requirement> requirements;
+  std::vector<Requirement> preferences;  ///< What `--fit` tries to make true as well.
+  std::string origin;
+};
+
+/// Narrower limits for the binaries that match. Patterns are POSIX extended regular expressions.
+struct Variant {
+  std::string pattern;
+  bool is_by_file = false;  ///< The pattern is for the file's name, and not for the symbol.
+  Supports supports;
+};
+
+/// What one kernel supports: its family's limits, narrowed by each variant that matches it.
+Supports narrowed(Supports family, const std::vector<Variant>& variants, const std::string& symbol,
+                  const std::string& file_name);
+
+/// False when variants have requirements, and the symbol matches none of those.
+bool symbol_gives_limits(const std::vector<Variant>& variants, const std::string& symbol);
+
+/// One phrase for each limit, such as "--dtype bf16 or fp16" and "gqa <= 8". A requirement that
+/// holds in `known`, whatever the case, is left out.
+std::vector<std::string> phrases_of(const Supports& supports, const Scope& known);
+
+}  // namespace pa

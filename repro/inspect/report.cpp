@@ -1,0 +1,109 @@
+#include "repro/inspect/report.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "repro/device/sim_module.hpp"
+#include "repro/family/families.hpp"
+#include "repro/family/kernel.hpp"
+#include "support/text.hpp"
+
+namespace pa {
+namespace {
+
+Json kernel_report(const KernelInfo& kernel, const Binary& binary, const std::string& file_name) {
+  const auto [family, doubt] = recognise(kernel);
+  Json report{{"symbol", kernel.symbol},
+              {"family", family != nullptr ? Json(family->name) : Json()},
+              {"lds_bytes", kernel.lds_bytes},
+              {"scratch_bytes", kernel.scratch_bytes},
+              {"max_threads", std::max(kernel.max_threads, kernel.required_threads)},
+              {"vgprs", kernel.vgprs},
+              {"agprs", kernel.agprs},
+              {"sgprs", kernel.sgprs},
+              {"arguments", Json::array()}};
+  if (!doubt.empty()) report["doubt"] = doubt;
+  if (family != nullptr) {
+    report["takes"] = Kernel(binary, file_name, family, kernel.symbol).what_it_takes();
+    report["symbol_gives_limits"] = symbol_gives_limits(family->variants, kernel.symbol);
+  }
+  for (const KernelArgument& each : kernel.arguments) {
+    report["arguments"].push_back(
+        {{"name", each.name}, {"offset", each.offset}, {"size", each.size}, {"kind", each.kind}});
+  }
+  return report;
+}
+
+std::string kernel_text(const Json& kernel) {
+  std::string text = fmt::format(
+      "\n  kernel     {}\n  family     {}\n", kernel["symbol"].get<std::string>(),
+      kernel["family"].is_null() ? "unknown; it needs --abi" : kernel["family"].get<std::string>());
+  if (kernel.contains("doubt"))
+    text += fmt::format("{:13}{}\n", "", kernel["doubt"].get<std::string>());
+  const char* heading = "takes";
+  for (const Json& phrase : kernel.value("takes", Json::array())) {
+    text += fmt::format("  {:<11}{}\n", heading, phrase.get<std::string>());
+    heading = "";
+  }
+  if (!kernel.value("symbol_gives_limits", true))
+    text += fmt::format("{:13}or less: the symbol does not tell\n", "");
+  std::vector<std::string> resources;
+  for (const auto& [key, unit] : {std::pair("lds_bytes", "bytes of LDS"),
+                                  {"scratch_bytes", "bytes of scratch"},
+                                  {"vgprs", "VGPRs"},
+                                  {"agprs", "AGPRs"},
+                                  {"sgprs", "SGPRs"},
+                                  {"max_threads", "threads at most"}}) {
+    if (const int64_t count = kernel[key]; count > 0)
+      resources.push_back(fmt::format("{} {}", with_commas(count), unit));
+  }
+  if (!resources.empty()) text += fmt::format("  resources  {}\n", join(resources, ", "));
+  if (!kernel["arguments"].empty()) text += "  offset  size  argument\n";
+  for (const Json& each : kernel["arguments"]) {
+    const std::string name = each["name"];
+    if (name == "pad") continue;
+    text += fmt::format("  {:>6}  {:>4}", each["offset"].get<int>(), each["size"].get<int>());
+    const std::string what(trim(fmt::format("{:<12} {}", name, each["kind"].get<std::string>())));
+    text += (what.empty() ? "" : "  " + what) + "\n";
+  }
+  return text;
+}
+
+}  // namespace
+
+Json inspection(const KernelFile& file) {
+  Json report{{"name", file.identity.name},
+              {"sha256", file.identity.sha256},
+              {"commit", file.identity.commit}};
+  for (const Binary& binary : file.binaries) {
+    Json entry{{"format", binary.format}, {"kernels", Json::array()}};
+    entry["targets"] = texts_of(binary.targets, &Target::text);
+    if (binary.targets[0].arch == "gfx942" || binary.targets[0].arch == "gfx950") {
+      entry["sim_lacks"] = SimModule(bytes_of(binary.image)).program().missing_instructions();
+    }
+    for (const KernelInfo& kernel : binary.kernels)
+      entry["kernels"].push_back(kernel_report(kernel, binary, file.identity.name));
+    report["binaries"].push_back(std::move(entry));
+  }
+  return report;
+}
+
+std::string inspection_text(const Json& report) {
+  std::string text = report["name"].get<std::string>() + "\n";
+  for (const char* key : {"sha256", "commit"}) {
+    if (const std::string value = report[key]; !value.empty())
+      text += fmt::format("  {:<9}  {}\n", key, value);
+  }
+  for (const Json& binary : report["binaries"]) {
+    text += fmt::format("\n{} for {}\n", binary["format"].get<std::string>(),
+                        join(binary["targets"].get<std::vector<std::string>>(), ", "));
+    if (binary.contains("sim_lacks")) {
+      const auto lacks = binary["sim_lacks"].get<std::vector<std::string>>();
+      text += lacks.empty() ? "  sim has every instruction in it\n"
+                            : fmt::format("  sim lacks  {}\n", join(lacks, ", "));
+    }
+    for (const Json& kernel : binary["kernels"]) text += kernel_text(kernel);
+  }
+  return text;
+}
+
+}  // namespace pa

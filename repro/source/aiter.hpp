@@ -1,0 +1,18 @@
+// AITER's paged-attention binaries, from a checkout, an installed package or a git repository.
+#pragma once
+
+#include "repro/source/source.hpp"
+
+namespace pa {
+
+/// With `--path` it gives that file, and otherwise the one that AITER's launcher would choose for
+/// each call. list() gives every binary under `hsa/`.
+std::unique_ptr<Source> open_aiter(const Case& c);
+
+/// The folder with a chip's binaries and their table.
+std::string aiter_folder(const std::string& arch);
+
+/// Where the file that `--path` names may lie, in the order in which it is looked for.
+std::vector<std::string> aiter_places(const std::string& path, const std::string& arch);
+
+}  // namespace pa

@@ -1,0 +1,36 @@
+// Sources in which a case names one file outright.
+#pragma once
+
+#include <optional>
+
+#include "repro/source/source.hpp"
+
+namespace pa {
+
+class SingleFileSource : public Source {
+ public:
+  const KernelFile* only_file() final {
+    if (!file_) file_ = read();
+    return &*file_;
+  }
+  std::vector<Target> targets() final { return only_file()->targets(); }
+  std::string name() final { return only_file()->identity.name; }
+  const KernelFile& file_for(const Case& /*c*/, CallRange /*calls*/,
+                             const std::string& /*arch*/) final {
+    return *only_file();
+  }
+
+ private:
+  virtual KernelFile read() = 0;
+
+  std::optional<KernelFile> file_;
+};
+
+/// For a folder, list() gives the binaries in it, ordered as `ls -v` does.
+std::unique_ptr<Source> open_disk_file(const std::string& path);
+
+/// list() gives every binary of the revision.
+std::unique_ptr<Source> open_git_file(const std::string& repository, const std::string& rev,
+                                      const std::string& path);
+
+}  // namespace pa

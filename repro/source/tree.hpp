@@ -1,0 +1,44 @@
+// The files under a folder, or those of one commit, by their relative paths.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "repro/source/kernel_file.hpp"
+
+namespace pa {
+
+/// Each file is read once. Failures throw ToolError.
+class Tree {
+ public:
+  static Tree on_disk(const std::string& folder) { return {folder, ""}; }
+  /// An empty `rev` is HEAD.
+  static Tree in_git(const std::string& folder, const std::string& rev);
+
+  /// "DIR" or "DIR at 0123456789".
+  std::string name() const;
+  /// Nothing when there is no such file.
+  const std::optional<std::string>& content(const std::string& path);
+  /// The file must exist.
+  const KernelFile& kernel_file(const std::string& path);
+  /// The paths of the binaries under `folder`, at any depth, in order.
+  std::vector<std::string> binaries_under(const std::string& folder) const;
+
+ private:
+  Tree(std::string folder, std::string commit)
+      : folder_(std::move(folder)), commit_(std::move(commit)) {}
+
+  std::optional<std::string> read(const std::string& path) const;
+
+  std::string folder_;
+  std::string commit_;  ///< Empty on disk.
+  std::map<std::string, std::optional<std::string>> contents_;
+  std::map<std::string, KernelFile> kernel_files_;
+};
+
+/// What a typed path can mean: itself, and then itself without the `a/` or `b/` of `git diff`.
+std::vector<std::string> readings_of(const std::string& path);
+
+}  // namespace pa
