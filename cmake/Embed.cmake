@@ -19,5 +19,7 @@ std::span<const pa::EmbeddedFile> pa::embedded_files() {
   return files;
 }
 ]])
-  set_source_files_properties(${output} PROPERTIES OBJECT_DEPENDS "${ARGN}")
+  # A unity batch would not inherit these dependencies, and would keep the files' old content.
+  set_source_files_properties(${output} PROPERTIES
+    OBJECT_DEPENDS "${ARGN}" SKIP_UNITY_BUILD_INCLUSION ON)
 endfunction()
