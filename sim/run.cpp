@@ -6,13 +6,24 @@
 #include <mutex>
 #include <set>
 
-#include "sim/checks/checks.hpp"
+#include "sim/checks/observers.hpp"
 #include "sim/core/workgroup.hpp"
 #include "sim/sim.hpp"
 #include "support/parallel.hpp"
 
 namespace pa::sim {
 namespace {
+
+/// One thread's observers: none for what `options` leaves off.
+std::vector<std::unique_ptr<Observer>> make_observers(const Options& options) {
+  std::vector<std::unique_ptr<Observer>> observers;
+  for (const Check* check : all_checks) {
+    if (std::ranges::count(options.checks, check) > 0) observers.push_back(check->make_observer());
+  }
+  if (options.counts_clipped_loads) observers.push_back(make_clipped_load_counter());
+  if (options.trace > 0) observers.push_back(make_tracer(options.trace));
+  return observers;
+}
 
 /// Hands out workgroups in rising order, and keeps the stop of the lowest-numbered one.
 class Dispatcher {

@@ -11,6 +11,7 @@
 #include <string>
 #include <vector>
 
+#include "sim/check.hpp"
 #include "support/bytes.hpp"
 
 namespace pa::sim {
@@ -25,7 +26,7 @@ struct Region {
   std::string name;
   uint64_t address = 0;
   std::span<std::byte> bytes;
-  bool read_only = false;  ///< Matters only to Checks::read_only_writes.
+  bool read_only = false;  ///< Matters only to read_only_check.
 };
 
 /// A code object as a loader lays it out: byte i of `bytes` is the file's virtual address i.
@@ -63,21 +64,14 @@ struct Dispatch {
   ByteView arguments;  ///< The whole kernarg segment, hidden arguments included.
 };
 
-/// Checks that hardware cannot make. Each costs nothing while it is off.
-struct Checks {
-  bool lds_races = false;
-  bool lds_range = false;
-  bool barriers = false;
-  bool read_only_writes = false;
-  bool clipped_loads = false;  ///< Fills Result::clipped, and stops nothing.
-};
-
 struct Options {
   int threads = 0;                           ///< 0: one a core. Results never depend on it.
   uint64_t instruction_budget = UINT64_MAX;  ///< Wave instructions for each workgroup.
   std::optional<std::chrono::steady_clock::time_point> deadline;
   std::optional<uint64_t> poison_seed;  ///< Registers and LDS start as random bits, not zeros.
-  Checks checks;
+  std::vector<const Check*> checks;
+  bool counts_clipped_loads = false;  ///< Fills Result::clipped.
+
   int trace = 0;  ///< How many of the stopped wave's last instructions to report.
 };
 
@@ -89,17 +83,17 @@ struct Stop {
     illegal_instruction,
     trap,
     out_of_budget,
-    // Found by Checks.
-    lds_race,
-    lds_range,
-    stuck_barrier,
-    read_only_write,
+    // Hardware would go on.
+    check,
+
     // The simulator cannot tell.
     unsupported,
     deadline,
   };
 
   Kind kind = Kind::unsupported;
+  const Check* check = nullptr;  ///< The one that found it.
+
   std::string detail;  ///< One sentence for people; may be empty for a memory fault.
   uint64_t pc = 0;     ///< The address that llvm-objdump prints.
   std::string instruction;

@@ -145,6 +145,34 @@ Field::Access device() {
           names(with_auto(spellings<DeviceKind>()))};
 }
 
+Field::Access poison() {
+  const auto parse = [](Case& c, std::string_view text) {
+    c.poison.clear();
+    for (const size_t index : parse_subset(text, spellings<Poison>()))
+      c.poison.push_back(static_cast<Poison>(index));
+  };
+  const auto print = [](const Case& c) {
+    return c.poison.empty() ? "none" : joined(c.poison, name_of<Poison>);
+  };
+  return {Kind::list, "NAME,...", parse, print, names(spellings<Poison>())};
+}
+
+Field::Access sim_checks() {
+  std::vector<Spelling> choices;
+  choices.reserve(sim::all_checks.size());
+  for (const sim::Check* check : sim::all_checks) choices.push_back({check->name});
+  const auto parse = [=](Case& c, std::string_view text) {
+    c.sim_checks.clear();
+    for (const size_t index : parse_subset(text, choices))
+      c.sim_checks.push_back(sim::all_checks.at(index));
+  };
+  const auto print = [](const Case& c) {
+    const auto name = [](const sim::Check* check) { return std::string(check->name); };
+    return c.sim_checks.empty() ? "none" : joined(c.sim_checks, name);
+  };
+  return {Kind::list, "NAME,...", parse, print, names(choices)};
+}
+
 Field::Access guard() {
   // A description may add tensors of its own, so an unknown name is refused only at launch.
   const auto parse = [](Case& c, std::string_view text) {

@@ -23,6 +23,8 @@ Field::Access replay();
 Field::Access arch();
 Field::Access device();
 Field::Access guard();
+Field::Access poison();
+Field::Access sim_checks();
 
 std::vector<std::string> names(std::span<const Spelling> choices);
 
@@ -47,26 +49,6 @@ Field::Access choice_or_auto(std::optional<Enum> Case::* member) {
           [=](Case& c, std::string_view text) { c.*member = parse_enum_or_auto<Enum>(text); },
           [=](const Case& c) { return name_or(c.*member, "auto"); },
           names(with_auto(spellings<Enum>()))};
-}
-
-/// Any subset of an enumeration, kept in the enumeration's order.
-template <class Enum, class Owner>
-Field::Access subset(std::vector<Enum> Owner::* member) {
-  const auto parse = [=](Case& c, std::string_view text) {
-    const bool all = lower(trim(text)) == "all";
-    std::vector<bool> chosen(spellings<Enum>().size(), all);
-    for (const std::string& item : parse_list(all ? "" : text)) {
-      chosen[parse_choice(item, spellings<Enum>())] = true;
-    }
-    (c.*member).clear();
-    for (size_t i = 0; i < chosen.size(); ++i) {
-      if (chosen[i]) (c.*member).push_back(static_cast<Enum>(i));
-    }
-  };
-  const auto print = [=](const Case& c) {
-    return (c.*member).empty() ? "none" : joined(c.*member, name_of<Enum>);
-  };
-  return {Field::Kind::list, "NAME,...", parse, print, names(spellings<Enum>())};
 }
 
 }  // namespace pa::access

@@ -10,6 +10,7 @@
 
 #include "repro/attention/problem.hpp"
 #include "repro/case/choices.hpp"
+#include "sim/check.hpp"
 
 namespace pa {
 
@@ -46,7 +47,7 @@ struct Case : Workload {
   std::vector<std::string> guard;
   int64_t slack = 0;
   std::optional<double> timeout;
-  std::vector<SimCheck> sim_checks;
+  std::vector<const sim::Check*> sim_checks;
   int64_t trace = 0;
 
   /// The fields that were set from text, even to their default. Ask Field::is_given().

@@ -26,7 +26,6 @@ PA_SPELLINGS(Poison, {"k-tail"}, {"v-tail"}, {"scale-tail"}, {"page0"}, {"unused
              {"registers"}, {"scratch"})
 PA_SPELLINGS(Placement, {"guard-end"}, {"guard-start"}, {"plain"}, {"torch", "pytorch"})
 PA_SPELLINGS(CheckLevel, {"off", "no none false"}, {"sample"}, {"full", "all"})
-PA_SPELLINGS(SimCheck, {"lds-races"}, {"lds-range"}, {"barriers"}, {"read-only"})
 // A list of ids has no name.
 PA_SPELLINGS(PageIds::Mode, {"random"}, {"sequential"}, {"edges"})
 PA_SPELLINGS(DeviceKind, {"hip", "rocm"}, {"cuda"}, {"sim"}, {"host"})

@@ -9,7 +9,6 @@ namespace pa {
 enum class DType { automatic, bf16, fp16, fp32, int8, fp8, fp8_e4m3, fp8_e4m3fnuz, fp8_e5m2 };
 enum class Causal { yes, no };
 enum class Placement { guard_end, guard_start, plain, torch };
-enum class SimCheck { lds_races, lds_range, barriers, read_only };
 enum class DeviceKind { hip, cuda, sim, host };
 
 constexpr bool is_8_bit(DType type) {

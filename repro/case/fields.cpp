@@ -89,7 +89,7 @@ std::vector<Field> make_fields() {
      "What the unused entries of the block table hold", {}, droppable},
     {"straddle", "Pages", toggle(&Case::straddle), "Place each cache across a 4 GiB address line",
      {}, droppable},
-    {"poison", "Pages", subset(&Case::poison),
+    {"poison", "Pages", poison(),
      "Put NaN, or random bits for registers, where a sound kernel takes nothing from",
      {}, droppable},
 
@@ -143,7 +143,7 @@ std::vector<Field> make_fields() {
      "Bytes of mapped memory between a guarded tensor and its guard"},
     {"timeout", "Device", access::real(&Case::timeout, "SECONDS"),
      "The limit for one call; by default scaled to the work, and 0 for none", {}, circumstance},
-    {"sim-checks", "Device", subset(&Case::sim_checks),
+    {"sim-checks", "Device", sim_checks(),
      "Checks that only sim can make, or all; they run anyway to explain a wrong output"},
     {"trace", "Device", number(&Case::trace, 0, 10'000),
      "On sim, show the last N instructions and the registers of the wave at fault"},

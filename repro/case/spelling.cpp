@@ -128,6 +128,16 @@ size_t parse_choice(std::string_view text, std::span<const Spelling> choices) {
   throw UsageError("'{}' is not one of {}{}", text, join(names, ", "), suggestion(text, names));
 }
 
+std::set<size_t> parse_subset(std::string_view text, std::span<const Spelling> choices) {
+  std::set<size_t> chosen;
+  if (lower(trim(text)) == "all") {
+    for (size_t i = 0; i < choices.size(); ++i) chosen.insert(i);
+  } else {
+    for (const std::string& item : parse_list(text)) chosen.insert(parse_choice(item, choices));
+  }
+  return chosen;
+}
+
 std::vector<Spelling> with_auto(std::span<const Spelling> choices) {
   std::vector<Spelling> all{{"auto"}};
   all.insert(all.end(), choices.begin(), choices.end());

@@ -1,6 +1,7 @@
 // Values as people type them. Each parser throws UsageError, quoting the text that it refuses.
 #pragma once
 
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -41,7 +42,6 @@ std::span<const Spelling> spellings_like(Pattern);
 std::span<const Spelling> spellings_like(Poison);
 std::span<const Spelling> spellings_like(Placement);
 std::span<const Spelling> spellings_like(CheckLevel);
-std::span<const Spelling> spellings_like(SimCheck);
 std::span<const Spelling> spellings_like(PageIds::Mode);
 std::span<const Spelling> spellings_like(DeviceKind);
 std::span<const Spelling> spellings_like(Verdict);
@@ -56,6 +56,8 @@ std::span<const Spelling> spellings() {
 
 /// Ignores letter case, the difference between `-` and `_`, and a `torch.` prefix.
 size_t parse_choice(std::string_view text, std::span<const Spelling> choices);
+/// The positions of the choices that a list names; `all` names each.
+std::set<size_t> parse_subset(std::string_view text, std::span<const Spelling> choices);
 
 template <class Enum>
 Enum parse_enum(std::string_view text) {

@@ -11,6 +11,7 @@
 #include "repro/case/verdict.hpp"
 #include "repro/device/chip.hpp"
 #include "repro/device/launch.hpp"
+#include "sim/check.hpp"
 #include "support/bytes.hpp"
 
 namespace pa {
@@ -49,7 +50,7 @@ struct SimOptions {
   double multiply_adds = 0;  ///< The call's work, which sets the instruction budget.
   std::optional<double> timeout;
   std::optional<uint64_t> poison_seed;
-  std::vector<SimCheck> checks;
+  std::vector<const sim::Check*> checks;
   bool clipped_loads = false;
   int trace = 0;
   int threads = 0;

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "repro/attention/tensor_table.hpp"
+#include "repro/case/spelling.hpp"
 #include "repro/device/device.hpp"
 #include "repro/device/sim_module.hpp"
 #include "support/mapping.hpp"
@@ -28,17 +29,13 @@ DeviceInfo info_for(const std::string& arch) {
 }
 
 sim::Options options_for(const SimOptions& asked) {
-  const auto asks = [&](SimCheck check) { return std::ranges::count(asked.checks, check) > 0; };
   // Room for one unoptimised thread to do each multiply-add of the largest sequence alone.
   const double budget = std::min(2e7 + 64 * asked.multiply_adds, 1e18);
   sim::Options options{.threads = asked.threads,
                        .instruction_budget = static_cast<uint64_t>(budget),
                        .poison_seed = asked.poison_seed,
-                       .checks = {.lds_races = asks(SimCheck::lds_races),
-                                  .lds_range = asks(SimCheck::lds_range),
-                                  .barriers = asks(SimCheck::barriers),
-                                  .read_only_writes = asks(SimCheck::read_only),
-                                  .clipped_loads = asked.clipped_loads},
+                       .checks = asked.checks,
+                       .counts_clipped_loads = asked.clipped_loads,
                        .trace = asked.trace};
   if (asked.timeout) {
     options.deadline = std::chrono::steady_clock::now() +
@@ -49,53 +46,68 @@ sim::Options options_for(const SimOptions& asked) {
 
 /// What a record says of a stop that is the kernel's doing.
 struct StopMeaning {
-  Kind stop;
   Verdict verdict;
   Fault::Kind fault;
-  const char* reason;  ///< Where the simulator gives none.
+  const char* reason = "";  ///< Where the simulator gives none.
   std::optional<Mismatch::Kind> mismatch = std::nullopt;
 };
 
-constexpr auto stop_meanings = std::to_array<StopMeaning>({
-    {Kind::memory_fault, Verdict::crash, Fault::Kind::memory, "memory fault"},
-    {Kind::illegal_instruction, Verdict::crash, Fault::Kind::illegal_instruction,
-     "illegal instruction"},
-    {Kind::trap, Verdict::crash, Fault::Kind::trap, "trap"},
-    {Kind::out_of_budget, Verdict::hang, Fault::Kind::budget, "a workgroup did not finish"},
-    {Kind::lds_race, Verdict::wrong, Fault::Kind::lds_race, "race on LDS", Mismatch::Kind::race},
-    {Kind::lds_range, Verdict::crash, Fault::Kind::lds_range, "LDS access out of range"},
-    {Kind::stuck_barrier, Verdict::hang, Fault::Kind::barrier, "a barrier can never complete"},
-    {Kind::read_only_write, Verdict::wrong, Fault::Kind::read_only, "write to an input",
-     Mismatch::Kind::clobbered},
-});
+StopMeaning meaning_of(const sim::Check& check) {
+  const auto fault = parse_enum<Fault::Kind>(check.fault);
+  switch (check.harm) {
+    case sim::Check::Harm::hang:
+      return {Verdict::hang, fault};
+    case sim::Check::Harm::race:
+      return {Verdict::wrong, fault, "", Mismatch::Kind::race};
+    case sim::Check::Harm::clobber:
+      return {Verdict::wrong, fault, "", Mismatch::Kind::clobbered};
+    case sim::Check::Harm::crash:
+      break;
+  }
+  return {Verdict::crash, fault};
+}
+
+/// Throws ToolError for a stop that says nothing of the kernel.
+StopMeaning meaning_of(const sim::Stop& stop) {
+  switch (stop.kind) {
+    case Kind::memory_fault:
+      return {Verdict::crash, Fault::Kind::memory, "memory fault"};
+    case Kind::illegal_instruction:
+      return {Verdict::crash, Fault::Kind::illegal_instruction, "illegal instruction"};
+    case Kind::trap:
+      return {Verdict::crash, Fault::Kind::trap, "trap"};
+    case Kind::out_of_budget:
+      return {Verdict::hang, Fault::Kind::budget};
+    case Kind::check:
+      return meaning_of(*stop.check);
+    case Kind::deadline:
+      throw ToolError(
+          "sim did not finish within --timeout; a slow host says nothing of the kernel");
+    case Kind::unsupported:
+      break;
+  }
+  throw ToolError("sim cannot run {} at pc {:#x}{}{}", stop.instruction, stop.pc,
+                  stop.detail.empty() ? "" : ": ", stop.detail);
+}
 
 Failure failure_of(const sim::Stop& stop, const sim::Options& options) {
-  const std::string pc = fmt::format("{:#x}", stop.pc);
-  if (stop.kind == Kind::deadline) {
-    throw ToolError("sim did not finish within --timeout; a slow host says nothing of the kernel");
-  }
-  const auto* meaning = std::ranges::find(stop_meanings, stop.kind, &StopMeaning::stop);
-  if (meaning == stop_meanings.end()) {
-    throw ToolError("sim cannot run {} at pc {}{}{}", stop.instruction, pc,
-                    stop.detail.empty() ? "" : ": ", stop.detail);
-  }
-  Failure failure{.verdict = meaning->verdict,
-                  .reason = stop.detail.empty() ? meaning->reason : stop.detail,
-                  .fault = Fault{.kind = meaning->fault,
-                                 .pc = pc,
+  const StopMeaning meaning = meaning_of(stop);
+  Failure failure{.verdict = meaning.verdict,
+                  .reason = stop.detail.empty() ? meaning.reason : stop.detail,
+                  .fault = Fault{.kind = meaning.fault,
+                                 .pc = fmt::format("{:#x}", stop.pc),
                                  .instruction = stop.instruction,
                                  .workgroup = stop.workgroup,
                                  .wave = stop.wave,
                                  .lane = stop.lane,
                                  .trace = stop.trace}};
-  if (meaning->mismatch) failure.mismatch = Mismatch{.kind = *meaning->mismatch};
+  if (meaning.mismatch) failure.mismatch = Mismatch{.kind = *meaning.mismatch};
   if (stop.kind == Kind::out_of_budget) {
-    failure.reason = fmt::format("{} in {} instructions", meaning->reason,
+    failure.reason = fmt::format("a workgroup did not finish in {} instructions",
                                  with_commas(static_cast<int64_t>(options.instruction_budget)));
   }
-  if (stop.kind == Kind::memory_fault || stop.kind == Kind::read_only_write) {
-    const bool is_write = stop.is_write || stop.kind == Kind::read_only_write;
-    failure.fault->access = is_write ? Fault::Access::write : Fault::Access::read;
+  if (stop.kind == Kind::memory_fault || meaning.mismatch == Mismatch::Kind::clobbered) {
+    failure.fault->access = stop.is_write ? Fault::Access::write : Fault::Access::read;
     failure.address = stop.address;
   }
   return failure;

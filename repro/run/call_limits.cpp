@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "repro/case/spelling.hpp"
-
 namespace pa {
 namespace {
 
@@ -31,15 +29,13 @@ SimOptions sim_options_for(const Case& c, const Call& call, int64_t number, int 
     options.multiply_adds = std::max(options.multiply_adds, multiply_adds(call.problem, sequence));
   }
   if (c.timeout != 0) options.timeout = c.timeout;
-  if (c.check != CheckLevel::off) options.checks.push_back(SimCheck::read_only);
+  if (c.check != CheckLevel::off) options.checks.push_back(&sim::read_only_check);
   if (c.poisons(Poison::registers)) options.poison_seed = c.seed * 1'000'003ULL + number;
   return options;
 }
 
 SimOptions with_every_check(SimOptions options) {
-  options.checks.clear();
-  for (const Spelling& check : spellings<SimCheck>())
-    options.checks.push_back(parse_enum<SimCheck>(check.name));
+  options.checks.assign(sim::all_checks.begin(), sim::all_checks.end());
   options.clipped_loads = true;
   return options;
 }

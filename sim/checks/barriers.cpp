@@ -5,7 +5,7 @@
 // Brent's cycle search finds that with one saved state, renewed at doubling intervals.
 #include <algorithm>
 
-#include "sim/checks/checks.hpp"
+#include "sim/checks/observers.hpp"
 #include "sim/core/fault.hpp"
 
 namespace pa::sim {
@@ -25,11 +25,10 @@ class BarrierCheck : public Observer {
     if (waiter == waves.end() || ++rounds_ < patience) return;
     Bytes state = state_of(waves);
     if (rounds_ > patience && state == saved_) {
-      throw Fault{
-          Stop::Kind::stuck_barrier,
-          fmt::format("wave {} waits at the barrier at pc {:#x}, and this wave is in a loop "
-                      "that can never end",
-                      (*waiter)->index, ((*waiter)->next - 1)->pc)};
+      found(barrier_check,
+            fmt::format("wave {} waits at the barrier at pc {:#x}, and this wave is in a loop "
+                        "that can never end",
+                        (*waiter)->index, ((*waiter)->next - 1)->pc));
     }
     if (std::has_single_bit(rounds_)) saved_ = std::move(state);
   }
@@ -59,6 +58,6 @@ class BarrierCheck : public Observer {
 
 }  // namespace
 
-std::unique_ptr<Observer> make_barrier_check() { return std::make_unique<BarrierCheck>(); }
+const Check barrier_check{"barriers", "barrier", Check::Harm::hang, make<BarrierCheck>};
 
 }  // namespace pa::sim

@@ -1,7 +1,7 @@
 // Accesses that hardware lets pass in silence: beyond the LDS, into an input, or beyond a buffer.
 #include <algorithm>
 
-#include "sim/checks/checks.hpp"
+#include "sim/checks/observers.hpp"
 #include "sim/core/fault.hpp"
 
 namespace pa::sim {
@@ -13,11 +13,11 @@ class LdsRangeCheck : public Observer {
     for_lanes_in(access.lanes, [&](int lane) {
       const u32 address = access.address[lane];
       if (u64{address} + access.size <= limit) return;
-      throw Fault{Stop::Kind::lds_range,
-                  fmt::format("{} of LDS bytes {} to {}, and the workgroup has {}",
-                              use == Use::read ? "read" : "write", address,
-                              u64{address} + access.size - 1, limit),
-                  lane, std::max(address, limit), use != Use::read};
+      found(lds_range_check,
+            fmt::format("{} of LDS bytes {} to {}, and the workgroup has {}",
+                        use == Use::read ? "read" : "write", address,
+                        u64{address} + access.size - 1, limit),
+            lane, std::max(address, limit), use != Use::read);
     });
   }
 };
@@ -26,10 +26,10 @@ class ReadOnlyCheck : public Observer {
   void region_accessed(const Region& region, u64 address, std::optional<int> lane,
                        Use use) override {
     if (use == Use::read || !region.read_only) return;
-    throw Fault{Stop::Kind::read_only_write,
-                fmt::format("write to byte {} of {}, which is read-only", address - region.address,
-                            region.name),
-                lane, address, true};
+    found(read_only_check,
+          fmt::format("write to byte {} of {}, which is read-only", address - region.address,
+                      region.name),
+          lane, address, true);
   }
 };
 
@@ -60,8 +60,9 @@ class ClippedLoadCounter : public Observer {
 
 }  // namespace
 
-std::unique_ptr<Observer> make_lds_range_check() { return std::make_unique<LdsRangeCheck>(); }
-std::unique_ptr<Observer> make_read_only_check() { return std::make_unique<ReadOnlyCheck>(); }
+const Check lds_range_check{"lds-range", "lds-range", Check::Harm::crash, make<LdsRangeCheck>};
+const Check read_only_check{"read-only", "read-only", Check::Harm::clobber, make<ReadOnlyCheck>};
+
 std::unique_ptr<Observer> make_clipped_load_counter() {
   return std::make_unique<ClippedLoadCounter>();
 }

@@ -5,7 +5,7 @@
 // too, since an atomic load, as at the top of a compare-and-swap loop, is a plain read here.
 #include <vector>
 
-#include "sim/checks/checks.hpp"
+#include "sim/checks/observers.hpp"
 #include "sim/core/fault.hpp"
 
 namespace pa::sim {
@@ -49,11 +49,11 @@ class LdsRaceCheck : public Observer {
 
     const auto conflict = [&](u16 waves, const char* deed) {
       if ((waves & ~self) == 0) return;
-      throw Fault{Stop::Kind::lds_race,
-                  fmt::format("{} LDS byte {}, which wave {} {} with no barrier between",
-                              use == Use::read ? "read of" : "write to", address,
-                              std::countr_zero(static_cast<u16>(waves & ~self)), deed),
-                  lane, address, use != Use::read};
+      found(lds_race_check,
+            fmt::format("{} LDS byte {}, which wave {} {} with no barrier between",
+                        use == Use::read ? "read of" : "write to", address,
+                        std::countr_zero(static_cast<u16>(waves & ~self)), deed),
+            lane, address, use != Use::read);
     };
     // A wave that has stored the value itself reads the same whichever store came last.
     const bool stored_it = ((byte.writers | byte.rewriters) & self) != 0;
@@ -62,10 +62,15 @@ class LdsRaceCheck : public Observer {
     if (changes) conflict(byte.rewriters, "wrote");
     if (changes && use == Use::write) conflict(byte.readers, "read");
 
-    (use == Use::read     ? byte.readers
-     : use == Use::atomic ? byte.updaters
-     : changes            ? byte.writers
-                          : byte.rewriters) |= self;
+    if (use == Use::read) {
+      byte.readers |= self;
+    } else if (use == Use::atomic) {
+      byte.updaters |= self;
+    } else if (changes) {
+      byte.writers |= self;
+    } else {
+      byte.rewriters |= self;
+    }
     if (use != Use::read) byte.value = now;
   }
 
@@ -76,6 +81,6 @@ class LdsRaceCheck : public Observer {
 
 }  // namespace
 
-std::unique_ptr<Observer> make_lds_race_check() { return std::make_unique<LdsRaceCheck>(); }
+const Check lds_race_check{"lds-races", "lds-race", Check::Harm::race, make<LdsRaceCheck>};
 
 }  // namespace pa::sim

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <deque>
 
-#include "sim/checks/checks.hpp"
+#include "sim/checks/observers.hpp"
 
 namespace pa::sim {
 namespace {

@@ -170,6 +170,7 @@ void WorkgroupRunner::step_slowly(Wave& wave) {
 Stop WorkgroupRunner::locate(const Fault& fault) const {
   const bool past_the_code = current_ == &shared_.launch.code.instructions.back();
   Stop stop{.kind = fault.kind,
+            .check = fault.check,
             .detail = fault.detail,
             .pc = current_->pc,
             .instruction = past_the_code ? "" : name_of(*current_),

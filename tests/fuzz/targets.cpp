@@ -61,7 +61,9 @@ void machine_code(std::string_view input) {
            memory,
            {.threads = 1,
             .instruction_budget = 300,
-            .checks = {checks, checks, checks, checks, checks},
+            .checks = {sim::all_checks.begin(),
+                       checks ? sim::all_checks.end() : sim::all_checks.begin()},
+            .counts_clipped_loads = checks,
             .trace = checks ? 4 : 0});
 }
 

@@ -1,5 +1,5 @@
 pa_test(sim_tests
-  aiter_test.cpp alu_test.cpp checks_test.cpp compiled_test.cpp decoder_test.cpp dispatch_test.cpp
+  alu_test.cpp checks_test.cpp compiled_test.cpp decoder_test.cpp dispatch_test.cpp
   harness.cpp hostile_test.cpp lanes_test.cpp matrix_test.cpp memory_test.cpp
   USES pa_sim_module)
 target_compile_definitions(sim_tests PRIVATE

@@ -70,13 +70,15 @@ TEST_P(Compiled, MatchesTheHost) {
                                 {"out", out_address, std::as_writable_bytes(std::span(out))}};
   const uint64_t arguments[] = {in_address, out_address};
   for (const HipProgram& program : all_programs) {
-    const Outcome outcome{module.launch(
-        program.name,
-        {.grid = {workgroups, 1, 1},
-         .block = {programs::threads, 1, 1},
-         .arguments = std::as_bytes(std::span(arguments))},
-        memory,
-        {.instruction_budget = 10'000'000, .poison_seed = 1, .checks = {true, true, true, true}})};
+    const Outcome outcome{
+        module.launch(program.name,
+                      {.grid = {workgroups, 1, 1},
+                       .block = {programs::threads, 1, 1},
+                       .arguments = std::as_bytes(std::span(arguments))},
+                      memory,
+                      {.instruction_budget = 10'000'000,
+                       .poison_seed = 1,
+                       .checks = {sim::all_checks.begin(), sim::all_checks.end()}})};
     EXPECT_EQ(outcome.report(), "finished") << program.name;
     for (uint32_t i = 0; i < out.size(); ++i) {
       const Input input = host_inputs[i];

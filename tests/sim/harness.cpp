@@ -23,16 +23,15 @@ const char* name_of(sim::Target target) {
 }
 
 std::string Outcome::report() const {
-  constexpr const char* kinds[] = {"memory_fault",  "illegal_instruction",
-                                   "trap",          "out_of_budget",
-                                   "lds_race",      "lds_range",
-                                   "stuck_barrier", "read_only_write",
-                                   "unsupported",   "deadline"};
+  constexpr const char* kinds[] = {
+      "memory_fault", "illegal_instruction", "trap",    "out_of_budget",
+      "check",        "unsupported",         "deadline"};
   if (!result.stop) return "finished";
   const sim::Stop& stop = *result.stop;
-  std::string text =
-      fmt::format("{} at {:#x} {}, workgroup {}, wave {}", kinds[static_cast<int>(stop.kind)],
-                  stop.pc, stop.instruction, stop.workgroup[0], stop.wave);
+  const std::string_view kind =
+      stop.check != nullptr ? stop.check->fault : kinds[static_cast<int>(stop.kind)];
+  std::string text = fmt::format("{} at {:#x} {}, workgroup {}, wave {}", kind, stop.pc,
+                                 stop.instruction, stop.workgroup[0], stop.wave);
   if (stop.lane) text += fmt::format(", lane {}", *stop.lane);
   if (stop.kind != sim::Stop::Kind::memory_fault) return text + ": " + stop.detail;
   return fmt::format("{}: {} of in{:+}", text, stop.is_write ? "write" : "read",

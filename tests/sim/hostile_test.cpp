@@ -57,7 +57,10 @@ TEST(Hostile, RandomInstructionsGiveTheSameResultOnAnyThread) {
                   .flushes_denormals = round % 5 == 0,
                   .options = {.threads = 1, .instruction_budget = 200}};
     if (round % 3 == 0) kernel.options.poison_seed = round;
-    if (round % 7 == 0) kernel.options.checks = {true, true, true, true, true};
+    if (round % 7 == 0) {
+      kernel.options.checks = {sim::all_checks.begin(), sim::all_checks.end()};
+      kernel.options.counts_clipped_loads = true;
+    }
     kernel.options.trace = round % 11 == 0 ? 3 : 0;
     Words code = random_code(random, kernel.target, 6);
     if (round % 4 >= 2) {

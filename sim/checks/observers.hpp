@@ -1,0 +1,19 @@
+// The observers that stop nothing, and the way to make one that does.
+#pragma once
+
+#include <memory>
+
+#include "sim/core/observer.hpp"
+
+namespace pa::sim {
+
+std::unique_ptr<Observer> make_clipped_load_counter();
+std::unique_ptr<Observer> make_tracer(int length);
+
+/// For Check::make_observer.
+template <class Type>
+std::unique_ptr<Observer> make() {
+  return std::make_unique<Type>();
+}
+
+}  // namespace pa::sim
