@@ -3,8 +3,10 @@
 
 #include <algorithm>
 
+#include "repro/binary/amd_code_object.hpp"
+#include "repro/family/families.hpp"
+#include "repro/source/source.hpp"
 #include "support/errors.hpp"
-#include "support/regex.hpp"
 #include "support/text.hpp"
 #include "tests/repro/harness.hpp"
 
@@ -26,37 +28,40 @@ class Aiter : public WithAiter {
   }
 };
 
-/// A case that the binary of this name is made for.
-std::string ordinary_case(const std::string& path) {
-  const auto part = [&](const char* pattern, const char* otherwise) {
-    const auto found = regex_search(pattern, path);
-    return found ? found->at(1) : otherwise;
-  };
-  const bool persistent = path.ends_with("_ps.co");
-  const int qlen = std::stoi(part("_qlen([0-9]+)", part("_(mtp)_", "") == "mtp" ? "4" : "1"));
-  return fmt::format(
-      "--arch {} --path {} --dtype {} --kv-dtype {} --num-q-heads {} --qlen {} --block-size {} "
-      "--bs 3 --ctx {} --num-blocks 64 --n-repeat 2 --sim-checks all",
-      part("(gfx[0-9]+)", ""), path, part("/pa_([a-z0-9]+)_", ""), part("(Fp8|Int8)", "auto"),
-      persistent ? "8" : part("_gqa([0-9]+)", ""), persistent ? std::max(qlen / 8, 1) : qlen,
-      part("_blk([0-9]+)", persistent || part("_(gqa10)", "") == "gqa10" ? "1024" : "16"),
-      persistent ? "1300" : "300");
-}
-
-TEST_F(Aiter, EveryBinaryAtHeadPassesAnOrdinaryCase) {
+TEST_F(Aiter, EveryBinaryAtHeadPassesACaseThatFits) {
   const auto paths = aiter_binaries(aiter_head);
   ASSERT_EQ(paths.size(), 107U);
-  for (const std::string& path : paths)
-    EXPECT_EQ(summary(run(aiter_head, ordinary_case(path))), "OK") << ordinary_case(path);
+  for (const std::string& path : paths) {
+    EXPECT_EQ(summary(run(aiter_head, "--fit --path " + path)), "OK") << path;
+    EXPECT_EQ(
+        summary(run(aiter_head, "--fit --bs 3 --n-repeat 2 --sim-checks all --path b/" + path)),
+        "OK")
+        << path;
+  }
 }
 
 TEST_F(Aiter, ThePersistentKernelsPiecesMerge) {
   for (const std::string& path : aiter_binaries(aiter_head)) {
     if (!path.ends_with("qlen32_msk1_ps.co")) continue;
     const std::string flags =
-        " --seq-lens 4:3100,4:9,4:2050 --num-q-heads 16 --num-kv-heads 2 --kv-splits 3";
-    EXPECT_EQ(summary(run(aiter_head, ordinary_case(path) + flags)), "OK") << path;
+        " --seq-lens 4:3100,4:9,4:2050 --num-q-heads 16 --num-kv-heads 2 --kv-splits 3 --n-repeat "
+        "2";
+    EXPECT_EQ(summary(run(aiter_head, "--fit --sim-checks all --path " + path + flags)), "OK")
+        << path;
   }
+}
+
+TEST_F(Aiter, NoLatentAttentionBinaryPassesForPagedAttention) {
+  const auto source = open_source(case_of("--aiter " + aiter() + " --rev " + aiter_head));
+  int latent = 0;
+  for (const std::string& path : source->list()) {
+    if (path.find("/mla/") == std::string::npos) continue;
+    ++latent;
+    for (const KernelInfo& kernel :
+         read_amd_code_object(bytes_of(aiter_file(aiter_head, path))).kernels)
+      EXPECT_EQ(recognise(kernel).family, nullptr) << path;
+  }
+  EXPECT_GT(latent, 90);
 }
 
 TEST_F(Aiter, TheReportedBinaryReadsPastQAtAnyBatchSize) {
