@@ -1,6 +1,7 @@
 // --fit, and what the tool says of a binary's limits.
 #include <set>
 
+#include <fmt/core.h>
 #include <gtest/gtest.h>
 #include <nlohmann/json.hpp>
 

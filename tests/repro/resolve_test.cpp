@@ -1,4 +1,6 @@
 // Sources and families as pa-sweep uses them: in its own process, with no device and no tensor.
+#include <algorithm>
+
 #include <gtest/gtest.h>
 #include <sys/resource.h>
 
