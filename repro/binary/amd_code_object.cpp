@@ -91,6 +91,10 @@ KernelInfo read_kernel(const Elf& elf, std::span<const Elf::Symbol> symbols,
                     .agprs = entry.value(".agpr_count", 0U),
                     .sgprs = entry.value(".sgpr_count", 0U),
                     .descriptor = find_descriptor(elf, symbols, entry.at(".symbol"))};
+  if (const auto sizes = entry.find(".reqd_workgroup_size"); sizes != entry.end()) {
+    const auto [x, y, z] = sizes->get<std::array<uint32_t, 3>>();
+    kernel.required_threads = x * y * z;
+  }
   uint64_t end = kernel.argument_bytes;
   for (const auto& argument : entry.value(".args", nlohmann::json::array())) {
     kernel.arguments.push_back({argument.value(".name", ""), argument.at(".offset"),

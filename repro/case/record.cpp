@@ -88,6 +88,7 @@ void Record::take(const Failure& failure) {
   reason = failure.reason;
   fault = failure.fault;
   mismatch = failure.mismatch;
+  if (is_finding(verdict) && !caution.empty()) notes.push_back(caution);
 }
 
 void Record::give_up(Verdict undecided, std::string why) {

@@ -31,6 +31,8 @@ struct Record {
   std::map<std::string, int64_t> blind_spots;
   std::vector<std::string> tensors;  ///< Those of the last launch, as `--guard` takes them.
   std::vector<std::string> notes;
+  /// Why a finding may be the fault of the case, and not of the kernel. A finding notes it too.
+  std::string caution;
   std::string plan;  ///< From `--dry-run`: the geometry and the arguments, as lines of text.
   double total_seconds = 0;
   double kernel_seconds = 0;

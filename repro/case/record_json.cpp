@@ -72,6 +72,7 @@ void members(Record& it, auto&& visit) {
   visit("blind_spots", it.blind_spots);
   visit("tensors", it.tensors);
   visit("notes", it.notes);
+  visit("caution", it.caution);
   visit("plan", it.plan);
 }
 

@@ -127,8 +127,9 @@ RowError measure(const Call& call, int64_t sequence, const ReferenceRow& referen
     const double difference = static_cast<double>(values[d]) - reference.values[d];
     squares += difference * difference;
   }
-  const double excess =
-      std::max(std::sqrt(squares) - underflow_step(problem) * reference.sensitivity, 0.0);
+  const double unavoidable = std::max(underflow_step(problem) * reference.sensitivity,
+                                      subnormal_loss(output.type(), reference.values));
+  const double excess = std::max(std::sqrt(squares) - unavoidable, 0.0);
   row.error = excess / std::max(reference.magnitude, 1e-30);
   row.limit = row_limit(problem, reference.peak_logit);
   return row;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 namespace pa {
 namespace {
@@ -43,6 +44,16 @@ double underflow_step(const Problem& problem) {
   return problem.sinks && (problem.q_type == Element::fp16 || problem.kv_type == Element::fp16)
              ? 0x1p-24
              : 0;
+}
+
+double subnormal_loss(Element type, std::span<const float> values) {
+  // A whole step, since a kernel that merges splits rounds twice. A GPU may flush the subnormals of
+  // the wider types to zero.
+  const double least_normal = type == Element::fp16 ? 0x1p-14 : 0x1p-126;
+  const double step = type == Element::fp16 ? 0x1p-24 : least_normal;
+  const auto count =
+      std::ranges::count_if(values, [&](float value) { return std::abs(value) < least_normal; });
+  return step * std::sqrt(static_cast<double>(count));
 }
 
 double row_limit(const Problem& problem, double peak_logit) {

@@ -4,6 +4,8 @@
 // relative, so an output of zeros has an error near 1 at any context length.
 #pragma once
 
+#include <span>
+
 #include "repro/attention/problem.hpp"
 
 namespace pa {
@@ -15,6 +17,10 @@ double row_limit(const Problem& problem, double peak_logit);
 /// A large sink leaves the probabilities and the output so small that fp16 holds them only to
 /// within this. 0 for every other case.
 double underflow_step(const Problem& problem);
+
+/// What storing these values as `type` can lose among the subnormals, as a norm. There the error of
+/// rounding no longer shrinks with the value.
+double subnormal_loss(Element type, std::span<const float> values);
 
 /// Errors average out over rows, so a sequence with at least this many is also held to this share
 /// of its rows' limits, as a root mean square.

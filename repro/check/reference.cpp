@@ -24,13 +24,14 @@ PA_VECTORISED Strip combine(std::span<const float> weights, const float* rows, i
   return sum;
 }
 
-PA_VECTORISED float squared_norm(const float* values, int64_t padded_size) {
-  std::array<float, 16> sums{};
+/// In double, since the square of a bf16 can be too small or too large for a float.
+PA_VECTORISED double squared_norm(const float* values, int64_t padded_size) {
+  std::array<double, 16> sums{};
   for (int64_t i = 0; i < padded_size; i += 16) {
-    for (int64_t j = 0; j < 16; ++j) sums[j] += values[i + j] * values[i + j];
+    for (int64_t j = 0; j < 16; ++j) sums[j] += double{values[i + j]} * values[i + j];
   }
-  float total = 0;
-  for (const float sum : sums) total += sum;
+  double total = 0;
+  for (const double sum : sums) total += sum;
   return total;
 }
 
@@ -57,7 +58,7 @@ struct Tile {
   std::vector<float> k;  // [dim][token]
   std::vector<float> v;  // [token][dim]
   std::vector<float> key;
-  Strip v_squared{};
+  std::array<double, tile> v_squared{};
 };
 
 /// One row's softmax, accumulated tile by tile relative to the largest logit so far.

@@ -92,14 +92,16 @@ Supports read_supports(const TomlTable& table) {
 
 Variant read_variant(const toml::node& node) {
   auto keys = supports_keys;
-  keys.insert(keys.end(), {"symbol", "file"});
+  keys.insert(keys.end(), {"symbol", "file", "listed"});
   const TomlTable table(node, keys);
-  const toml::node* file = table.find("file");
-  if (file != nullptr && table.find("symbol") != nullptr) {
+  Variant variant{.supports = read_supports(table)};
+  if (const toml::node* listed = table.find("listed")) variant.listed = pattern_of(*listed);
+  if (const toml::node* file = table.find("file")) variant.file = pattern_of(*file);
+  if (table.find("symbol") != nullptr || !(variant.file || variant.listed))
+    variant.symbol = pattern_of(table.at("symbol"));
+  if (variant.symbol && variant.file)
     throw UsageError("{}: a variant has symbol or file, not both", origin_of(node));
-  }
-  return {pattern_of(file != nullptr ? *file : table.at("symbol")), file != nullptr,
-          read_supports(table)};
+  return variant;
 }
 
 class Reader {

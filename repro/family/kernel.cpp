@@ -72,13 +72,14 @@ const KernelInfo& only_kernel(const Binary& binary, const std::vector<const Kern
                   some_symbols(kernels_named(binary, "")));
 }
 
-Kernel::Kernel(const Binary& binary, const std::string& file_name, const Description* own,
+Kernel::Kernel(const Binary& binary, const KernelFile& file, const Description* own,
                const std::string& symbol)
     : binary_(binary),
       description_(own != nullptr ? *own : family_in(binary, symbol)),
       is_built_in_(own == nullptr),
       symbol_(choose_symbol(symbol)),
-      supports_(narrowed(description_.supports, description_.variants, symbol_, file_name)) {}
+      limits_(narrowed(description_.supports, description_.variants,
+                       {symbol_, file.identity.name, file.listing})) {}
 
 std::string Kernel::choose_symbol(const std::string& typed) const {
   const std::string& wanted = typed.empty() ? description_.launches.front().symbol : typed;
@@ -122,10 +123,14 @@ KernelInfo Kernel::for_launch(const LaunchDescription& launch, const Scope& scop
 }
 
 std::vector<std::string> Kernel::what_it_takes() const {
-  return phrases_of(supports_, [this](const std::string& name) { return fact(name); });
+  return phrases_of(supports(), [this](const std::string& name) { return fact(name); });
 }
 
 std::optional<Value> Kernel::fact(const std::string& name) const {
+  if (name == "required_threads") {
+    const auto found = described_as(symbol_);
+    return int64_t{found.size() == 1 ? found[0]->required_threads : 0};
+  }
   const size_t open = name.find('(');
   if (open == std::string::npos) return std::nullopt;
   const std::string word = name.substr(open + 1, name.size() - open - 2);

@@ -3,6 +3,7 @@
 
 #include "repro/binary/binary.hpp"
 #include "repro/family/description.hpp"
+#include "repro/source/kernel_file.hpp"
 
 namespace pa {
 
@@ -18,7 +19,7 @@ class Kernel {
   /// `own` is the description of `--abi`, or null for the built-in one that matches. Throws
   /// ToolError when there is none, or when the binary has several kernels and nothing says which.
   /// Keeps references to `binary` and `own`.
-  Kernel(const Binary& binary, const std::string& file_name, const Description* own,
+  Kernel(const Binary& binary, const KernelFile& file, const Description* own,
          const std::string& symbol);
 
   const Binary& binary() const { return binary_; }
@@ -28,7 +29,8 @@ class Kernel {
   const std::string& symbol() const { return symbol_; }
 
   /// The description's, narrowed by the variants that match.
-  const Supports& supports() const { return supports_; }
+  const KernelLimits& limits() const { return limits_; }
+  const Supports& supports() const { return limits_.supports; }
   /// The same, in phrases for people.
   std::vector<std::string> what_it_takes() const;
 
@@ -50,7 +52,7 @@ class Kernel {
   const Description& description_;
   bool is_built_in_;
   std::string symbol_;
-  Supports supports_;
+  KernelLimits limits_;
 };
 
 }  // namespace pa

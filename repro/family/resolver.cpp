@@ -10,7 +10,7 @@ const Kernel& Resolver::kernel_in(const KernelFile& file) {
   if (!abi_.empty() && !own_description_)
     own_description_ = parse_description(read_text_file(abi_), abi_);
   const Description* own = own_description_ ? &*own_description_ : nullptr;
-  return kernels_.try_emplace(&file, binary, file.identity.name, own, symbol_).first->second;
+  return kernels_.try_emplace(&file, binary, file, own, symbol_).first->second;
 }
 
 const Kernel& Resolver::first_kernel(const Case& c) {

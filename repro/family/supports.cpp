@@ -28,6 +28,32 @@ void add_rules(std::vector<Requirement>& all, const std::vector<Requirement>& ru
   }
 }
 
+/// The groups of the variant's pattern, when it matches.
+std::optional<std::vector<std::string>> match(const Variant& variant, const Labels& labels,
+                                              bool by_listing) {
+  if (by_listing && variant.listed) return regex_search(*variant.listed, labels.listing);
+  if (by_listing) return std::nullopt;
+  if (variant.symbol) return regex_search(*variant.symbol, labels.symbol);
+  if (variant.file) return regex_search(*variant.file, labels.file_name);
+  return std::nullopt;
+}
+
+void narrow(Supports& all, const Supports& own, const std::vector<std::string>& groups) {
+  if (own.dtypes) all.dtypes = own.dtypes;
+  if (own.kv_dtypes) all.kv_dtypes = own.kv_dtypes;
+  if (own.kv_layouts) all.kv_layouts = own.kv_layouts;
+  if (own.kv_scales) all.kv_scales = own.kv_scales;
+  if (own.causal) all.causal = own.causal;
+  if (own.features) all.features = own.features;
+  add_rules(all.requirements, own.requirements, groups);
+  add_rules(all.preferences, own.preferences, groups);
+}
+
+bool has_requirements(const Variant& variant) { return !variant.supports.requirements.empty(); }
+bool lists_types(const Variant& variant) {
+  return variant.supports.dtypes || variant.supports.kv_dtypes;
+}
+
 template <class Enum>
 std::string choice_phrase(const char* flag, const std::vector<Enum>& listed) {
   return fmt::format("--{} {}", flag, prose_list(texts_of(listed, name_of<Enum>), "or"));
@@ -56,32 +82,24 @@ std::span<const Spelling> spellings_like(Feature /*any*/) {
   return table;
 }
 
-Supports narrowed(Supports family, const std::vector<Variant>& variants, const std::string& symbol,
-                  const std::string& file_name) {
+KernelLimits narrowed(const Supports& family, const std::vector<Variant>& variants,
+                      const Labels& labels) {
+  const auto reads_listing = [](const Variant& variant) { return variant.listed.has_value(); };
+  const bool by_listing = !labels.listing.empty() && std::ranges::any_of(variants, reads_listing);
+  KernelLimits limits{family};
+  std::vector<Variant> matched;
   for (const Variant& variant : variants) {
-    const auto groups = regex_search(variant.pattern, variant.is_by_file ? file_name : symbol);
+    const auto groups = match(variant, labels, by_listing);
     if (!groups) continue;
-    const Supports& own = variant.supports;
-    if (own.dtypes) family.dtypes = own.dtypes;
-    if (own.kv_dtypes) family.kv_dtypes = own.kv_dtypes;
-    if (own.kv_layouts) family.kv_layouts = own.kv_layouts;
-    if (own.kv_scales) family.kv_scales = own.kv_scales;
-    if (own.causal) family.causal = own.causal;
-    if (own.features) family.features = own.features;
-    add_rules(family.requirements, own.requirements, *groups);
-    add_rules(family.preferences, own.preferences, *groups);
+    narrow(limits.supports, variant.supports, *groups);
+    matched.push_back(variant);
   }
-  return family;
-}
-
-bool symbol_gives_limits(const std::vector<Variant>& variants, const std::string& symbol) {
-  bool has_limits_by_symbol = false;
-  for (const Variant& variant : variants) {
-    if (variant.is_by_file || variant.supports.requirements.empty()) continue;
-    if (regex_search(variant.pattern, symbol)) return true;
-    has_limits_by_symbol = true;
-  }
-  return !has_limits_by_symbol;
+  const auto is_known = [&](bool (*tells)(const Variant&)) {
+    return std::ranges::any_of(matched, tells) || std::ranges::none_of(variants, tells);
+  };
+  limits.are_known = is_known(has_requirements);
+  limits.are_types_known = is_known(lists_types);
+  return limits;
 }
 
 std::vector<std::string> phrases_of(const Supports& supports, const Scope& known) {

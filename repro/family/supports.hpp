@@ -46,19 +46,33 @@ struct Supports {
   std::string origin;
 };
 
-/// Narrower limits for the binaries that match. Patterns are POSIX extended regular expressions.
+/// What a kernel's limits can be told from.
+struct Labels {
+  std::string symbol;
+  std::string file_name;
+  std::string listing;  ///< As KernelFile has it.
+};
+
+/// Narrower limits for the kernels that match. Patterns are POSIX extended regular expressions.
 struct Variant {
-  std::string pattern;
-  bool is_by_file = false;  ///< The pattern is for the file's name, and not for the symbol.
+  std::optional<std::string> symbol;
+  std::optional<std::string> file;
+  std::optional<std::string> listed;
   Supports supports;
 };
 
-/// What one kernel supports: its family's limits, narrowed by each variant that matches it.
-Supports narrowed(Supports family, const std::vector<Variant>& variants, const std::string& symbol,
-                  const std::string& file_name);
+struct KernelLimits {
+  Supports supports;
+  /// False when some variants have requirements, and none of those matched.
+  bool are_known = true;
+  /// The same for the variants that list types.
+  bool are_types_known = true;
+};
 
-/// False when variants have requirements, and the symbol matches none of those.
-bool symbol_gives_limits(const std::vector<Variant>& variants, const std::string& symbol);
+/// A family's limits, narrowed by each variant that matches the kernel. A name is only a hint, so
+/// where there is a listing, and variants that can read one, the other patterns are not tried.
+KernelLimits narrowed(const Supports& family, const std::vector<Variant>& variants,
+                      const Labels& labels);
 
 /// One phrase for each limit, such as "--dtype bf16 or fp16" and "gqa <= 8". A requirement that
 /// holds in `known`, whatever the case, is left out.

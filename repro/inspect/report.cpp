@@ -10,7 +10,7 @@
 namespace pa {
 namespace {
 
-Json kernel_report(const KernelInfo& kernel, const Binary& binary, const std::string& file_name) {
+Json kernel_report(const KernelInfo& kernel, const Binary& binary, const KernelFile& file) {
   const auto [family, doubt] = recognise(kernel);
   Json report{{"symbol", kernel.symbol},
               {"family", family != nullptr ? Json(family->name) : Json()},
@@ -23,8 +23,9 @@ Json kernel_report(const KernelInfo& kernel, const Binary& binary, const std::st
               {"arguments", Json::array()}};
   if (!doubt.empty()) report["doubt"] = doubt;
   if (family != nullptr) {
-    report["takes"] = Kernel(binary, file_name, family, kernel.symbol).what_it_takes();
-    report["symbol_gives_limits"] = symbol_gives_limits(family->variants, kernel.symbol);
+    const Kernel known(binary, file, family, kernel.symbol);
+    report["takes"] = known.what_it_takes();
+    report["symbol_gives_limits"] = known.limits().are_known;
   }
   for (const KernelArgument& each : kernel.arguments) {
     report["arguments"].push_back(
@@ -81,7 +82,7 @@ Json inspection(const KernelFile& file) {
       entry["sim_lacks"] = SimModule(bytes_of(binary.image)).program().missing_instructions();
     }
     for (const KernelInfo& kernel : binary.kernels)
-      entry["kernels"].push_back(kernel_report(kernel, binary, file.identity.name));
+      entry["kernels"].push_back(kernel_report(kernel, binary, file));
     report["binaries"].push_back(std::move(entry));
   }
   return report;

@@ -85,7 +85,12 @@ class Runner {
     log::debug("chose {} and {}", record_.kernel.name, record_.device.name);
     kernel_ = &resolver_->kernel_in(file);
     record_.kernel.symbol = kernel_->symbol();
-    if (!symbol_gives_limits(kernel_->description().variants, kernel_->symbol())) {
+    if (kernel_->has_built_in_description() && !kernel_->limits().are_types_known) {
+      record_.caution =
+          "the binary does not say which types it takes, so the fault may be a wrong --dtype or "
+          "--kv-dtype";
+    }
+    if (!kernel_->limits().are_known) {
       note(was_fitted_ ? "the symbol does not give the kernel's limits, so --fit guessed them from "
                          "the file's name"
                        : "the symbol does not give the kernel's limits, so the flags were trusted");

@@ -20,6 +20,8 @@ std::string chip_in(const std::string& path) {
   return found ? found->at(2) : "";
 }
 
+std::string table_path(const std::string& arch) { return aiter_folder(arch) + "/pa_asm.csv"; }
+
 Tree aiter_tree(const std::string& folder, const std::string& rev) {
   std::error_code unreadable;
   if (!fs::is_directory(folder, unreadable)) throw ToolError("--aiter {}: no such folder", folder);
@@ -71,7 +73,7 @@ class Aiter : public Source {
   const KernelFile& file_for(const Case& c, CallRange calls, const std::string& arch) override {
     const std::string name =
         path_.empty() ? table_of(arch).choose(c, c.longest_query(calls)) : path_;
-    if (const auto path = locate(name, arch)) return tree_.kernel_file(*path);
+    if (const auto path = locate(name, arch)) return listed_file(*path, arch);
     throw ToolError("{} has no {} for {}", tree_.name(), name, arch);
   }
 
@@ -90,8 +92,18 @@ class Aiter : public Source {
            (chip_in(*path) == arch || any_runs_on(tree_.kernel_file(*path).targets(), arch));
   }
 
+  const KernelFile& listed_file(const std::string& path, const std::string& arch) {
+    if (!files_.contains(path)) {
+      KernelFile file = tree_.kernel_file(path);
+      if (fs::path(path).parent_path() == aiter_folder(arch) && tree_.content(table_path(arch)))
+        file.listing = table_of(arch).listing_of(file.identity.name);
+      files_.emplace(path, std::move(file));
+    }
+    return files_.at(path);
+  }
+
   const AiterTable& table_of(const std::string& arch) {
-    const std::string path = aiter_folder(arch) + "/pa_asm.csv";
+    const std::string path = table_path(arch);
     const auto& text = tree_.content(path);
     if (!text) {
       throw ToolError("{} has no {} to choose from; try --arch, or name a file with --path",
@@ -104,6 +116,7 @@ class Aiter : public Source {
   std::string path_;
   bool has_arch_;
   std::map<std::string, AiterTable> tables_;
+  std::map<std::string, KernelFile> files_;
 };
 
 }  // namespace

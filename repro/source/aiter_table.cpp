@@ -72,4 +72,18 @@ std::string AiterTable::choose(const Case& c, int64_t qlen) const {
       {"dtype", "kv_dtype", "gqa", "qlen", "block_size"});
 }
 
+std::string AiterTable::listing_of(const std::string& file_name) const {
+  const Row* first = find({{"co_name", file_name}});
+  if (first == nullptr) return "";
+  std::string listing;
+  for (const auto& cell : *first) {
+    const auto disagrees = [&](const Row& row) {
+      return row.at("co_name") == file_name && std::ranges::count(row, cell) == 0;
+    };
+    if (std::ranges::none_of(rows_, disagrees))
+      listing += fmt::format("{}={} ", cell.first, cell.second);
+  }
+  return listing;
+}
+
 }  // namespace pa

@@ -19,6 +19,9 @@ class AiterTable {
   /// AITER has no such kernel.
   std::string choose(const Case& c, int64_t qlen) const;
 
+  /// The file's row as KernelFile::listing has it, or "". Of several rows, what they agree on.
+  std::string listing_of(const std::string& file_name) const;
+
  private:
   using Row = std::map<std::string, std::string>;
 

@@ -14,6 +14,8 @@ struct KernelFile {
   /// Without a symbol or a chip. A bundled kernel has no file, and so no hash here.
   KernelIdentity identity;
   std::vector<Binary> binaries;
+  /// What a table of its source says of it, as "COLUMN=VALUE COLUMN=VALUE ". Empty when none does.
+  std::string listing;
   bool is_bundled = false;
   bool is_endless = false;  ///< It can take a GPU down with it, so only sim may run it.
 

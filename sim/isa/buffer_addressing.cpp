@@ -3,7 +3,8 @@
 //
 // The rules are the manual's, as AMD's own emulator corrected them against gfx950 hardware
 // (ROCm/rocm-systems, pull request 10928): SOFFSET counts toward the limit, only the vector offset
-// plus the immediate wraps at 32 bits, and only IDXEN on a strided buffer checks an index.
+// plus the immediate wraps at 32 bits, and IDXEN on a strided buffer checks the index and nothing
+// else, so such an access may run past its stride.
 #include "sim/core/fault.hpp"
 #include "sim/core/observer.hpp"
 #include "sim/isa/addressing.hpp"
@@ -51,18 +52,16 @@ void form_addresses(const Wave& wave, const Instruction& in, BufferAccess& acces
   const u32 offen = ones_if(bit(in.bits, 12));
   const u32 immediate = in.immediate;
   const u32 scalar_offset = wave.scalar(in.src[2].high);
-  const bool structured = idxen && buffer.stride != 0;
-  const u32 limit =
-      structured ? buffer.stride : buffer.records - std::min(buffer.records, scalar_offset);
+  const u32 limit = buffer.records - std::min(buffer.records, scalar_offset);
   for_each_lane([&](int lane) {
     const u32 offset = (vector_offset[lane] & offen) + immediate;
     access.whole.address[lane] = buffer.base + scalar_offset + offset;
     access.room[lane] = blend(ones_if(offset < limit), limit - offset, 0);
   });
-  if (structured) {
+  if (idxen && buffer.stride != 0) {
     for_each_lane([&](int lane) {
       access.whole.address[lane] += u64{index[lane]} * buffer.stride;
-      access.room[lane] &= ones_if(index[lane] < buffer.records);
+      access.room[lane] = ones_if(index[lane] < buffer.records);
     });
   }
   access.clipped = access.whole.lanes & ~access.lanes_with_room(access.whole.size);

@@ -91,7 +91,7 @@ void expression(std::string_view input) {
 void description(std::string_view input) {
   const Description read = parse_description(input, "fuzz.toml");
   const Binary any{"fuzz", {{"gfx950"}}, {{.symbol = "pa_bf16_pertokenFp8_gqa8_mtp_msk1"}}};
-  const Kernel kernel(any, "pa_a16w8.co", &read, "");
+  const Kernel kernel(any, {.identity = {.name = "pa_a16w8.co"}}, &read, "");
   const Chip chip = nominal_chip("gfx950");
   kernel.what_it_takes();
   plan_call(resolve(Case(), kernel, chip, {0, 1}), 0, kernel, chip);

@@ -71,6 +71,15 @@ TEST_F(Memory, AStridedBufferChecksTheIndex) {
             each([](int i) { return i < 5 ? 1001 + 2 * i : 0; }));
 }
 
+TEST_F(Memory, AnIndexedAccessMayRunPastItsStride) {
+  EXPECT_EQ(lanes(with_input("buffer_load_dword v1, v0, s[8:11], 0 idxen offset:12", 5, 4)),
+            each([](int i) { return i < 5 ? 1003 + i : 0; }));
+  EXPECT_EQ(lanes(with_input(R"(buffer_load_dwordx4 v[4:7], v0, s[8:11], 0 idxen
+                                v_mov_b32 v1, v7)",
+                             5, 4)),
+            each([](int i) { return i < 5 ? 1003 + i : 0; }));
+}
+
 TEST_F(Memory, LoadsGoStraightToTheLds) {
   EXPECT_EQ(lanes(with_input(R"(s_mov_b32 m0, 512
                                 ds_write_b32 v2, v2 offset:512
