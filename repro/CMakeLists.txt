@@ -18,7 +18,8 @@ set_source_files_properties(
 
 pa_library(pa_case
   case/access.cpp case/case.cpp case/choices.cpp case/command.cpp case/dumped_case.cpp
-  case/fields.cpp case/record.cpp case/record_json.cpp case/runtime_message.cpp case/spelling.cpp
+  case/fields.cpp case/record.cpp case/record_json.cpp case/runtime_message.cpp case/signature.cpp
+  case/spelling.cpp
   USES pa_attention pa_command_line pa_sim)  # Of the simulator, only its table of checks.
 
 pa_library(pa_elf binary/amd_code_object.cpp binary/elf.cpp USES pa_support)

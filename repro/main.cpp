@@ -42,6 +42,7 @@ class Terminal : public RunListener {
 
   void call_starts(const Record& /*record*/, std::span<const Extent> /*tensors*/,
                    std::optional<double> /*timeout*/) override {}
+  void launch_starts(const std::string& /*symbol*/) override {}
   void call_ended() override {}
 
   void finished(const Record& record) override {
@@ -120,6 +121,7 @@ int repro_main(const std::vector<std::string>& words) {
 int main(int argc, char** argv) {
   std::signal(SIGPIPE, SIG_IGN);
   try {
+    pa::occupy_standard_streams();
     pa::log::configure("pa-repro", false);
     return pa::repro_main({argv + 1, argv + argc});
   } catch (const pa::UsageError& error) {

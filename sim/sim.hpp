@@ -3,7 +3,6 @@
 #pragma once
 
 #include <array>
-#include <chrono>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -67,7 +66,7 @@ struct Dispatch {
 struct Options {
   int threads = 0;                           ///< 0: one a core. Results never depend on it.
   uint64_t instruction_budget = UINT64_MAX;  ///< Wave instructions for each workgroup.
-  std::optional<std::chrono::steady_clock::time_point> deadline;
+  std::optional<double> time_limit;  ///< In seconds, apart from those for which the job is stopped.
   std::optional<uint64_t> poison_seed;  ///< Registers and LDS start as random bits, not zeros.
   std::vector<const Check*> checks;
   bool counts_clipped_loads = false;  ///< Fills Result::clipped.

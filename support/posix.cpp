@@ -1,6 +1,8 @@
 #include "support/posix.hpp"
 
+#include <algorithm>
 #include <array>
+#include <csignal>
 #include <cstring>
 
 #include <fcntl.h>
@@ -36,11 +38,24 @@ bool read_some(int fd, std::string& into) {
   return count > 0;
 }
 
+void occupy_standard_streams() {
+  for (const int fd : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(fd, F_GETFD) >= 0) continue;
+    checked("/dev/null",
+            [&] { return open("/dev/null", fd == STDERR_FILENO ? O_WRONLY : O_RDONLY); });
+  }
+}
+
 uint64_t page_size() { return static_cast<uint64_t>(sysconf(_SC_PAGESIZE)); }
 
 std::string signal_name(int signal) {
   const char* name = sigabbrev_np(signal);
   return name != nullptr ? fmt::format("SIG{}", name) : fmt::format("signal {}", signal);
+}
+
+bool is_fault_signal(int signal) {
+  constexpr std::array faults{SIGSEGV, SIGBUS, SIGABRT, SIGILL, SIGFPE, SIGTRAP};
+  return std::ranges::count(faults, signal) > 0;
 }
 
 }  // namespace pa

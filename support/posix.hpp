@@ -53,9 +53,16 @@ void write_all(int fd, std::string_view text, std::string_view what);
 /// Appends what one read gives. False at the end of the file.
 bool read_some(int fd, std::string& into);
 
+/// Fills each closed standard stream, since the next file opened would take its number and get its
+/// text. Writing to a standard output that was closed still fails.
+void occupy_standard_streams();
+
 uint64_t page_size();
 
 /// "SIGABRT" for 6.
 std::string signal_name(int signal);
+/// True for the signals that a process brings on itself, such as SIGSEGV. The rest come from
+/// outside.
+bool is_fault_signal(int signal);
 
 }  // namespace pa

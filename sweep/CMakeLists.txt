@@ -11,7 +11,7 @@ pa_library(pa_sweep
   run/exec.cpp run/launcher.cpp run/pool.cpp run/positive_controls.cpp run/progress_line.cpp
   run/result.cpp run/scheduler.cpp run/session.cpp run/slurm.cpp run/orphan_killer.cpp
   store/run_info.cpp store/folder.cpp store/outcome.cpp store/stored_matrix.cpp
-  store/sweep.cpp
+  store/replaced_files.cpp store/sweep.cpp
   report/assessment.cpp report/cell_lists.cpp report/diff.cpp report/dimension.cpp
   report/document.cpp report/formats.cpp report/html.cpp report/overview.cpp report/pivot.cpp
   report/trigger.cpp

@@ -3,6 +3,7 @@
 
 #include "support/errors.hpp"
 #include "support/log.hpp"
+#include "support/posix.hpp"
 #include "sweep/command.hpp"
 #include "sweep/escape.hpp"
 #include "sweep/run/pool.hpp"
@@ -30,6 +31,7 @@ int main(int argc, char** argv) {
   // inherit SIG_IGN, and do not inherit a handler.
   for (const int signal : {SIGPIPE, SIGXFSZ}) std::signal(signal, [](int) {});
   try {
+    occupy_standard_streams();
     log::configure("pa-sweep", false);
     return dispatch({argv + 1, argv + argc});
   } catch (const Interrupted& stop) {

@@ -4,16 +4,15 @@
 #include <set>
 
 #include "support/errors.hpp"
-#include "support/files.hpp"
 #include "support/log.hpp"
 #include "support/process.hpp"
-#include "support/sha256.hpp"
 #include "support/text.hpp"
 #include "sweep/command.hpp"
 #include "sweep/escape.hpp"
 #include "sweep/report/formats.hpp"
 #include "sweep/run/exec.hpp"
 #include "sweep/run/slurm.hpp"
+#include "sweep/store/replaced_files.hpp"
 #include "sweep/store/stored_matrix.hpp"
 #include "sweep/terminal.hpp"
 
@@ -155,24 +154,11 @@ RunInfo describe_run(const Plan& plan, const ExecLauncher* exec,
   RunInfo info = describe_machine();
   info.command = "pa-sweep";
   for (const std::string& word : words) info.command += " " + shell_quote(word);
-  std::set<std::string> paths;
+  std::set<std::string> paths = paths_named_by(plan.matrix());
   if (exec != nullptr) {
     for (std::string& path : exec->files()) paths.insert(std::move(path));
   }
-  for (const Grid& grid : plan.matrix().grids) {
-    for (const Axis& axis : grid.axes) {
-      if (!axis.field->has(trait::names_kernel) || axis.field->kind() != Field::Kind::path)
-        continue;
-      paths.insert(axis.values.begin(), axis.values.end());
-    }
-  }
-  for (const std::string& path : paths) {
-    try {
-      if (fs::is_regular_file(path)) info.files[path] = sha256(bytes_of(read_file(path)));
-    } catch (const std::runtime_error& error) {
-      log::debug("{}", error.what());  // The cells that need the file will say so.
-    }
-  }
+  info.files = hash_files(paths);
   return info;
 }
 
@@ -250,6 +236,7 @@ int run_command(const Arguments& arguments, const std::vector<std::string>& word
     throw;
   }
 
+  session.look_for_replaced_files();
   const Sweep sweep = load_sweep(std::move(plan), {folder});
   session.describe(sweep.kernels(), sweep.devices());
   const Assessment assessment(sweep);

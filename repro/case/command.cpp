@@ -50,6 +50,28 @@ std::vector<std::pair<std::string, std::string>> assignments(std::string_view li
   }
 }
 
+/// The flags of the fields that apply, but for those at their default that need not show it.
+std::vector<std::string> arguments_of(const Case& c,
+                                      const std::function<bool(const Field&)>& shows_default) {
+  std::vector<std::string> words;
+  std::vector<std::string> rest;
+  for (const Field& each : fields()) {
+    if (!each.applies(c)) continue;
+    std::string value = each.get(c);
+    if (value.empty() || (value == each.default_value() && !shows_default(each))) continue;
+    auto& into = each.group == "Kernel" ? words : rest;  // What is run comes first.
+    const bool is_switch = each.kind() == Field::Kind::yes_no;
+    if (value.starts_with('-') || (is_switch && value == "no")) {
+      into.push_back(fmt::format("--{}={}", each.name, value));
+      continue;
+    }
+    into.push_back("--" + each.name);
+    if (!is_switch) into.push_back(std::move(value));
+  }
+  words.insert(words.end(), rest.begin(), rest.end());
+  return words;
+}
+
 }  // namespace
 
 std::vector<Option> case_options() {
@@ -124,24 +146,18 @@ void apply_pasted(Case& c, std::string_view line) {
 }
 
 std::vector<std::string> case_arguments(const Case& c) {
-  std::vector<std::string> words;
-  std::vector<std::string> rest;
-  for (const Field& each : fields()) {
-    if (!each.applies(c)) continue;
-    // Beside --fit, leaving out a default that was given would let another value take its place.
-    const bool shows_default = each.has(trait::always_shown) || (c.fit && each.has(trait::fitted));
-    std::string value = each.get(c);
-    if (!shows_default && value == each.default_value()) continue;
-    auto& into = each.group == "Kernel" ? words : rest;  // What is run comes first.
-    if (value.starts_with('-')) {
-      into.push_back(fmt::format("--{}={}", each.name, value));
-      continue;
-    }
-    into.push_back("--" + each.name);
-    if (each.kind() != Field::Kind::yes_no) into.push_back(std::move(value));
-  }
-  words.insert(words.end(), rest.begin(), rest.end());
-  return words;
+  if (c.load.empty()) return identifying_arguments(c);
+  // The files answer for what was not given, so a default must be there exactly when it was.
+  return arguments_of(c, [&](const Field& each) {
+    return each.is_given(c) && each.has(trait::saved_in_dump | trait::droppable);
+  });
+}
+
+std::vector<std::string> identifying_arguments(const Case& c) {
+  // Beside --fit, leaving out a default that was given would let another value take its place.
+  return arguments_of(c, [&](const Field& each) {
+    return each.has(trait::always_shown) || (c.fit && each.has(trait::fitted));
+  });
 }
 
 std::string case_command(const Case& c) {

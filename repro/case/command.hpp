@@ -22,8 +22,11 @@ Case case_from(const Arguments& arguments);
 void apply_pasted(Case& c, std::string_view line);
 
 /// The flags that give `c`: the shape and KV type always, the rest where they are not the default.
-/// With `--fit`, a field that it could choose is there exactly when it was given.
+/// With `--fit`, a field that it could choose is there exactly when it was given, and so is one
+/// that the files of `--load` could set.
 std::vector<std::string> case_arguments(const Case& c);
+/// What a cell's id is made from: the same, but `--load` makes no difference to the rest.
+std::vector<std::string> identifying_arguments(const Case& c);
 
 /// "pa-repro ...", quoted for a POSIX shell.
 std::string case_command(const Case& c);

@@ -1,13 +1,19 @@
 #include "repro/case/dumped_case.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <filesystem>
 
 #include <nlohmann/json.hpp>
 
+#include "repro/attention/tensor_table.hpp"
 #include "repro/case/fields.hpp"
 #include "repro/case/record.hpp"
+#include "repro/case/spelling.hpp"
 #include "support/files.hpp"
+#include "support/parallel.hpp"
+#include "support/sha256.hpp"
+#include "support/text.hpp"
 
 namespace pa {
 namespace {
@@ -23,17 +29,35 @@ std::optional<DType> type_of(const NpyArray& array, DType asked) {
   return is_8_bit(asked) ? asked : DType::fp8;
 }
 
-void take_saved_fields(Case& c, const Dump& dump) {
+/// The case of case.json, in which only what the file holds is given.
+Case saved_case(const Dump& dump) {
   const std::string path = case_file(dump.folder());
-  if (!std::filesystem::exists(path)) return;
+  if (!std::filesystem::exists(path)) return {};
   try {
-    const Case saved = case_from_json(Json::parse(read_text_file(path)));
-    for (const Field& each : fields()) {
-      if (each.has(trait::saved_in_dump) && each.is_default(c)) each.set(c, each.get(saved));
-    }
+    return case_from_json(Json::parse(read_text_file(path)));
   } catch (const std::exception& error) {
     throw UsageError("--load: {}: {}", path, error.what());
   }
+}
+
+/// True when `asked`, which may be `auto` or plain `fp8`, can mean the type `found`.
+bool can_mean(DType asked, DType found, DType query_type) {
+  if (asked == DType::automatic) return found == query_type;
+  const bool is_e4m3 = found == DType::fp8_e4m3 || found == DType::fp8_e4m3fnuz;
+  return asked == found || (asked == DType::fp8 && is_e4m3);
+}
+
+/// False for a flag that was not given, or that leaves the choice open.
+bool has_chosen(const Field& flag, const Case& c) {
+  const bool is_open = flag.get(c) == "auto" || (flag.name == "table-width" && c.table_width == 0);
+  return flag.is_given(c) && !is_open;
+}
+
+void take_saved_fields(Case& c, const Case& saved) {
+  for (const Field& each : fields()) {
+    if (each.has(trait::saved_in_dump) && !has_chosen(each, c)) each.set(c, each.get(saved));
+  }
+  if (c.kv_dtype == DType::fp8 && is_8_bit(saved.kv_dtype)) c.kv_dtype = saved.kv_dtype;
 }
 
 void take_query(Case& c, const Dump& dump) {
@@ -134,14 +158,45 @@ void refuse_what_files_rule_out(const Case& c, const Dump& dump) {
   }
 }
 
+/// A file of floats says its own type, but integers may be the bits of any.
+void refuse_other_saved_types(const Case& saved, const Case& loaded, const Dump& dump) {
+  const auto refuse = [&](const char* name, DType found, DType said) {
+    dump.refuse(name, fmt::format("it would be read as {}, and case.json says {}", name_of(found),
+                                  name_of(said)));
+  };
+  if (field("dtype").is_given(saved) && dump.array("Q").kind != 'f' && saved.dtype != loaded.dtype)
+    refuse("Q", loaded.dtype, saved.dtype);
+  if (!field("kv-dtype").is_given(saved) || dump.array("K").kind == 'f') return;
+  // A flag may say which fp8 the bytes are.
+  const auto is_fp8 = [](DType type) { return is_8_bit(type) && type != DType::int8; };
+  if (is_fp8(saved.kv_dtype) && is_fp8(loaded.kv_dtype)) return;
+  if (!can_mean(saved.kv_dtype, loaded.kv_dtype, loaded.dtype))
+    refuse("K", loaded.kv_dtype, saved.kv_dtype);
+}
+
 void refuse_contradictions(const Case& typed, const Case& loaded) {
   for (const Field& each : fields()) {
-    const std::string asked = each.get(typed);
     const std::string found = each.get(loaded);
-    if (each.is_default(typed) || asked == "auto" || asked == found) continue;
-    throw UsageError("--{} {} contradicts the files of --load, which have {}", each.name, asked,
-                     found.empty() ? "none" : found);
+    const bool contradicts =
+        each.name == "kv-dtype"
+            ? each.is_given(typed) && !can_mean(typed.kv_dtype, loaded.kv_dtype, loaded.dtype)
+            : has_chosen(each, typed) && each.get(typed) != found;
+    if (!contradicts) continue;
+    throw UsageError("--{} {} contradicts the files of --load, which have {}", each.name,
+                     each.get(typed), found.empty() ? "none" : found);
   }
+}
+
+/// Most of a pool is often zeros, which are far quicker to recognise than to hash.
+std::string sparse_sha256(ByteView bytes, int threads) {
+  static const Bytes zeros(64 * KiB);
+  std::vector<std::string> parts(ceil_div(bytes.size(), zeros.size()));
+  parallel_for(std::ssize(parts), threads, [&](int64_t i) {
+    const ByteView rest = bytes.subspan(i * zeros.size());
+    const ByteView part = rest.first(std::min(rest.size(), zeros.size()));
+    if (std::memcmp(part.data(), zeros.data(), part.size()) != 0) parts[i] = sha256(part);
+  });
+  return sha256(bytes_of(join(parts, "\n")));
 }
 
 }  // namespace
@@ -149,7 +204,8 @@ void refuse_contradictions(const Case& typed, const Case& loaded) {
 Case case_of_dump(Case c, const Dump& dump) {
   refuse_what_files_rule_out(c, dump);
   const Case typed = c;
-  take_saved_fields(c, dump);
+  const Case saved = saved_case(dump);
+  take_saved_fields(c, saved);
   take_query(c, dump);
   take_batch(c, dump);
   take_masks(c, dump);
@@ -157,6 +213,7 @@ Case case_of_dump(Case c, const Dump& dump) {
   take_table(c, dump);
   c.alibi = dump.has("alibi_slopes");
   c.sinks = dump.has("sinks");
+  refuse_other_saved_types(saved, c, dump);
   refuse_contradictions(typed, c);
   validate(c);
   return c;
@@ -164,6 +221,18 @@ Case case_of_dump(Case c, const Dump& dump) {
 
 void save_dumped_case(const std::string& folder, const Case& c) {
   write_file(case_file(folder), json_line(case_to_json(c)) + "\n");
+}
+
+std::string dump_sha256(const std::string& folder, int threads) {
+  std::string hashes;
+  if (std::filesystem::exists(case_file(folder)))
+    hashes = sha256(bytes_of(read_file(case_file(folder))));
+  for (const std::string& name : tensor_names()) {
+    const std::string path = fmt::format("{}/{}.npy", folder, name);
+    if (name == "O" || !std::filesystem::exists(path)) continue;
+    hashes += name + sparse_sha256(Mapping::of_file(path).bytes(), threads);
+  }
+  return sha256(bytes_of(hashes));
 }
 
 }  // namespace pa

@@ -14,4 +14,7 @@ Case case_of_dump(Case c, const Dump& dump);
 /// Writes `case.json`. Throws ToolError.
 void save_dumped_case(const std::string& folder, const Case& c);
 
+/// A digest of all that `--load` reads from the folder. Throws ToolError.
+std::string dump_sha256(const std::string& folder, int threads = 0);
+
 }  // namespace pa

@@ -23,6 +23,7 @@ constexpr unsigned always_shown = 1U << 5;   ///< A command has it even at its d
 constexpr unsigned fitted = 1U << 6;         ///< `--fit` chooses it, unless it is given.
 constexpr unsigned droppable = 1U << 7;      ///< Triage tries a failing case without it.
 constexpr unsigned saved_in_dump = 1U << 8;  ///< Gives a dump's tensors a meaning that they lack.
+constexpr unsigned hashed = 1U << 9;  ///< Names a file or dump that must stay as it is for a sweep.
 
 constexpr unsigned names_kernel = source | within_source | description;
 }  // namespace trait

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 
@@ -16,6 +17,9 @@ struct KernelIdentity {
   std::string sha256;
   std::string commit;  ///< In full, when the binary came from git.
 };
+
+/// By path, the SHA-256 of a file, or of all the files of a dump.
+using FileHashes = std::map<std::string, std::string>;
 
 struct DeviceIdentity {
   std::optional<DeviceKind> kind;  ///< Nothing when none was opened.

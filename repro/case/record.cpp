@@ -83,6 +83,11 @@ std::string Record::label() const {
   return is_finding(verdict) && call ? fmt::format("{}@{}", name, *call) : name;
 }
 
+std::vector<KernelIdentity> Record::all_binaries() const {
+  if (!binaries.empty() || kernel.sha256.empty()) return binaries;
+  return {kernel};
+}
+
 void Record::take(const Failure& failure) {
   verdict = failure.verdict;
   reason = failure.reason;

@@ -22,7 +22,11 @@ struct Record {
   Case c;  ///< As it was asked for, with what `--fit` chose.
   /// What `auto` and `fp8` stood for, by field key.
   std::map<std::string, std::string> resolved;
-  KernelIdentity kernel;
+  KernelIdentity kernel;  ///< That of the call and launch at fault, or else of the last call.
+  /// Each binary that the whole case needs, in order of first use, with no symbol. Records of
+  /// release 0.1 lack them, so ask all_binaries().
+  std::vector<KernelIdentity> binaries;
+  FileHashes files;  ///< Those of `--abi` and `--load`.
   DeviceIdentity device;
   std::optional<Fault> fault;
   std::optional<Mismatch> mismatch;
@@ -39,6 +43,7 @@ struct Record {
 
   /// "OK", "CRASH@1", ...
   std::string label() const;
+  std::vector<KernelIdentity> all_binaries() const;
   /// Takes the verdict, the reason and the details of `failure`.
   void take(const Failure& failure);
   /// For SKIP and ERROR, which blame no call.

@@ -65,6 +65,8 @@ void members(Checked& it, auto&& visit) {
 void members(Record& it, auto&& visit) {
   visit("resolved", it.resolved);
   visit("kernel", it.kernel);
+  visit("binaries", it.binaries);
+  visit("files", it.files);
   visit("device", it.device);
   visit("fault", it.fault);
   visit("mismatch", it.mismatch);
@@ -82,6 +84,9 @@ concept Part = requires(T part) { members(part, [](const char*, auto&) {}); };
 template <class T>
 concept Optional = requires(T value) { value.has_value(); };
 
+template <class T>
+concept Parts = Part<typename T::value_type>;
+
 struct Writer {
   Json& object;
 
@@ -93,6 +98,8 @@ struct Writer {
       Json part = Json::object();
       members(value, Writer{part});
       object[key] = std::move(part);
+    } else if constexpr (Parts<T>) {
+      for (auto& item : value) members(item, Writer{object[key].emplace_back()});
     } else if constexpr (std::is_enum_v<T>) {
       object[key] = name_of(value);
     } else {
@@ -115,6 +122,8 @@ struct Reader {
       (*this)(key, value.emplace());
     } else if constexpr (Part<T>) {
       members(value, Reader{*found});
+    } else if constexpr (Parts<T>) {
+      for (const Json& item : *found) members(value.emplace_back(), Reader{item});
     } else if constexpr (std::is_enum_v<T>) {
       value = parse_enum<T>(found->get<std::string>());
     } else {
@@ -193,6 +202,8 @@ Record record_without_case(const Json& object) {
 Record record_from_json(const Json& object) {
   Record record = record_without_case(object);
   record.c = case_from_json(object.value("case", Json()));
+  // Every field has a value there, and only beside --fit does that mean that it was given.
+  if (!record.c.fit) record.c.given.reset();
   return record;
 }
 

@@ -37,10 +37,7 @@ sim::Options options_for(const SimOptions& asked) {
                        .checks = asked.checks,
                        .counts_clipped_loads = asked.clipped_loads,
                        .trace = asked.trace};
-  if (asked.timeout) {
-    options.deadline = std::chrono::steady_clock::now() +
-                       std::chrono::microseconds(static_cast<int64_t>(*asked.timeout * 1e6));
-  }
+  options.time_limit = asked.timeout;
   return options;
 }
 

@@ -23,6 +23,9 @@ class Resolver {
   /// The kernel of call 0.
   const Kernel& first_kernel(const Case& c);
 
+  /// Of the text of `--abi`, once a kernel has been asked for.
+  const std::string& description_sha256() const { return description_sha256_; }
+
   /// Resolves the case and plans every call of it. Throws Unsupported for the first call that no
   /// kernel takes.
   Problem resolve_all(const Case& c);
@@ -33,6 +36,7 @@ class Resolver {
   std::string abi_;
   std::string symbol_;
   std::optional<Description> own_description_;
+  std::string description_sha256_;
   std::map<const KernelFile*, Kernel> kernels_;
 };
 

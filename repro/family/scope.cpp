@@ -96,8 +96,7 @@ class Names {
     if (const auto found = facts_.find(name); found != facts_.end()) return found->second;
     if (const auto let = kernel_.description().lets.find(name);
         let != kernel_.description().lets.end()) {
-      const Value value =
-          nested(name, [&](const Scope& scope) { return let->second.value(scope); });
+      Value value = nested(name, [&](const Scope& scope) { return let->second.value(scope); });
       facts_[name] = value;
       return value;
     }

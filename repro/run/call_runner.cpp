@@ -114,12 +114,15 @@ LaunchResult CallRunner::launch(const Prepared& prepared, SimOptions options) {
     // With fewer workgroups than sequences, each takes several.
     options.multiply_adds =
         per_sequence * std::ceil(static_cast<double>(prepared.call.sequences.size()) / workgroups);
+    record_.kernel.symbol = planned.launch.symbol;
+    listener_.launch_starts(planned.launch.symbol);
     LaunchResult own =
         device_.launch(prepared.module, with_addresses(planned, prepared.taken), options);
     all.failure = std::move(own.failure);
     all.hints.insert(all.hints.end(), own.hints.begin(), own.hints.end());
     if (all.failure) break;
   }
+  if (!all.failure) record_.kernel.symbol = prepared.plan.launches.front().launch.symbol;
   record_.kernel_seconds += std::chrono::duration<double>(Clock::now() - start).count();
   listener_.call_ended();
   return all;
@@ -157,6 +160,7 @@ void CallRunner::explain(const Prepared& prepared) {
     record_.notes.push_back("likely cause: " + result.failure->reason);
     record_.fault = result.failure->fault;
   } catch (const ToolError& error) {
+    record_.kernel.symbol = prepared.plan.launches.front().launch.symbol;
     log::debug("no explanation: {}", error.what());
   }
 }

@@ -17,6 +17,8 @@ class RunListener {
   /// seconds.
   virtual void call_starts(const Record& record, std::span<const Extent> tensors,
                            std::optional<double> timeout) = 0;
+  /// One of that call's launches is about to start.
+  virtual void launch_starts(const std::string& symbol) = 0;
   /// That call has ended.
   virtual void call_ended() = 0;
   virtual void finished(const Record& record) = 0;

@@ -31,7 +31,7 @@ class Runner {
         was_fitted_(case_.fit) {}
 
   void run() {
-    if (!case_.load.empty()) case_ = case_of_dump(case_, loaded_.emplace(case_.load));
+    if (!case_.load.empty()) load();
     source_ = open_source(case_);
     if (const KernelFile* file = source_->only_file()) record_.kernel = file->identity;
     resolver_.emplace(case_, *source_, choose_device());
@@ -45,6 +45,11 @@ class Runner {
   }
 
  private:
+  void load() {
+    case_ = case_of_dump(case_, loaded_.emplace(case_.load));
+    record_.files[case_.load] = dump_sha256(case_.load, options_.threads);
+  }
+
   /// A dry run can do without a device, unless one was asked for.
   Chip choose_device() {
     try {
@@ -65,6 +70,9 @@ class Runner {
   }
 
   void run_calls() {
+    const std::string& arch = resolver_->chip().arch;
+    for (const KernelFile* file : source_->files_of(case_, arch))
+      record_.binaries.push_back(file->identity_on(arch));
     for (const CallRange calls : source_->call_groups(case_)) {
       take_kernel(calls);
       if (options_.dry_run) return dry_run();
@@ -85,6 +93,7 @@ class Runner {
     log::debug("chose {} and {}", record_.kernel.name, record_.device.name);
     kernel_ = &resolver_->kernel_in(file);
     record_.kernel.symbol = kernel_->symbol();
+    if (!case_.abi.empty()) record_.files[case_.abi] = resolver_->description_sha256();
     if (kernel_->has_built_in_description() && !kernel_->limits().are_types_known) {
       record_.caution =
           "the binary does not say which types it takes, so the fault may be a wrong --dtype or "

@@ -1,6 +1,6 @@
 // The supervisor forks a worker, and reads two pipes from it. On one the worker announces each call
-// before it starts, with the record so far and the tensors' addresses, then the call's end, and at
-// last its verdict. The other carries whatever the worker and the GPU's runtime print.
+// before it starts, with the record so far and the tensors' addresses, then each launch, the call's
+// end, and at last its verdict. The other carries whatever the worker and the GPU's runtime print.
 //
 // A call that outlasts its limit gets the worker killed. Once the worker is gone, verdict_of()
 // takes its own verdict if it gave one, and otherwise works one out from the last announcement, the
@@ -20,15 +20,14 @@
 
 #include "repro/case/fields.hpp"
 #include "repro/run/worker_state.hpp"
+#include "support/countdown.hpp"
 #include "support/posix.hpp"
 
 namespace pa {
 namespace {
 
-using Clock = std::chrono::steady_clock;
-
 /// How long a worker gets to leave. One that is stuck in a GPU driver may never, even when killed.
-constexpr std::chrono::seconds time_to_leave(10);
+constexpr double seconds_to_leave = 10;
 constexpr size_t kept_output = 256 * KiB;
 
 /// The worker's end: one line of JSON for each event, written before the event can go wrong.
@@ -46,6 +45,7 @@ class Announcer : public RunListener {
     send(message);
   }
 
+  void launch_starts(const std::string& symbol) override { send({{"launch_starts", symbol}}); }
   void call_ended() override { send({{"call_ended", true}}); }
   void finished(const Record& record) override { send({{"finished", record_to_json(record)}}); }
   void refuse(const UsageError& error) { send({{"usage", error.what()}}); }
@@ -102,32 +102,26 @@ class Supervisor {
     std::string pending;
     while (events.is_open() || errors.is_open()) {
       std::array<pollfd, 2> fds{{{events.get(), POLLIN, 0}, {errors.get(), POLLIN, 0}}};
-      checked("poll", [&] { return poll(fds.data(), fds.size(), milliseconds_left()); });
+      const int patience = time_left_ ? Countdown::milliseconds_between_looks : -1;
+      checked("poll", [&] { return poll(fds.data(), fds.size(), patience); });
       if (fds[1].revents != 0) relay(errors);
       if (fds[0].revents != 0) {
         if (!read_some(events.get(), pending)) {
           events.close();
-          deadline_ =
-              Clock::now() + time_to_leave;  // A process that it started may hold the other pipe.
+          time_left_.emplace(
+              seconds_to_leave);  // A process that it started may hold the other pipe.
           timeout_ = 0;
         }
         for (size_t end = 0; (end = pending.find('\n')) != std::string::npos;
              pending.erase(0, end + 1)) {
           handle(Json::parse(pending.substr(0, end)));
         }
-      } else if (milliseconds_left() == 0) {
+      } else if (time_left_ && time_left_->has_run_out()) {
         if (timeout_ > 0) state_.timed_out_after = timeout_;
         kill(worker_, SIGKILL);
         return;
       }
     }
-  }
-
-  int milliseconds_left() const {
-    if (!deadline_) return -1;
-    const auto left =
-        std::chrono::ceil<std::chrono::milliseconds>(*deadline_ - Clock::now()).count();
-    return static_cast<int>(std::clamp<int64_t>(left, 0, INT32_MAX));
   }
 
   void relay(Fd& errors) {
@@ -142,7 +136,11 @@ class Supervisor {
   }
 
   void handle(const Json& message) {
-    deadline_.reset();
+    if (message.contains("launch_starts")) {
+      state_.record.kernel.symbol = message["launch_starts"];
+      return;
+    }
+    time_left_.reset();
     timeout_ = 0;
     state_.in_call = message.contains("call_starts");
 
@@ -154,23 +152,22 @@ class Supervisor {
       for (const Json& each : message["tensors"])
         state_.tensors.push_back({each[0], {each[1], each[2]}});
       timeout_ = message["timeout"];
-      if (timeout_ > 0)
-        deadline_ = Clock::now() + std::chrono::microseconds(static_cast<int64_t>(timeout_ * 1e6));
+      if (timeout_ > 0) time_left_.emplace(timeout_, worker_);
     }
     if (message.contains("finished")) {
       state_.record = record_from_json(message["finished"]);
       state_.is_final = true;
       // After a launch, the runtime may yet print the address of a fault.
-      if (state_.call) deadline_ = Clock::now() + time_to_leave;
+      if (state_.call) time_left_.emplace(seconds_to_leave);
       if (!state_.call) report();
     }
   }
 
   void reap() {
-    const auto give_up = Clock::now() + time_to_leave;
+    Countdown patience(seconds_to_leave);
     while (checked("waitpid", [&] { return waitpid(worker_, &state_.wait_status, WNOHANG); }) ==
                0 &&
-           Clock::now() < give_up) {
+           !patience.has_run_out()) {
       std::this_thread::sleep_for(std::chrono::microseconds(200));
     }
   }
@@ -182,6 +179,7 @@ class Supervisor {
       const bool is_text = each.kind() == Field::Kind::path || each.kind() == Field::Kind::text;
       if (is_text && !each.is_default(case_)) each.set(record.c, each.get(case_));
     }
+    if (!case_.load.empty()) record.c.given = case_.given;
     reported_ = true;
     output_.finished(record);
   }
@@ -190,7 +188,7 @@ class Supervisor {
   RunListener& output_;
   WorkerState state_;
   pid_t worker_ = 0;
-  std::optional<Clock::time_point> deadline_;
+  std::optional<Countdown> time_left_;
   double timeout_ = 0;  ///< Of the call in flight; 0 for none.
   std::optional<std::string> usage_error_;
   bool reported_ = false;

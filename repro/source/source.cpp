@@ -15,7 +15,7 @@ std::vector<const KernelFile*> Source::files_of(const Case& c, const std::string
     try {
       const KernelFile* file = &file_for(c, calls, arch);
       if (std::ranges::count(files, file) == 0) files.push_back(file);
-    } catch (const Unsupported&) {
+    } catch (const Error&) {
       if (files.empty()) throw;
       break;
     }

@@ -31,8 +31,8 @@ class Source {
   /// The file that runs one of those groups. Throws Unsupported when there is none for it.
   virtual const KernelFile& file_for(const Case& c, CallRange calls, const std::string& arch) = 0;
 
-  /// The files that the whole case runs, each once, in order of first use. A call that has none
-  /// ends the case, and so the list; when that is call 0, Unsupported is thrown.
+  /// The files that the whole case runs, each once, in order of first use. A call whose file cannot
+  /// be had ends the case, and so the list; only for call 0 is that thrown.
   std::vector<const KernelFile*> files_of(const Case& c, const std::string& arch);
 };
 

@@ -48,6 +48,7 @@ WorkgroupRunner::WorkgroupRunner(const Launch& launch, const Options& options,
       hooks_(std::move(hooks)),
       observers_(std::move(observers)),
       shared_{launch} {
+  if (options.time_limit) time_left_.emplace(*options.time_limit);
   shared_.lds.resize(launch.lds_granted);
   shared_.await_earlier_workgroups = [this] { hooks_.await_earlier(number_); };
   for (const auto& observer : observers_) {
@@ -67,7 +68,7 @@ std::optional<Stop> WorkgroupRunner::run(u64 number) {
   try {
     wave_->mode.check();
     do {
-      if (options_.deadline && std::chrono::steady_clock::now() > *options_.deadline) {
+      if (time_left_ && time_left_->has_run_out()) {
         throw Fault{Stop::Kind::deadline, "the simulation ran out of time"};
       }
     } while (run_round() && !hooks_.is_abandoned(number_));

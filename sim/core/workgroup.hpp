@@ -9,6 +9,7 @@
 #include "sim/core/fault.hpp"
 #include "sim/core/observer.hpp"
 #include "sim/core/wave.hpp"
+#include "support/countdown.hpp"
 
 namespace pa::sim {
 
@@ -48,6 +49,7 @@ class WorkgroupRunner {
   Shared shared_;
   std::vector<std::unique_ptr<Wave>> waves_;
 
+  std::optional<Countdown> time_left_;
   u64 number_ = 0;
   u64 instructions_ = 0;
   u64 last_poll_ = 0;     ///< The count after the last turn that set Shared::polled.

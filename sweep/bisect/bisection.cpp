@@ -29,7 +29,8 @@ Case fitted_once(const Case& asked, const std::vector<Case>& ends) {
 }
 
 /// A merge that only brings in a branch's binary is not where the change was made.
-void look_inside_merges(Bisection& found, Change& change, const KernelIdentity& kernel) {
+void look_inside_merges(Bisection& found, Change& change,
+                        const std::vector<KernelIdentity>& known) {
   const auto agree = [&](const Version& a, const Version& b) {
     return found.search.test(a).verdict() == found.search.test(b).verdict();
   };
@@ -38,7 +39,7 @@ void look_inside_merges(Bisection& found, Change& change, const KernelIdentity& 
     if (commits.empty()) return;
     std::vector<Stretch> branch;
     try {
-      branch = stretches_of(found.git->versions(commits, kernel));
+      branch = stretches_of(found.git->versions(commits, known));
     } catch (const UsageError&) {
       return;  // The branch never had the file.
     }
@@ -82,12 +83,12 @@ void search_repository(Bisection& found, const BisectRequest& request, Scheduler
   const auto commits = GitHistory(request.c).commits(request.old_rev, request.new_rev);
   const Case c =
       request.c.fit ? fitted_once(request.c, at_both_ends(request.c, commits)) : request.c;
-  KernelIdentity kernel;
+  std::vector<KernelIdentity> known;
   for (const Case& end : at_both_ends(c, commits)) {
-    if (kernel.sha256.empty()) kernel = scheduler.dry_run(end).kernel;
+    if (known.empty()) known = scheduler.dry_run(end).all_binaries();
   }
-  find_changes(found, found.git.emplace(c).versions(commits, kernel));
-  for (Change& change : found.changes) look_inside_merges(found, change, kernel);
+  find_changes(found, found.git.emplace(c).versions(commits, known));
+  for (Change& change : found.changes) look_inside_merges(found, change, known);
 }
 
 }  // namespace

@@ -36,6 +36,8 @@ size_t distinct_binaries(const Bisection& found) {
   return binaries.size();
 }
 
+std::string short_hash(const KernelIdentity& binary) { return binary.sha256.substr(0, 12); }
+
 Table verdict_table(const Bisection& found) {
   Table table{{"from", found.git ? "commits" : "files", "sha256", "verdict", ""}};
   for (const Stretch& stretch : found.stretches) {
@@ -44,7 +46,7 @@ Table verdict_table(const Bisection& found) {
     const Record& record = result->record();
     table.rows.push_back({{short_name(found, stretch.first)},
                           {with_commas(stretch.versions)},
-                          {record.kernel.sha256.substr(0, 12)},
+                          {join(texts_of(record.all_binaries(), short_hash), " ")},
                           {result->label(), std::nullopt, is_finding(record.verdict)},
                           {record.verdict == Verdict::ok ? "" : record.reason}});
   }
@@ -127,10 +129,12 @@ Json json_of(const Bisection& found) {
   Json tested = Json::array();
   for (const Stretch& stretch : found.stretches) {
     if (const Result* result = found.search.result_of(stretch.first)) {
-      tested.push_back({{"from", stretch.first.name},
-                        {"to", stretch.last.name},
-                        {"sha256", result->record().kernel.sha256},
-                        {"label", result->label()}});
+      tested.push_back(
+          {{"from", stretch.first.name},
+           {"to", stretch.last.name},
+           {"sha256", result->record().kernel.sha256},
+           {"binaries", texts_of(result->record().all_binaries(), &KernelIdentity::sha256)},
+           {"label", result->label()}});
     }
   }
   const bool has_change = !found.changes.empty();

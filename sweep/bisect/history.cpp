@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "repro/case/dumped_case.hpp"
 #include "repro/source/aiter.hpp"
 #include "repro/source/bundled.hpp"
 #include "repro/source/single_file.hpp"
@@ -26,6 +27,13 @@ size_t shared_components(const std::string& a, const std::string& b) {
   const Texts parts = split(b, "/");
   return std::ranges::count_if(split(a, "/"),
                                [&](auto& part) { return std::ranges::count(parts, part); });
+}
+
+std::string identity_of_binaries(const Case& c, const std::string& arch) {
+  const auto source = open_source(c);
+  std::string identity;
+  for (const KernelFile* file : source->files_of(c, arch)) identity += file->identity.sha256;
+  return identity;
 }
 
 }  // namespace
@@ -117,7 +125,7 @@ std::vector<Texts> GitHistory::object_ids(const Texts& commits, const Texts& pat
   return ids;
 }
 
-History GitHistory::versions(const Texts& commits, const KernelIdentity& known) const {
+History GitHistory::versions(const Texts& commits, const std::vector<KernelIdentity>& known) const {
   History history;
   for (const std::string& commit : commits) {
     history.push_back({commit, c_});
@@ -134,14 +142,20 @@ History GitHistory::versions(const Texts& commits, const KernelIdentity& known) 
 // Choosing a binary takes several git processes, so it is done once for each state of the places
 // that the source looks in, and not for each of thousands of commits.
 void GitHistory::identify_aiter(History& history, const Texts& commits,
-                                const KernelIdentity& known) const {
-  const std::string arch =
-      !known.arch.empty() ? known.arch : (c_.arch.empty() ? "gfx950" : c_.arch);
+                                const std::vector<KernelIdentity>& known) const {
+  std::string arch = c_.arch.empty() ? "gfx950" : c_.arch;
+  if (!known.empty()) arch = known[0].arch;
+  // An older revision may have the file in another folder, or no table to choose it from. Naming
+  // the file then runs the same case, unless that case needs several.
+  Texts paths{c_.path};
+  if (known.size() == 1) paths.push_back(known[0].name);
 
   Texts places{aiter_folder(arch)};
-  for (const std::string& path : {c_.path, known.name}) {
-    if (!path.empty()) std::ranges::copy(aiter_places(path, arch), std::back_inserter(places));
-  }
+  Texts names = texts_of(known, &KernelIdentity::name);
+  if (!c_.path.empty()) names.push_back(c_.path);
+  for (const std::string& name : names)
+    std::ranges::copy(aiter_places(name, arch), std::back_inserter(places));
+  const Case shaped = c_.load.empty() ? c_ : case_of_dump(c_, Dump(c_.load));
   const auto ids = object_ids(commits, places);
   std::map<Texts, const Version*> first_with;
   for (size_t i = 0; i < history.size(); ++i) {
@@ -153,14 +167,15 @@ void GitHistory::identify_aiter(History& history, const Texts& commits,
       continue;
     }
     version.binary = "none at " + join(ids[i], ",");  // pa-repro will say why.
-    // An older revision may have the file in another folder, or no table to choose it from.
-    for (const std::string& path : {c_.path, known.name}) {
+    for (const std::string& path : paths) {
       try {
-        Case c = version.c;
+        Case c = shaped;
+        c.rev = version.name;
         c.path = path;
         if (path != c_.path && !c_.path.empty()) c.arch = arch;  // The name alone does not tell.
-        version.binary = open_source(c)->file_for(c, c.all_calls(), arch).identity.sha256;
-        version.c = c;
+        version.binary = identity_of_binaries(c, arch);
+        version.c.path = c.path;
+        version.c.arch = c.arch;
         break;
       } catch (const Unsupported&) {
         break;
@@ -210,7 +225,7 @@ std::string GitHistory::path_within(const Texts& commits) const {
 }
 
 void GitHistory::identify_file(History& history, const Texts& commits,
-                               const KernelIdentity& known) const {
+                               const std::vector<KernelIdentity>& known) const {
   const std::string path = path_within(commits);
   const auto own = object_ids(commits, {path});
   const size_t lacking = std::ranges::count(own, Texts{""});
@@ -237,7 +252,8 @@ void GitHistory::identify_file(History& history, const Texts& commits,
     const size_t home = by_likeness.begin()->second;
     history[i].binary = ids[i][home];
     history[i].c.path = homes[home];
-    if (c_.arch.empty()) history[i].c.arch = known.arch;  // Another target's file is then refused.
+    // Another target's file is then refused.
+    if (c_.arch.empty() && !known.empty()) history[i].c.arch = known[0].arch;
   }
 }
 

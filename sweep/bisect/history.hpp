@@ -14,7 +14,7 @@ namespace pa::sweep {
 struct Version {
   std::string name;  ///< The full commit id, or the file as it was typed.
   Case c;
-  std::string binary;  ///< Equal for versions whose binaries are.
+  std::string binary;  ///< Equal for versions in which the case runs the same binaries.
 };
 
 using History = std::vector<Version>;
@@ -34,9 +34,10 @@ class GitHistory {
   std::vector<std::string> merged_branch(const std::string& commit,
                                          const std::string& parent) const;
 
-  /// `known` is the kernel that the case runs at one end. Where a file has moved, its name and
+  /// `known` are the binaries that the case runs at one end. Where a file has moved, its name and
   /// target say which is the same one.
-  History versions(const std::vector<std::string>& commits, const KernelIdentity& known) const;
+  History versions(const std::vector<std::string>& commits,
+                   const std::vector<KernelIdentity>& known) const;
   /// The date and the subject.
   std::string summary(const std::string& commit) const;
 
@@ -49,9 +50,9 @@ class GitHistory {
   std::vector<std::string> other_homes(const std::vector<std::string>& commits,
                                        const std::string& home) const;
   void identify_aiter(History& history, const std::vector<std::string>& commits,
-                      const KernelIdentity& known) const;
+                      const std::vector<KernelIdentity>& known) const;
   void identify_file(History& history, const std::vector<std::string>& commits,
-                     const KernelIdentity& known) const;
+                     const std::vector<KernelIdentity>& known) const;
 
   Case c_;
   Git git_;

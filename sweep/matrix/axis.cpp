@@ -66,19 +66,25 @@ void add_range(Axis& axis, std::string_view typed) {
   const int64_t step = parse_integer(stride.substr(multiplies ? 1 : 0));
   if (last < first) throw refuse("runs backwards");
   if (step < (multiplies ? 2 : 1) || (multiplies && first < 1)) throw refuse("never advances");
-  if (!multiplies && (last - first) / step >= most_cells - std::ssize(axis.values)) {
+  if (multiplies) {
+    for (int64_t value = first;; value *= step) {
+      axis.values.push_back(std::to_string(value));
+      if (value > last / step) return;
+    }
+  }
+  const int64_t steps = (last - first) / step;
+  if (steps >= most_cells - std::ssize(axis.values) - axis.values_in_ranges()) {
     throw refuse(fmt::format("passes the limit of {} cells", with_commas(most_cells)));
   }
-  for (int64_t value = first;; value = multiplies ? value * step : value + step) {
-    axis.values.push_back(std::to_string(value));
-    if (value > (multiplies ? last / step : last - step)) break;
-  }
+  axis.ranges.push_back({axis.values.size(), first, step, steps + 1});
 }
 
 void add_number(Axis& axis, const std::string& item) {
   const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
   if (item.find("..") != std::string::npos) return add_range(axis, item);
-  if (item.size() == 3 && item[0] == '0' && is_digit(item[1]) && !axis.values.empty()) {
+  if (item.size() == 3 && item[0] == '0' && is_digit(item[1]) &&
+      (!axis.values.empty() || !axis.ranges.empty())) {
+    axis.expand_ranges();
     throw UsageError("--{}: commas separate the values of an axis; for one number write {}{}",
                      axis.field->name, axis.values.back(), item);
   }
@@ -131,6 +137,27 @@ void Axis::add_values(std::string_view typed, const std::string& folder) {
   }
 }
 
+int64_t Axis::values_in_ranges() const {
+  int64_t count = 0;
+  for (const Range& range : ranges) count += range.count;
+  return count;
+}
+
+void Axis::expand_ranges() {
+  if (ranges.empty()) return;
+  std::vector<std::string> all;
+  all.reserve(values.size() + values_in_ranges());
+  size_t next = 0;
+  for (const Range& range : ranges) {
+    while (next < range.position) all.push_back(values[next++]);
+    for (int64_t i = 0; i < range.count; ++i)
+      all.push_back(std::to_string(range.first + i * range.step));
+  }
+  while (next < values.size()) all.push_back(values[next++]);
+  values = std::move(all);
+  ranges.clear();
+}
+
 const Axis* find_axis(const Axes& axes, const Field* field) {
   const auto found = std::ranges::find(axes, field, &Axis::field);
   return found == axes.end() ? nullptr : &*found;
@@ -145,7 +172,7 @@ Axes overlay(Axes under, const Axes& over) {
   for (const Axis& axis : over) {
     std::erase_if(under, [&](const Axis& other) { return displaces(*axis.field, *other.field); });
   }
-  for (const Axis& axis : over) axis_for(under, axis.field).values = axis.values;
+  for (const Axis& axis : over) axis_for(under, axis.field) = axis;
   return under;
 }
 

@@ -15,8 +15,17 @@ namespace pa::sweep {
 constexpr int64_t most_cells = 1'000'000;
 
 struct Axis {
+  /// Numbers that are yet to be written out, before `values[position]`.
+  struct Range {
+    size_t position;
+    int64_t first;
+    int64_t step;
+    int64_t count;
+  };
+
   const Field* field = nullptr;
   std::vector<std::string> values;  ///< As Field::get() spells them.
+  std::vector<Range> ranges;        ///< None once it is in a Matrix.
 
   /// Adds one value in any spelling. A relative path is taken from `folder`, and a pattern such as
   /// `build/*.co` adds every file that it matches. Throws UsageError.
@@ -24,6 +33,10 @@ struct Axis {
   /// Adds `32,64,124..130`, `1..8:2` or `128..16384:x2`. To a list-valued field, all of `typed` is
   /// one value. Throws UsageError.
   void add_values(std::string_view typed, const std::string& folder);
+
+  int64_t values_in_ranges() const;
+  /// Moves those into `values`.
+  void expand_ranges();
 };
 
 /// Kept in the order of the field table.

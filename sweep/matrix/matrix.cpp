@@ -4,6 +4,7 @@
 #include <unordered_set>
 #include <utility>
 
+#include "support/errors.hpp"
 #include "support/text.hpp"
 
 namespace pa::sweep {
@@ -28,6 +29,21 @@ void pool_gpus(Axis& devices, std::vector<std::string>& gpus) {
   }
   drop_repeats(devices.values);
   drop_repeats(gpus);
+}
+
+/// Plan counts the cells exactly, but needs the ranges written out. This allows for a few full
+/// axes, from which `--sample` can still draw.
+void refuse_vast_ranges(const Matrix& matrix) {
+  int64_t values = 0;
+  const auto add = [&](const Axes& axes) {
+    for (const Axis& axis : axes) values += axis.values_in_ranges();
+  };
+  for (const Grid& grid : matrix.grids) add(grid.axes);
+  for (const Expectation& known : matrix.expectations) add(known.where);
+  if (values <= 3 * most_cells) return;
+  throw UsageError(
+      "the matrix's ranges have {} values in all, and the limit is {} cells; narrow them",
+      with_commas(values), with_commas(most_cells));
 }
 
 }  // namespace
@@ -70,7 +86,13 @@ Matrix combine(MatrixFile file, const Axes& flags) {
   for (Grid& grid : matrix.grids) {
     grid.axes = grid.role == Role::control ? overlay(overlay(file.base, flags), grid.axes)
                                            : overlay(overlay(file.base, grid.axes), flags);
+  }
+  refuse_vast_ranges(matrix);
+  for (Expectation& known : matrix.expectations)
+    std::ranges::for_each(known.where, &Axis::expand_ranges);
+  for (Grid& grid : matrix.grids) {
     for (Axis& axis : grid.axes) {
+      axis.expand_ranges();
       drop_repeats(axis.values);
       if (axis.field->name == "device") pool_gpus(axis, matrix.gpus);
     }

@@ -32,6 +32,8 @@ struct Expectation {
   std::string reason;
   std::vector<std::string> runtimes;  ///< When not empty, it holds only on these versions,
   std::vector<std::string> hashes;    ///< and only for binaries whose SHA-256 starts so.
+  std::vector<std::string> buffers;   ///< When not empty, only for a fault at one of these,
+  std::vector<std::string> kinds;     ///< and of one of these fault_kind_words().
 };
 
 /// Complete in itself: the base and the flags are already part of each grid.
@@ -67,7 +69,7 @@ MatrixFile read_toml_matrix(const std::string& path);
 MatrixFile read_csv_matrix(const std::string& path);
 
 /// Flags override the file, except where a control sets a field itself: that difference is what
-/// makes it a control.
+/// makes it a control. Throws UsageError for ranges that are too long to write out.
 Matrix combine(MatrixFile file, const Axes& flags);
 
 }  // namespace pa::sweep

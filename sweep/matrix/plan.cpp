@@ -60,7 +60,7 @@ std::unordered_set<CellId> ids_in_shard(std::vector<CellId> ids, Shard shard) {
 
 CellId cell_id(const Case& c, Role role) {
   std::string text(role_name(role));
-  for (const std::string& word : case_arguments(c)) text.append(1, '\0').append(word);
+  for (const std::string& word : identifying_arguments(c)) text.append(1, '\0').append(word);
   return std::stoull(sha256(bytes_of(text)).substr(0, 16), nullptr, 16);
 }
 
@@ -68,9 +68,8 @@ std::string id_text(CellId id) { return fmt::format("{:016x}", id); }
 
 std::optional<CellId> id_from(std::string_view text) {
   CellId id = 0;
-  const char* end = text.data() + text.size();
-  const auto read = std::from_chars(text.data(), end, id, 16);
-  if (read.ec != std::errc() || read.ptr != end) return std::nullopt;
+  const auto [stop, failure] = std::from_chars(text.data(), text.data() + text.size(), id, 16);
+  if (failure != std::errc() || stop != text.data() + text.size()) return std::nullopt;
   return id;
 }
 
@@ -95,7 +94,7 @@ Shard Shard::parse(std::string_view text) {
 std::string Shard::text() const { return fmt::format("{}/{}", index, count); }
 
 Plan::Plan(Matrix matrix, Shard shard)
-    : matrix_(std::move(matrix)), members_(matrix_.grids.size()) {
+    : matrix_(std::move(matrix)), is_shard_(shard.count > 1), members_(matrix_.grids.size()) {
   check_size(matrix_);
   auto drawn = matrix_.sample > 0 ? sampled_cells() : every_cell(Role::cell);
   if (std::ranges::none_of(drawn, &Cell::possible)) {
@@ -103,7 +102,7 @@ Plan::Plan(Matrix matrix, Shard shard)
   }
   for (const Cell& control : every_cell(Role::control)) drawn.push_back(control);
 
-  if (shard.count > 1) {
+  if (is_shard_) {
     std::vector<CellId> ids(drawn.size());
     std::ranges::transform(drawn, ids.begin(), &Cell::id);
     const auto own = ids_in_shard(std::move(ids), shard);

@@ -34,6 +34,8 @@ class Plan {
   explicit Plan(Matrix matrix, Shard shard = {});
 
   const Matrix& matrix() const { return matrix_; }
+  /// True when it has only some of the matrix's cells, and other shards the rest.
+  bool is_shard() const { return is_shard_; }
   /// Cells are numbered from 0. One that several grids share counts once.
   size_t size() const { return cells_.size(); }
   const std::vector<size_t>& cells_of_grid(size_t grid) const { return members_[grid]; }
@@ -63,6 +65,7 @@ class Plan {
   std::vector<Cell> sampled_cells() const;
 
   Matrix matrix_;
+  bool is_shard_;
   std::vector<Cell> cells_;
   std::vector<std::vector<size_t>> members_;
   std::unordered_map<CellId, size_t> by_id_;

@@ -4,6 +4,7 @@
 
 #include <toml++/toml.h>
 
+#include "repro/case/signature.hpp"
 #include "repro/case/spelling.hpp"
 #include "support/errors.hpp"
 #include "support/files.hpp"
@@ -60,6 +61,22 @@ std::string hash_prefix(std::string_view typed) {
     throw UsageError("'{}' is not the first 6 or more digits of a SHA-256", typed);
   }
   return hash;
+}
+
+/// In the spellings that `--guard` takes.
+std::vector<std::string> tensors_named(std::string_view typed) {
+  Case c;
+  field("guard").set(c, typed);
+  if (c.guard.empty()) throw UsageError("buffer needs the name of a tensor, such as Q");
+  return c.guard;
+}
+
+std::string fault_kind_named(std::string_view typed) {
+  const std::vector<std::string> words = fault_kind_words();
+  std::vector<Spelling> choices;
+  choices.reserve(words.size());
+  for (const std::string& word : words) choices.push_back({word});
+  return words[parse_choice(typed, choices)];
 }
 
 /// An error that already names its line.
@@ -171,13 +188,20 @@ class Reader {
         for (const toml::node* each : one_or_many(node)) {
           known.hashes.push_back(hash_prefix(scalar_text(*each)));
         }
+      } else if (key == "buffer") {
+        for (const toml::node* each : one_or_many(node))
+          std::ranges::copy(tensors_named(scalar_text(*each)), std::back_inserter(known.buffers));
+      } else if (key == "kind") {
+        for (const toml::node* each : one_or_many(node))
+          known.kinds.push_back(fault_kind_named(scalar_text(*each)));
       } else if (find_field(key) != nullptr) {
         throw UsageError("'{0}' belongs inside where = {{ {0} = ... }}", key);
       } else {
-        throw unknown(key, {"where", "verdict", "reason", "runtime", "sha256"});
+        throw unknown(key, {"where", "verdict", "buffer", "kind", "reason", "runtime", "sha256"});
       }
     });
-    if (known.where.empty() && known.verdict.empty() && known.hashes.empty()) {
+    if (known.where.empty() && known.verdict.empty() && known.hashes.empty() &&
+        known.buffers.empty() && known.kinds.empty()) {
       throw PlacedError("{}: [[expect]] needs where or verdict, or it would excuse every finding",
                         place(table));
     }

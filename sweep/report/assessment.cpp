@@ -4,6 +4,7 @@
 
 #include "support/errors.hpp"
 #include "support/text.hpp"
+#include "sweep/store/replaced_files.hpp"
 
 namespace pa::sweep {
 namespace {
@@ -22,10 +23,11 @@ bool has_version(std::string_view runtime, std::string_view wanted) {
   return false;
 }
 
+bool any_or_none(const std::vector<std::string>& items, const auto& matches) {
+  return items.empty() || std::ranges::any_of(items, matches);
+}
+
 bool holds_in(const Expectation& known, const Setting& setting) {
-  const auto any_or_none = [](const std::vector<std::string>& items, auto matches) {
-    return items.empty() || std::ranges::any_of(items, matches);
-  };
   return any_or_none(known.runtimes,
                      [&](auto& each) { return has_version(setting.device.runtime, each); }) &&
          any_or_none(known.hashes,
@@ -34,8 +36,13 @@ bool holds_in(const Expectation& known, const Setting& setting) {
 
 /// A known crash may show in only some trials.
 bool foresees(const Expectation& known, const Outcome& outcome) {
-  return known.verdict.empty() || known.verdict == outcome.label ||
-         known.verdict == outcome.kind() || known.verdict == verdict_name(outcome.verdict);
+  const Signature& fault = outcome.signature;
+  const bool has_verdict = known.verdict.empty() || known.verdict == outcome.label ||
+                           known.verdict == outcome.kind() ||
+                           known.verdict == verdict_name(outcome.verdict);
+  return has_verdict &&
+         any_or_none(known.buffers, [&](auto& each) { return each == fault.buffer; }) &&
+         any_or_none(known.kinds, [&](auto& each) { return fault.is_of_kind(each); });
 }
 
 }  // namespace
@@ -50,13 +57,58 @@ Assessment::Assessment(const Sweep& stored) : sweep(stored), expectations_(store
   for (const Expectation& known : sweep.plan.matrix().expectations) {
     for (Axis& axis : sorted_where_.emplace_back(known.where)) std::ranges::sort(axis.values);
   }
-  anything_ran_ = std::ranges::any_of(sweep.outcomes, [](const auto& outcome) {
-    return outcome && (outcome->verdict == Verdict::ok || is_finding(outcome->verdict));
-  });
+  anything_ran_ = std::ranges::any_of(
+      sweep.outcomes, [](const auto& outcome) { return outcome && outcome->has_verdict(); });
   for (size_t cell = 0; cell < sweep.plan.size(); ++cell) {
     standings_.push_back(assess(cell));
     by_standing_.at(static_cast<size_t>(standings_.back())).push_back(cell);
   }
+  find_doubts();
+}
+
+void Assessment::find_doubts() {
+  // With more shards than cells some have none, and have done all that was asked of them.
+  bool has_cells = false;
+  bool has_verdict = false;
+  bool has_tested = false;
+  for (size_t cell = 0; cell < sweep.plan.size(); ++cell) {
+    if (sweep.plan.role(cell) != Role::cell) continue;
+    has_cells = true;
+    const auto& outcome = sweep.outcomes[cell];
+    if (!outcome || !outcome->has_verdict()) continue;
+    has_verdict = true;
+    has_tested = has_tested || !outcome->compared_nothing;
+  }
+  if (!anything_ran_ && sweep.plan.size() > 0) {
+    doubts_.emplace_back("nothing ran");
+  } else if (has_cells && !has_tested) {
+    doubts_.emplace_back(has_verdict ? "no cell had a row to compare" : "nothing ran but controls");
+  }
+  for (const std::string& name : replaced_files(sweep))
+    doubts_.push_back(name + " changed during the sweep");
+}
+
+bool Assessment::covers(size_t expectation, size_t cell) const {
+  const Expectation& known = sweep.plan.matrix().expectations[expectation];
+  const Outcome& outcome = *sweep.outcomes[cell];
+  return selects(expectation, cell) && holds_in(known, *outcome.setting) &&
+         (outcome.verdict == Verdict::ok || foresees(known, outcome));
+}
+
+std::vector<size_t> Assessment::unmatched_expectations() const {
+  if (sweep.plan.is_shard()) return {};  // Its cells may be in another.
+  const auto may_match = [&](size_t expectation, size_t cell) {
+    if (sweep.plan.role(cell) != Role::cell || standing(cell) == Standing::skipped) return false;
+    const bool is_open = standing(cell) == Standing::missing || standing(cell) == Standing::error;
+    return is_open ? selects(expectation, cell) : covers(expectation, cell);
+  };
+  std::vector<size_t> unmatched;
+  for (size_t i = 0; i < sorted_where_.size(); ++i) {
+    size_t cell = 0;
+    while (cell < sweep.plan.size() && !may_match(i, cell)) ++cell;
+    if (cell == sweep.plan.size()) unmatched.push_back(i);
+  }
+  return unmatched;
 }
 
 bool Assessment::selects(size_t expectation, size_t cell) const {
@@ -77,11 +129,9 @@ Standing Assessment::assess(size_t cell) {
 
   const auto& known = sweep.plan.matrix().expectations;
   for (size_t i = 0; i < known.size(); ++i) {
-    if (!selects(i, cell) || !holds_in(known[i], *outcome->setting)) continue;
-    if (ok || foresees(known[i], *outcome)) {
-      expectations_[cell] = &known[i];
-      return ok ? Standing::stopped_failing : Standing::known;
-    }
+    if (!covers(i, cell)) continue;
+    expectations_[cell] = &known[i];
+    return ok ? Standing::stopped_failing : Standing::known;
   }
   return ok ? Standing::passed : Standing::unexpected;
 }
@@ -101,10 +151,8 @@ int Assessment::exit_code() const {
       std::ranges::any_of(sweep.positive_controls, missed_its_fault)) {
     return exit_code::finding;
   }
-  // With more shards than cells some have none, and have done all that was asked of them.
-  const bool idle = !anything_ran_ && sweep.plan.size() > 0;
-  return any(Standing::error) || any(Standing::missing) || idle ? exit_code::undecided
-                                                                : exit_code::ok;
+  const bool is_complete = !any(Standing::error) && !any(Standing::missing) && doubts_.empty();
+  return is_complete ? exit_code::ok : exit_code::undecided;
 }
 
 bool missed_its_fault(const Outcome& control) {

@@ -40,20 +40,25 @@ class Assessment {
   /// The outcome's label, or "MISSING".
   const std::string& label(size_t cell) const;
 
-  /// False when no cell got as far as a verdict on the kernel.
-  bool anything_ran() const { return anything_ran_; }
+  /// Positions in the matrix of the [[expect]] entries that fit no cell.
+  std::vector<size_t> unmatched_expectations() const;
+  /// Why the sweep as a whole proves nothing, whatever its cells say: a phrase for each reason.
+  const std::vector<std::string>& doubts() const { return doubts_; }
   int exit_code() const;
 
  private:
   Standing assess(size_t cell);
   bool selects(size_t expectation, size_t cell) const;
+  bool covers(size_t expectation, size_t cell) const;
+  void find_doubts();
 
   /// For each expectation and each of its axes, the values in order, for a binary search.
   std::vector<Axes> sorted_where_;
   std::vector<Standing> standings_;
   std::vector<const Expectation*> expectations_;
   std::array<std::vector<size_t>, all_standings.size()> by_standing_;
-  bool anything_ran_ = false;
+  std::vector<std::string> doubts_;
+  bool anything_ran_ = false;  ///< Some cell or control got as far as a verdict on the kernel.
 };
 
 /// True when a positive control ran and its planted fault was not reported.

@@ -14,10 +14,12 @@ namespace {
 std::string cause_of(const Assessment& assessment, size_t cell) {
   const auto& outcome = assessment.sweep.outcomes[cell];
   if (!outcome) return "never finished";
+  std::string cause = fmt::format("{}: {}", outcome->kind(), outcome->reason);
   const Expectation* known = assessment.expectation(cell);
-  const std::string& reason =
-      known != nullptr && !known->reason.empty() ? known->reason : outcome->reason;
-  return fmt::format("{}: {}", outcome->kind(), reason);
+  if (known != nullptr && !known->reason.empty()) cause += "; known as: " + known->reason;
+  if (is_finding(outcome->verdict) && !outcome->setting->caution.empty())
+    cause += "; " + outcome->setting->caution;
+  return cause;
 }
 
 void list_by_cause(Document& document, const Assessment& assessment, Standing standing,

@@ -12,13 +12,14 @@
 #include "sweep/report/cell_lists.hpp"
 #include "sweep/report/dimension.hpp"
 #include "sweep/report/overview.hpp"
+#include "sweep/store/replaced_files.hpp"
 
 namespace pa::sweep {
 namespace {
 
-constexpr std::array change_keys{"new", "changed", "fixed", "not_judged"};
+constexpr std::array change_keys{"new", "changed", "fixed", "not_judged", "removed"};
 constexpr std::array change_headings{"New findings", "Changed findings", "Fixed",
-                                     "No longer judged"};
+                                     "No longer judged", "No longer in the matrix"};
 
 using Values = std::set<std::string>;
 /// For one sweep: the name by which each value of a field is paired, where that is not the value.
@@ -73,9 +74,38 @@ std::string devices_of(const Sweep& sweep) {
   return prose_list(texts_of(sweep.devices(), device_text));
 }
 
+/// Adds a line for each binary of one cell that differs. A file pairs with the one of its name, or
+/// else with the one that has taken its place.
+void add_changed_binaries(const Setting& was, const Setting& is, Values& lines) {
+  const auto only_in = [](const Setting& own, const Setting& other) {
+    std::vector<KernelIdentity> binaries = own.binaries;
+    std::erase_if(binaries, [&](const KernelIdentity& each) {
+      return each.sha256.empty() ||
+             std::ranges::count(other.binaries, each.sha256, &KernelIdentity::sha256) > 0;
+    });
+    return binaries;
+  };
+  const std::vector<KernelIdentity> gone = only_in(was, is);
+  const std::vector<KernelIdentity> come = only_in(is, was);
+  for (size_t i = 0; i < gone.size() && !come.empty(); ++i) {
+    const auto namesake = std::ranges::find(come, gone[i].name, &KernelIdentity::name);
+    const KernelIdentity& next =
+        namesake != come.end() ? *namesake : come[std::min(i, come.size() - 1)];
+    lines.insert(kernel_text(gone[i]) + " -> " + kernel_text(next));
+  }
+}
+
+/// What all shards found on disk as they began.
+FileHashes files_of(const Sweep& sweep) {
+  FileHashes files;
+  for (const RunInfo& run : sweep.runs) files.insert(run.files.begin(), run.files.end());
+  return files;
+}
+
 }  // namespace
 
-Diff::Diff(const Sweep& before, const Sweep& after) : before_(before), after_(after) {
+Diff::Diff(const Sweep& before, const Sweep& after)
+    : before_(before), after_(after), replaced_(replaced_files(after)) {
   auto in_use = before.plan.matrix().fields_in_use();
   in_use.merge(after.plan.matrix().fields_in_use());
   Renames renames;
@@ -112,21 +142,22 @@ Diff::Diff(const Sweep& before, const Sweep& after) : before_(before), after_(af
     if (!paired[cell]) compare({cell, std::nullopt});
   }
 
-  Values binaries;
-  for (const auto& [was, is] : settings_) {
-    if (was->kernel.sha256 != is->kernel.sha256 && !was->kernel.sha256.empty() &&
-        !is->kernel.sha256.empty()) {
-      binaries.insert(kernel_text(was->kernel) + " -> " + kernel_text(is->kernel));
-    }
+  for (const std::string& name : replaced_)
+    circumstances_.push_back(name + " changed during the new sweep");
+  list_changed_files();
+}
+
+void Diff::list_changed_files() {
+  Values lines;
+  for (const auto& [was, is] : settings_) add_changed_binaries(*was, *is, lines);
+  const FileHashes old_files = files_of(before_);
+  const std::vector<KernelIdentity> binaries = after_.kernels();
+  for (const auto& [path, hash] : files_of(after_)) {
+    if (!old_files.contains(path) || old_files.at(path) == hash) continue;
+    if (std::ranges::count(binaries, hash, &KernelIdentity::sha256) > 0) continue;
+    lines.insert(fmt::format("{} (sha256 {:.12} -> {:.12})", path, old_files.at(path), hash));
   }
-  for (const auto& [path, hash] : after.runs[0].files) {
-    const auto earlier = before.runs[0].files.find(path);
-    const bool is_kernel = std::ranges::count(after.kernels(), hash, &KernelIdentity::sha256) > 0;
-    if (earlier != before.runs[0].files.end() && earlier->second != hash && !is_kernel) {
-      binaries.insert(fmt::format("{} (sha256 {:.12} -> {:.12})", path, earlier->second, hash));
-    }
-  }
-  binaries_.assign(binaries.begin(), binaries.end());
+  binaries_.assign(lines.begin(), lines.end());
 }
 
 void Diff::compare(Pair pair) {
@@ -134,15 +165,18 @@ void Diff::compare(Pair pair) {
   const Outcome* is = outcome_of(after_, pair.after);
   if (was != nullptr && is != nullptr) {
     ++shared_cells_;
+    if (after_.plan.role(*pair.after) == Role::cell && is->has_verdict() && !is->compared_nothing)
+      tested_shared_cell_ = true;
     settings_.emplace(was->setting.get(), is->setting.get());
   }
   const auto file_as = [&](Change change) {
     by_change_.at(static_cast<size_t>(change)).push_back(pair);
   };
+  if (!pair.after) file_as(Change::removed);
   const bool failed = was != nullptr && is_finding(was->verdict);
   const bool passed = was != nullptr && was->verdict == Verdict::ok;
   if (is != nullptr && is_finding(is->verdict)) {
-    if (!failed) return file_as(Change::added);
+    if (!failed || !may_be_same_fault(was->signature, is->signature)) return file_as(Change::added);
     const bool same =
         was->flaky && is->flaky ? was->verdict == is->verdict : was->label == is->label;
     if (!same || without_numbers(was->reason) != without_numbers(is->reason))
@@ -152,8 +186,7 @@ void Diff::compare(Pair pair) {
     if (failed) file_as(Change::fixed);
   } else if (failed || (passed && pair.after)) {
     file_as(Change::unjudged);
-    lost_verdicts_ =
-        lost_verdicts_ || (pair.after && (is == nullptr || is->verdict == Verdict::error));
+    if (pair.after) lost_verdicts_ = true;
   }
 }
 
@@ -166,13 +199,15 @@ std::string Diff::command_of(Pair pair) const {
 }
 
 std::string Diff::conclusion() const {
-  return fmt::format("Findings: {} new, {} fixed, {} changed, {} as before{}; {} compared.",
-                     pairs(Change::added).size(), pairs(Change::fixed).size(),
-                     pairs(Change::changed).size(), same_findings_,
-                     pairs(Change::unjudged).empty()
-                         ? ""
-                         : fmt::format(", {} no longer judged", pairs(Change::unjudged).size()),
-                     count_of(shared_cells_, "cell"));
+  std::string text = fmt::format("Findings: {} new, {} fixed, {} changed, {} as before",
+                                 pairs(Change::added).size(), pairs(Change::fixed).size(),
+                                 pairs(Change::changed).size(), same_findings_);
+  if (const size_t unjudged = pairs(Change::unjudged).size())
+    text += fmt::format(", {} no longer judged", unjudged);
+  text += fmt::format("; {} compared", count_of(shared_cells_, "cell"));
+  if (const size_t removed = pairs(Change::removed).size())
+    text += fmt::format(", and {} left the matrix", removed);
+  return text + ".";
 }
 
 Document Diff::document() const {
@@ -196,7 +231,11 @@ Document Diff::document() const {
   if (!binaries_.empty()) append(document, {Heading{"Binaries that changed"}, Bullets{binaries_}});
   Bullets notes{circumstances_};
   if (binaries_.empty() && shared_cells_ > 0) notes.items.emplace_back("no binary changed");
-  if (shared_cells_ == 0) notes.items.emplace_back("the sweeps have no finished cell in common");
+  if (shared_cells_ == 0) {
+    notes.items.emplace_back("the sweeps have no finished cell in common");
+  } else if (!tested_shared_cell_) {
+    notes.items.emplace_back("the new sweep tested none of the cells that they have in common");
+  }
   if (!notes.items.empty()) append(document, {Heading{"Circumstances"}, notes});
   document.emplace_back(Paragraph{conclusion(), true});
   return document;
@@ -225,7 +264,8 @@ Json Diff::json() const {
 
 int Diff::exit_code() const {
   if (!pairs(Change::added).empty()) return exit_code::finding;
-  return lost_verdicts_ || shared_cells_ == 0 ? exit_code::undecided : exit_code::ok;
+  const bool is_complete = tested_shared_cell_ && !lost_verdicts_ && replaced_.empty();
+  return is_complete ? exit_code::ok : exit_code::undecided;
 }
 
 }  // namespace pa::sweep

@@ -21,10 +21,11 @@ class Diff {
 
  private:
   enum class Change {
-    added,     ///< A finding where there was none.
-    changed,   ///< Another finding than before.
+    added,     ///< A fault that the cell did not have.
+    changed,   ///< The same fault, at another call or in other words.
     fixed,     ///< OK where there was a finding.
     unjudged,  ///< No verdict on the kernel where there was one. That is never a fix.
+    removed,   ///< A cell that only the old matrix has.
   };
 
   struct Pair {
@@ -33,19 +34,22 @@ class Diff {
   };
 
   void compare(Pair pair);
+  void list_changed_files();
   const std::vector<Pair>& pairs(Change change) const;
   std::string command_of(Pair pair) const;
   std::string conclusion() const;
 
   const Sweep& before_;
   const Sweep& after_;
-  std::array<std::vector<Pair>, 4> by_change_;
+  std::array<std::vector<Pair>, 5> by_change_;
   std::set<std::pair<const Setting*, const Setting*>> settings_;
   std::vector<std::string> binaries_;
   std::vector<std::string> circumstances_;
   int64_t shared_cells_ = 0;
   int64_t same_findings_ = 0;
   bool lost_verdicts_ = false;
+  bool tested_shared_cell_ = false;
+  std::set<std::string> replaced_;  ///< Files that changed during the new sweep.
 };
 
 }  // namespace pa::sweep

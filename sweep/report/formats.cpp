@@ -54,7 +54,8 @@ void write_csv(const Assessment& assessment, const ReportOptions& /*options*/, c
   const Outcome missing{.setting = std::make_shared<Setting>()};
   for (size_t cell = 0; cell < sweep.plan.size(); ++cell) {
     const Outcome& outcome = sweep.outcomes[cell] ? *sweep.outcomes[cell] : missing;
-    const auto& [kernel, device] = *outcome.setting;
+    const KernelIdentity& kernel = outcome.setting->kernel;
+    const DeviceIdentity& device = outcome.setting->device;
     line.clear();
     const auto add = [&](std::initializer_list<std::string_view> texts) {
       for (const std::string_view text : texts) line += csv_cell(text) + ',';
@@ -78,6 +79,7 @@ void write_json(const Assessment& assessment, const ReportOptions& /*options*/, 
             {"title", title_of(sweep)},
             {"exit_code", assessment.exit_code()},
             {"summary", std::get<Bullets>(summary_of(assessment)[0]).items},
+            {"doubts", assessment.doubts()},
             {"counts", Json::object()},
             {"positive_controls", Json::array()},
             {"missing", Json::array()}};
@@ -139,10 +141,11 @@ void write_junit(const Assessment& assessment, const ReportOptions& /*options*/,
   // A positive control is no test of the user's kernel, so it appears only when it fails.
   std::vector<Outcome> missed = sweep.positive_controls;
   std::erase_if(missed, [](const Outcome& control) { return !missed_its_fault(control); });
-  const std::string totals =
-      fmt::format(R"(name="{}" tests="{}" failures="{}" errors="{}" skipped="{}")",
-                  xml_escaped(one_line(title_of(sweep))), sweep.plan.size() + missed.size(),
-                  counts["failure"] + missed.size(), counts["error"], counts["skipped"]);
+  const std::vector<std::string>& doubts = assessment.doubts();
+  const std::string totals = fmt::format(
+      R"(name="{}" tests="{}" failures="{}" errors="{}" skipped="{}")",
+      xml_escaped(one_line(title_of(sweep))), sweep.plan.size() + missed.size() + doubts.size(),
+      counts["failure"] + missed.size(), counts["error"] + doubts.size(), counts["skipped"]);
   sink(
       fmt::format("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {0}>\n<testsuite "
                   "{0}>\n<properties>\n",
@@ -156,6 +159,7 @@ void write_junit(const Assessment& assessment, const ReportOptions& /*options*/,
                      xml_escaped(kernel_text(kernel))));
   }
   sink("</properties>\n");
+  for (const std::string& doubt : doubts) sink(junit_case("sweep", doubt, "error", doubt, {}));
   for (const Outcome& control : missed) {
     sink(junit_case("positive control", control.command, "failure",
                     control.label + ", not " + control.expected, control));

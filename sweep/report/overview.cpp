@@ -100,18 +100,33 @@ std::vector<std::string> triggers_of(const Sweep& sweep) {
   return sentences;
 }
 
-/// The names of binaries that were replaced between one cell and another.
-std::set<std::string> unsteady_binaries(const Sweep& sweep) {
-  std::set<std::string> names;
-  if (sweep.kernels().size() < 2) return names;
-  std::map<std::string, std::string_view> hashes;
-  for (size_t cell = 0; cell < sweep.plan.size(); ++cell) {
-    if (!sweep.outcomes[cell] || sweep.outcomes[cell]->setting->kernel.sha256.empty()) continue;
-    const KernelIdentity& kernel = sweep.outcomes[cell]->setting->kernel;
-    const auto first = hashes.try_emplace(binary_source(sweep.plan, cell, kernel), kernel.sha256);
-    if (first.first->second != kernel.sha256) names.insert(kernel.name);
+std::string expectation_text(const Expectation& known) {
+  std::vector<std::string> parts;
+  const auto add = [&](const std::string& key, const std::vector<std::string>& values) {
+    if (values.empty()) return;
+    parts.push_back(fmt::format("{} {}{}", key, values[0], values.size() > 1 ? ",..." : ""));
+  };
+  if (!known.verdict.empty()) parts.push_back(known.verdict);
+  for (const Axis& axis : known.where) add(axis.field->name, axis.values);
+  add("buffer", known.buffers);
+  add("kind", known.kinds);
+  add("runtime", known.runtimes);
+  add("sha256", known.hashes);
+  if (!known.reason.empty()) parts.push_back('"' + known.reason + '"');
+  return join(parts, ", ");
+}
+
+/// "7 of 10 cells skipped" when that is most of them, or "".
+std::string most_skipped(const Assessment& assessment) {
+  int64_t cells = 0;
+  int64_t skipped = 0;
+  for (size_t cell = 0; cell < assessment.sweep.plan.size(); ++cell) {
+    if (assessment.sweep.plan.role(cell) != Role::cell) continue;
+    ++cells;
+    if (assessment.standing(cell) == Standing::skipped) ++skipped;
   }
-  return names;
+  if (2 * skipped <= cells) return "";
+  return fmt::format("{} of {} skipped", with_commas(skipped), count_of(cells, "cell"));
 }
 
 std::string conclusion_of(const Assessment& assessment) {
@@ -130,8 +145,10 @@ std::string conclusion_of(const Assessment& assessment) {
   mention(Standing::known, "known finding");
   mention(Standing::stopped_failing, "known finding", " that stopped failing");
   const int code = assessment.exit_code();
-  if (code != exit_code::ok && !assessment.anything_ran()) parts.emplace_back("nothing ran");
-  if (parts.empty()) return "PASSED: no findings.";
+  parts.insert(parts.end(), assessment.doubts().begin(), assessment.doubts().end());
+  if (parts.empty()) parts.emplace_back("no findings");
+  if (const std::string skipped = most_skipped(assessment); !skipped.empty())
+    parts.push_back(skipped);
   const char* word = code == exit_code::finding ? "FAILED" : "INCOMPLETE";
   return fmt::format("{}: {}.", code == exit_code::ok ? "PASSED" : word, join(parts, ", "));
 }
@@ -166,8 +183,9 @@ Document summary_of(const Assessment& assessment) {
   const Sweep& sweep = assessment.sweep;
   Bullets facts{triggers_of(sweep)};
   facts.items.insert(facts.items.begin(), counts_of(assessment));
-  for (const std::string& name : unsteady_binaries(sweep)) {
-    facts.items.push_back(name + " changed during the sweep, so its cells ran different binaries.");
+  for (const size_t i : assessment.unmatched_expectations()) {
+    facts.items.push_back(fmt::format("[[expect]] {} matches no cell: {}.", i + 1,
+                                      expectation_text(sweep.plan.matrix().expectations[i])));
   }
   for (const Outcome& control : sweep.positive_controls) {
     if (!is_finding(control.verdict) || missed_its_fault(control)) {

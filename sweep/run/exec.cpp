@@ -87,8 +87,7 @@ std::pair<Verdict, std::string> verdict_of_status(const Exit& exit, bool has_tim
     return {Verdict::error, exit.text() + "; only a --timeout of your own makes that a HANG"};
   }
   if (const int signal = ending_signal(exit); signal != 0) {
-    constexpr std::array faults{SIGSEGV, SIGBUS, SIGABRT, SIGILL, SIGFPE, SIGTRAP};
-    return {std::ranges::count(faults, signal) > 0 ? Verdict::crash : Verdict::error,
+    return {is_fault_signal(signal) ? Verdict::crash : Verdict::error,
             "killed by " + signal_name(signal)};
   }
   if (exit.how != Exit::How::exited) return {Verdict::error, exit.text()};

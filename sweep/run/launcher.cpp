@@ -55,7 +55,9 @@ class ReproLauncher : public Launcher {
 
   Record judge(const Case& c, const Exit& exit) const override {
     try {
-      return parse_record(exit.out);
+      Record record = parse_record(exit.out);
+      if (!c.load.empty()) record.c.given = c.given;
+      return record;
     } catch (const UsageError& error) {
       const std::string_view log = trim(exit.log);
       const std::string_view last_words = log.substr(log.rfind('\n') + 1, 300);

@@ -14,6 +14,7 @@
 #define BOOST_POSIX_HAS_VFORK 1  // Boost.Process looks for it in POSIX, which dropped it in 2008.
 #include "support/boost_process.hpp"
 #include "support/bytes.hpp"
+#include "support/countdown.hpp"
 #include "support/posix.hpp"
 #include "support/text.hpp"
 #include "sweep/run/orphan_killer.hpp"
@@ -118,7 +119,7 @@ struct Child {
   ChildStream out{most_output};
   ChildStream log{most_log};
   double started = 0;
-  double deadline = 0;
+  std::optional<Countdown> time_left;
   bool killed = false;
 
   /// Leaves it a zombie, so that its group's id cannot be reused before the group is killed.
@@ -171,15 +172,17 @@ struct Pool::State {
   std::deque<Exit> ended;
   size_t tickets = 0;
 
-  /// Sleeps until a child prints or ends, or a deadline passes, but no later than `until`.
+  /// Sleeps until a child prints or ends, or its time is to be looked at, but no later than
+  /// `until`.
   void step(double until) {
     std::vector<pollfd> watched{{signals.fd(), POLLIN, 0}};
     for (const Child& child : children) {
       watched.push_back({child.out.fd(), POLLIN, 0});
       watched.push_back({child.log.fd(), POLLIN, 0});
-      until = std::min(until, child.deadline);
     }
-    const auto milliseconds = static_cast<int>(std::max(0.0, until - steady_seconds()) * 1000) + 1;
+    int milliseconds = static_cast<int>(std::max(0.0, until - steady_seconds()) * 1000) + 1;
+    if (!children.empty())
+      milliseconds = std::min(milliseconds, Countdown::milliseconds_between_looks);
     checked("poll", [&] { return poll(watched.data(), watched.size(), milliseconds); });
 
     auto ready = watched.begin();
@@ -194,7 +197,7 @@ struct Pool::State {
 
   /// True when the child is done with.
   bool settle(Child& child, bool signalled) {
-    const bool overdue = steady_seconds() >= child.deadline;
+    const bool overdue = child.time_left && child.time_left->has_run_out();
     if (((signalled || overdue) && child.has_ended()) || (overdue && child.killed)) {
       ended.push_back(child.finish());
       // Slurm and systemd signal every process at once. If this one is next, the child's end is
@@ -206,7 +209,7 @@ struct Pool::State {
     if (overdue) {
       kill(-*child.group, SIGKILL);
       child.killed = true;
-      child.deadline = steady_seconds() + seconds_to_die;
+      child.time_left.emplace(seconds_to_die);
     }
     return false;
   }
@@ -226,7 +229,6 @@ Pool::~Pool() {
 size_t Pool::start(const Job& job) {
   Child child{.ticket = state_->tickets++, .group = &state_->orphan_killer.free_slot()};
   child.started = steady_seconds();
-  child.deadline = child.started + (job.limit_seconds > 0 ? job.limit_seconds : 1e12);
   Fd input;
   if (job.open_input) {
     Pipe pipe;
@@ -240,6 +242,7 @@ size_t Pool::start(const Job& job) {
   if (const auto failure = spawn(job, streams, *child.group)) {
     state_->ended.push_back({child.ticket, Exit::How::not_started, failure.value()});
   } else {
+    if (job.limit_seconds > 0) child.time_left.emplace(job.limit_seconds, *child.group);
     state_->children.push_back(std::move(child));
   }
   return state_->tickets - 1;

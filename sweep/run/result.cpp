@@ -46,6 +46,7 @@ Result Result::for_same_binary(const Case& c, std::string command) const {
   moved.notes.push_back("run as the identical binary at " +
                         (moved.c.rev.empty() ? moved.c.kernel : moved.c.rev.substr(0, 10)));
   if (!moved.kernel.commit.empty()) moved.kernel.commit = c.rev;
+  for (KernelIdentity& binary : moved.binaries) binary.commit = moved.kernel.commit;
   moved.c = c;
   copy.telling_.command = std::move(command);
   return copy;

@@ -12,8 +12,8 @@
 #include "sweep/report/dimension.hpp"
 #include "sweep/run/positive_controls.hpp"
 #include "sweep/run/progress_line.hpp"
+#include "sweep/store/replaced_files.hpp"
 #include "sweep/store/stored_matrix.hpp"
-#include "sweep/store/sweep.hpp"
 
 namespace pa::sweep {
 namespace {
@@ -22,11 +22,24 @@ UsageError cannot_resume(const std::string& folder, const std::string& why) {
   return UsageError("cannot resume {}: {}; give a new folder to --out", folder, why);
 }
 
+/// The record, with `earlier` and that one's own attempts among its attempts.
+Json with_attempt(Json record, Json earlier) {
+  Json attempts = earlier.value("attempts", Json::array());
+  earlier.erase("attempts");
+  attempts.push_back(std::move(earlier));
+  for (const Json& own : record.value("attempts", Json::array())) {
+    if (std::find(attempts.begin(), attempts.end(), own) == attempts.end()) attempts.push_back(own);
+  }
+  record["attempts"] = std::move(attempts);
+  return record;
+}
+
 }  // namespace
 
 Session::Session(const Plan& plan, const std::string& folder, RunInfo info, bool resume)
     : plan_(plan), folder_(folder), info_(std::move(info)), finished_(plan.size()) {
   if (!folder_.is_used()) {
+    folder_.refuse_foreign_files(plan.matrix());
     folder_.write(plan.matrix());
     folder_.write(info_);
   } else if (resume) {
@@ -47,22 +60,20 @@ void Session::resume_from_folder() {
   if (earlier.shard != info_.shard) {
     throw cannot_resume(path, "it holds shard " + earlier.shard.text());
   }
-  for (const auto& [file, hash] : earlier.files) {
-    const auto now = info_.files.find(file);
-    if (now == info_.files.end() || now->second != hash) {
-      throw cannot_resume(path, file + " has changed");
-    }
-  }
+  for (const std::string& file : changed_files(earlier.files, info_.files)) refuse_changed(file);
   if (matrix.gpus != plan_.matrix().gpus) folder_.write(plan_.matrix());
   info_ = std::move(earlier);
 
   folder_.positive_controls.recover();
+  RecordTexts texts(path + stored::results);
   for (const Outcome& outcome : folder_.results.recover()) {
     const auto cell = plan_.find(outcome.id);
     if (!cell) throw cannot_resume(path, "it has records from another matrix");
-    finished_[*cell] = true;
-    if (const KernelIdentity& kernel = outcome.setting->kernel; !kernel.sha256.empty()) {
-      earlier_binaries_.try_emplace(binary_source(plan_, *cell, kernel), *cell, kernel);
+    if (outcome.was_interrupted()) {
+      interrupted_[*cell] = texts.of(outcome);
+    } else {
+      finished_[*cell] = true;
+      remember_files(*cell, outcome);
     }
   }
   log::info("resuming {}: {} of {} to go", path, with_commas(static_cast<int64_t>(unfinished())),
@@ -71,19 +82,41 @@ void Session::resume_from_folder() {
 
 size_t Session::unfinished() const { return std::ranges::count(finished_, false); }
 
-void Session::check_binaries(Scheduler& scheduler) const {
-  for (const auto& [source, earlier] : earlier_binaries_) {
-    const auto& [cell, kernel] = earlier;
+void Session::remember_files(size_t cell, const Outcome& outcome) {
+  const size_t known = earlier_files_.size();
+  for (const KernelIdentity& binary : outcome.setting->binaries) {
+    if (!binary.sha256.empty())
+      earlier_files_.insert(binary_source(plan_, cell, binary) + binary.sha256);
+  }
+  for (const auto& [path, hash] : outcome.setting->files) earlier_files_.insert(path + hash);
+  if (earlier_files_.size() > known) witnesses_[cell] = outcome.setting;
+}
+
+void Session::check_earlier_files(Scheduler& scheduler) const {
+  for (const auto& [cell, earlier] : witnesses_) {
     const Record now = scheduler.dry_run(plan_.case_of(cell));
-    if (now.kernel.sha256.empty()) {
+    const std::vector<KernelIdentity> binaries = now.all_binaries();
+    if (binaries.empty() && !earlier->binaries.empty())
       throw UsageError("cannot resume {}: {}", folder_.path(), now.reason);
-    }
-    if (now.kernel.sha256 != kernel.sha256) {
+    for (const KernelIdentity& was : earlier->binaries) {
+      const auto is = std::ranges::find(binaries, was.name, &KernelIdentity::name);
+      if (is == binaries.end())
+        throw cannot_resume(folder_.path(), "its cells no longer run " + was.name);
+      if (is->sha256 == was.sha256) continue;
       throw cannot_resume(folder_.path(),
                           fmt::format("the binary {} has changed, from SHA-256 {:.12} to {:.12}",
-                                      kernel.name, kernel.sha256, now.kernel.sha256));
+                                      was.name, was.sha256, is->sha256));
     }
+    for (const std::string& file : changed_files(earlier->files, now.files)) refuse_changed(file);
   }
+}
+
+// A changed binary or description has always been refused as bad input. A changed dump gets the
+// exit code of any sweep whose files were replaced.
+void Session::refuse_changed(const std::string& path) const {
+  const UsageError refusal = cannot_resume(folder_.path(), path + " has changed");
+  if (plan_.matrix().values_of(field("load")).contains(path)) throw ToolError("{}", refusal.what());
+  throw UsageError(refusal);
 }
 
 void Session::run_positive_controls(Scheduler& scheduler, std::span<const size_t> cells) {
@@ -102,19 +135,39 @@ void Session::run_positive_controls(Scheduler& scheduler, std::span<const size_t
 
 void Session::store(size_t cell, const Result& result) {
   // The log comes first, so that no record lacks one.
-  if (result.verdict() != Verdict::ok) folder_.write_log(plan_.id(cell), result.log());
+  if (result.verdict() != Verdict::ok) write_log(cell, result.log());
   const Grid& grid = plan_.grid(cell);
   std::vector<std::pair<std::string, std::string>> labels{
       {"id", id_text(plan_.id(cell))}, {"role", std::string(role_name(grid.role))}};
   if (!grid.name.empty()) labels.emplace_back("name", grid.name);
-  folder_.results.append(json_line(result.json(labels)));
-  finished_[cell] = true;
+  append(cell, result.json(labels),
+         {.verdict = result.verdict(), .reason = result.record().reason});
+}
+
+void Session::append(size_t cell, Json record, const Outcome& outcome) {
+  if (interrupted_.contains(cell))
+    record = with_attempt(std::move(record), Json::parse(interrupted_.at(cell)));
+  const std::string line = json_line(record);
+  folder_.results.append(line);
+  finished_[cell] = !outcome.was_interrupted();
+  if (!finished_[cell]) interrupted_[cell] = line;
+}
+
+void Session::write_log(size_t cell, const std::string& text) const {
+  const std::string earlier = log_path(folder_.path(), plan_.id(cell));
+  const bool keeps_earlier = interrupted_.contains(cell) && std::filesystem::exists(earlier);
+  folder_.write_log(plan_.id(cell), keeps_earlier ? text + "\n" + read_file(earlier) : text);
+}
+
+void Session::settle_journal() {
+  folder_.results.sync();
+  if (!interrupted_.empty()) folder_.results.drop_superseded();
 }
 
 void Session::run(const Launcher& launcher, const Resources& resources,
                   bool with_positive_controls) {
   Scheduler scheduler(launcher, resources);
-  check_binaries(scheduler);
+  check_earlier_files(scheduler);
   std::vector<size_t> cells;
   for (size_t cell = 0; cell < plan_.size(); ++cell) {
     if (finished_[cell]) continue;
@@ -146,7 +199,7 @@ void Session::run(const Launcher& launcher, const Resources& resources,
                  .on_result = on_result,
                  .on_idle = on_idle,
                  .trials = plan_.matrix().trials});
-  folder_.results.sync();
+  settle_journal();
   for (const std::string& loss : scheduler.losses()) info_.incidents.push_back(loss);
   if (!scheduler.losses().empty()) folder_.write(info_);
 }
@@ -156,23 +209,34 @@ void Session::merge(const std::string& other_folder) {
   for (const Outcome& outcome : read_records(other_folder + stored::results).outcomes) {
     const auto cell = plan_.find(outcome.id);
     if (!cell || finished_[*cell]) continue;
+    if (outcome.was_interrupted() && interrupted_.contains(*cell)) continue;
     if (const std::string log = log_path(other_folder, outcome.id); std::filesystem::exists(log)) {
       folder_.write_log(outcome.id, read_file(log));
     }
-    folder_.results.append(texts.of(outcome));
-    finished_[*cell] = true;
+    append(*cell, Json::parse(texts.of(outcome)), outcome);
   }
   RecordTexts controls(other_folder + stored::positive_controls);
   for (const Outcome& control : read_records(other_folder + stored::positive_controls).outcomes) {
     folder_.positive_controls.append(controls.of(control));
   }
-  const RunInfo other = read_run_info(other_folder + stored::run_info);
+  RunInfo other = read_run_info(other_folder + stored::run_info);
   for (const std::string& incident : other.incidents) {
     const std::string text = other.host + ": " + incident;
     if (std::ranges::count(info_.incidents, text) == 0) info_.incidents.push_back(text);
   }
-  folder_.results.sync();
+  info_.replaced.merge(other.replaced);
+  for (const std::string& path : changed_files(other.files, info_.files)) {
+    if (info_.files.contains(path)) info_.replaced.insert(path);
+  }
+  settle_journal();
   folder_.write(info_);
+}
+
+void Session::look_for_replaced_files() {
+  std::set<std::string> paths;
+  for (const auto& [path, hash] : info_.files) paths.insert(path);
+  info_.replaced.merge(changed_files(info_.files, hash_files(paths)));
+  if (!info_.replaced.empty()) folder_.write(info_);
 }
 
 void Session::describe(std::vector<KernelIdentity> kernels, std::vector<DeviceIdentity> devices) {

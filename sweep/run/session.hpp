@@ -1,6 +1,9 @@
 // Fills a result folder: starts or resumes it, and stores each cell as it ends.
 #pragma once
 
+#include <map>
+#include <set>
+
 #include "sweep/run/scheduler.hpp"
 #include "sweep/store/folder.hpp"
 
@@ -16,26 +19,36 @@ class Session {
   Folder& folder() { return folder_; }
   size_t unfinished() const;
 
-  /// Runs the cells that have no record. Throws UsageError, before any does, when a binary is not
-  /// the one that earlier cells ran.
+  /// Runs the cells that have no record, or one of an interrupted attempt. Throws, before any does,
+  /// when a file is not the one that earlier cells ran.
   void run(const Launcher& launcher, const Resources& resources, bool with_positive_controls);
   /// Takes over the records of cells that have none here, and their logs.
   void merge(const std::string& other_folder);
+  /// Notes in run.json the files that are no longer as they were at the start.
+  void look_for_replaced_files();
   /// Adds the kernels and devices that were seen to run.json.
   void describe(std::vector<KernelIdentity> kernels, std::vector<DeviceIdentity> devices);
 
  private:
   void resume_from_folder();
-  void check_binaries(Scheduler& scheduler) const;
+  void remember_files(size_t cell, const Outcome& outcome);
+  void check_earlier_files(Scheduler& scheduler) const;
+  [[noreturn]] void refuse_changed(const std::string& path) const;
   void run_positive_controls(Scheduler& scheduler, std::span<const size_t> cells);
   void store(size_t cell, const Result& result);
+  void append(size_t cell, Json record, const Outcome& outcome);
+  void write_log(size_t cell, const std::string& text) const;
+  void settle_journal();
 
   const Plan& plan_;
   Folder folder_;
   RunInfo info_;
   std::vector<bool> finished_;
-  /// For each binary that earlier cells ran, one of those cells.
-  std::map<std::string, std::pair<size_t, KernelIdentity>> earlier_binaries_;
+  std::map<size_t, std::string> interrupted_;  ///< By cell, the record of such an attempt.
+  std::set<std::string>
+      earlier_files_;  ///< Each binary's source, or other file's path, with its hash.
+  /// Some earlier cells that between them ran all of those.
+  std::map<size_t, std::shared_ptr<const Setting>> witnesses_;
 };
 
 }  // namespace pa::sweep

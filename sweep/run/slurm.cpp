@@ -18,6 +18,17 @@ namespace fs = std::filesystem;
 constexpr int64_t cells_per_shard = 50;
 constexpr int64_t most_default_shards = 32;
 
+struct SlurmJob {
+  std::string id;
+  std::string cluster;  ///< Empty for the local one. The same id is another job elsewhere.
+
+  /// Runs a program of Slurm's on the job's cluster.
+  ProcessResult ask(std::vector<std::string> argv) const {
+    if (!cluster.empty()) argv.insert(argv.begin() + 1, "--clusters=" + cluster);
+    return run_process(argv);
+  }
+};
+
 /// Each task resumes its own folder, since Slurm requeues a task whose node fails.
 std::string batch_script(const std::string& folder, int64_t shards,
                          const std::vector<std::string>& run_args) {
@@ -31,7 +42,7 @@ std::string batch_script(const std::string& folder, int64_t shards,
   return script + "\n";
 }
 
-std::string submit(const std::string& folder, int64_t shards, const SlurmOptions& options) {
+SlurmJob submit(const std::string& folder, int64_t shards, const SlurmOptions& options) {
   const std::string script = folder + "/shards/task.sh";
   write_file(script, batch_script(folder, shards, options.run_args));
   std::string pattern;
@@ -48,29 +59,33 @@ std::string submit(const std::string& folder, int64_t shards, const SlurmOptions
   const auto words = split(answer.out, ";\n");  // "JOB" or "JOB;CLUSTER".
   if (answer.exit_code != 0 || words.empty())
     throw ToolError("sbatch failed: {}", trim(answer.err));
-  return words[0];
+  return {words[0], words.size() > 1 ? words[1] : ""};
 }
 
 /// The tasks that are waiting or running. Nothing when the controller does not answer.
-std::optional<size_t> tasks_left(const std::string& job) {
+std::optional<size_t> tasks_left(const SlurmJob& job) {
   const ProcessResult answer =
-      run_process({"squeue", "--noheader", "--array", "--format=%i", "--jobs=" + job});
-  if (answer.exit_code == 0) return split(answer.out, "\n").size();
+      job.ask({"squeue", "--noheader", "--array", "--format=%i", "--jobs=" + job.id});
+  if (answer.exit_code == 0) {
+    const auto is_task = [](const std::string& line) { return !line.starts_with("CLUSTER:"); };
+    return std::ranges::count_if(split(answer.out, "\n"), is_task);
+  }
   const bool forgotten = answer.err.find("Invalid job id") != std::string::npos;
   return forgotten ? std::optional<size_t>(0) : std::nullopt;
 }
 
 /// `sbatch --wait` would do, but it looks up to half a minute late and cannot cancel.
-void wait_for(Pool& pool, const std::string& job, int64_t shards) {
+void wait_for(Pool& pool, const SlurmJob& job, int64_t shards) {
   constexpr double longest_silence = 900;
   const double started = steady_seconds();
-  double answered = started;
+  double silence = 0;  // Not by the clock, which goes on while this process is stopped.
   for (auto shown = static_cast<size_t>(shards); shown > 0;) {
-    pool.wait(std::clamp((steady_seconds() - started) / 20, 0.5, 30.0));
+    const double pause = std::clamp((steady_seconds() - started) / 20, 0.5, 30.0);
+    pool.wait(pause);
     const auto left = tasks_left(job);
-    if (left) answered = steady_seconds();
-    if (steady_seconds() - answered > longest_silence) {
-      throw ToolError("squeue has stopped answering; job {} may still be running", job);
+    silence = left ? 0 : silence + pause;
+    if (silence > longest_silence) {
+      throw ToolError("squeue has stopped answering; job {} may still be running", job.id);
     }
     if (left && std::exchange(shown, *left) != *left) {
       log::info("{} of {} ended after {}", shards - static_cast<int64_t>(*left),
@@ -98,12 +113,13 @@ void run_on_slurm(Session& session, const SlurmOptions& options) {
                              ? std::min(options.shards, cells)
                              : std::min(ceil_div(cells, cells_per_shard), most_default_shards);
   Pool pool;  // For its care of signals.
-  const std::string job = submit(folder, shards, options);
-  log::info("submitted job {} with {}", job, count_of(shards, "shard"));
+  const SlurmJob job = submit(folder, shards, options);
+  log::info("submitted job {}{} with {}", job.id, job.cluster.empty() ? "" : " to " + job.cluster,
+            count_of(shards, "shard"));
   try {
     wait_for(pool, job, shards);
   } catch (const Interrupted&) {
-    run_process({"scancel", job});
+    job.ask({"scancel", job.id});
     merge_shards(session);
     throw;
   }

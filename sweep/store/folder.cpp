@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <filesystem>
+#include <unordered_map>
 
 #include <fcntl.h>
 #include <poll.h>
@@ -41,16 +42,33 @@ std::vector<Outcome> Journal::recover() {
   if (!found.damaged_lines.empty()) {
     log::warning("{}:{} is damaged, so its cell runs again; the old file is {}.damaged", path_,
                  found.damaged_lines[0], path_);
-    RecordTexts texts(path_);
-    std::string sound;
-    for (const Outcome& outcome : found.outcomes) sound += texts.of(outcome) + "\n";
     fs::copy_file(path_, path_ + ".damaged", fs::copy_options::overwrite_existing);
-    replace_file(path_, sound);
-  } else if (found.torn) {
+    rewrite(found.outcomes);
+    return read_records(path_).outcomes;
+  }
+  if (found.torn) {
     const Outcome* last = found.outcomes.empty() ? nullptr : &found.outcomes.back();
     fs::resize_file(path_, last == nullptr ? 0 : last->offset + last->length + 1);
   }
   return std::move(found.outcomes);
+}
+
+void Journal::drop_superseded() {
+  std::vector<Outcome> outcomes = read_records(path_).outcomes;
+  std::unordered_map<CellId, uint64_t> last_offset;
+  for (const Outcome& outcome : outcomes) last_offset[outcome.id] = outcome.offset;
+  const auto is_superseded = [&](const Outcome& outcome) {
+    return outcome.offset < last_offset.at(outcome.id) && outcome.was_interrupted();
+  };
+  if (std::erase_if(outcomes, is_superseded) > 0) rewrite(outcomes);
+}
+
+void Journal::rewrite(const std::vector<Outcome>& kept) {
+  RecordTexts texts(path_);
+  std::string lines;
+  for (const Outcome& outcome : kept) lines += texts.of(outcome) + "\n";
+  replace_file(path_, lines);
+  file_.close();
 }
 
 void Journal::append(std::string line) {
@@ -104,6 +122,18 @@ Folder::Folder(const std::string& path)
 
 bool Folder::is_used() const {
   return fs::exists(path_ + stored::run_info) || fs::file_size(path_ + stored::results) > 0;
+}
+
+void Folder::refuse_foreign_files(const Matrix& matrix) const {
+  // A sweep that was killed as it began has left this very matrix.
+  const std::string own_matrix = path_ + stored::matrix;
+  const std::string controls = path_ + stored::positive_controls;
+  for (const std::string& file : {own_matrix, controls}) {
+    if (!fs::exists(file) || (file == own_matrix && read_file(file) == matrix_to_json(matrix)))
+      continue;
+    throw UsageError("{} is in the way, and no sweep in that folder wrote it; give another --out",
+                     file);
+  }
 }
 
 void Folder::write(const Matrix& matrix) const {

@@ -17,7 +17,7 @@ inline const std::string positive_controls = "/positive-controls.jsonl";
 inline const std::string logs = "/logs";
 }  // namespace stored
 
-/// A file of one record a line, only ever added to.
+/// A file of one record a line. A line is added at the end, or the whole file replaced in one step.
 class Journal {
  public:
   explicit Journal(std::string path) : path_(std::move(path)) {}
@@ -25,11 +25,15 @@ class Journal {
   /// The sound records. A torn or damaged line is taken out, and the file as it was is kept
   /// beside it when a whole line had to go.
   std::vector<Outcome> recover();
+  /// Takes out each interrupted record that a later one for its cell has taken in.
+  void drop_superseded();
   /// The line has reached the kernel when this returns, and the disk within about a second.
   void append(std::string line);
   void sync();
 
  private:
+  void rewrite(const std::vector<Outcome>& kept);
+
   std::string path_;
   Fd file_;
   double synced_ = 0;
@@ -54,6 +58,9 @@ class Folder {
   const std::string& path() const { return path_; }
   /// True when a sweep was started here before.
   bool is_used() const;
+
+  /// Throws UsageError, in a folder that is not used, for a file that a sweep would write over.
+  void refuse_foreign_files(const Matrix& matrix) const;
 
   void write(const Matrix& matrix) const;
   void write(const RunInfo& info) const;

@@ -1,5 +1,6 @@
 #include "sweep/store/outcome.hpp"
 
+#include <csignal>
 #include <map>
 
 #include <fcntl.h>
@@ -37,13 +38,17 @@ std::optional<Line> read_line(std::string_view text) {
     if (outcome.flaky) object["verdict"] = object.at("finding");
     Record record = record_without_case(object);
     outcome.verdict = record.verdict;
+    outcome.signature = Signature(record);
+    outcome.compared_nothing =
+        record.verdict == Verdict::ok && record.checked && record.checked->rows == 0;
     outcome.reason = std::move(record.reason);
     outcome.seconds = record.total_seconds;
     outcome.label = object.at("label");
     outcome.detail = object.value("detail", "");
     outcome.command = object.value("command", "");
     outcome.expected = object.value("expected", "");
-    line.setting = {std::move(record.kernel), std::move(record.device)};
+    line.setting = {record.kernel, record.device, record.all_binaries(), record.files,
+                    record.caution};
     const auto id = id_from(object.at("id").get<std::string>());
     if (line.schema < 1 || !id) return std::nullopt;
     outcome.id = *id;
@@ -53,6 +58,16 @@ std::optional<Line> read_line(std::string_view text) {
   } catch (const UsageError&) {
     return std::nullopt;
   }
+}
+
+std::string key_of(const Setting& setting) {
+  const KernelIdentity& kernel = setting.kernel;
+  std::string key = kernel.name + kernel.symbol + kernel.arch + kernel.sha256 + kernel.commit +
+                    device_text(setting.device) + setting.device.runtime + setting.caution;
+  for (const KernelIdentity& binary : setting.binaries)
+    key.append(binary.name).append(binary.sha256);
+  for (const auto& [path, hash] : setting.files) key.append(path).append(hash);
+  return key;
 }
 
 class FileReader {
@@ -98,9 +113,7 @@ class FileReader {
       throw UsageError("{}:{} has schema {}, from a later release; this one reads up to {}", path_,
                        line_, line.schema, record_schema);
     }
-    const auto& [kernel, device] = line.setting;
-    auto& shared = settings_[kernel.name + kernel.symbol + kernel.arch + kernel.sha256 +
-                             kernel.commit + device_text(device) + device.runtime];
+    auto& shared = settings_[key_of(line.setting)];
     if (!shared) shared = std::make_shared<Setting>(line.setting);
     line.outcome.setting = shared;
     line.outcome.offset = offset_;
@@ -121,6 +134,16 @@ int Outcome::severity() const {
   if (is_finding(verdict)) return flaky ? 3 : 4;
   if (verdict == Verdict::error) return 2;
   return verdict == Verdict::ok ? 1 : 0;
+}
+
+// By the reason, since that is all that the records of release 0.1 have.
+bool Outcome::was_interrupted() const {
+  if (verdict != Verdict::error) return false;
+  const auto says = [&](std::string_view words) { return reason.find(words) != std::string::npos; };
+  for (int signal = 1; signal < SIGRTMIN; ++signal) {
+    if (!is_fault_signal(signal) && says("killed by " + signal_name(signal))) return true;
+  }
+  return says("the GPU was reset") || says("on a shared GPU, which was lost");
 }
 
 RecordFile read_records(const std::string& path) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "repro/case/record.hpp"
+#include "repro/case/signature.hpp"
 #include "sweep/matrix/plan.hpp"
 
 namespace pa::sweep {
@@ -15,12 +16,17 @@ namespace pa::sweep {
 struct Setting {
   KernelIdentity kernel;
   DeviceIdentity device;
+  std::vector<KernelIdentity> binaries;
+  FileHashes files;
+  std::string caution;
 };
 
 struct Outcome {
   CellId id = 0;
   Verdict verdict = Verdict::error;  ///< Of a flaky cell, its finding.
   bool flaky = false;
+  bool compared_nothing = false;  ///< Its output was to be checked, and had no row.
+  Signature signature;
   std::string label;
   std::string reason;
   std::string detail;  ///< What pa-repro prints for people; empty when OK.
@@ -37,6 +43,10 @@ struct Outcome {
   std::string_view kind() const { return flaky ? "FLAKY" : verdict_name(verdict); }
   /// Of several outcomes, the highest is the one to show.
   int severity() const;
+  /// True for OK and for a finding.
+  bool has_verdict() const { return verdict == Verdict::ok || is_finding(verdict); }
+  /// True for an ERROR that the machine caused, and that another attempt need not have.
+  bool was_interrupted() const;
 };
 
 struct RecordFile {

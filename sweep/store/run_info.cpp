@@ -61,6 +61,7 @@ std::string run_info_to_json(const RunInfo& info) {
   object["shard"] = info.shard.text();
   object["environment"] = info.environment;
   object["files"] = info.files;
+  object["replaced"] = info.replaced;
   object["kernels"] = Json::array();
   for (const KernelIdentity& kernel : info.kernels) {
     object["kernels"].push_back(identity_to_json(kernel));
@@ -84,6 +85,7 @@ RunInfo read_run_info(const std::string& path) {
                    .shard = Shard::parse(object.at("shard").get<std::string>()),
                    .environment = object.at("environment").get<TextMap>(),
                    .files = object.at("files").get<TextMap>(),
+                   .replaced = object.value("replaced", std::set<std::string>()),
                    .incidents = object.at("incidents").get<Texts>()};
   });
 }

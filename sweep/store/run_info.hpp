@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -18,8 +19,8 @@ struct RunInfo {
   Shard shard;
   /// The variables that steer GPU runtimes.
   std::map<std::string, std::string> environment;
-  /// The SHA-256 of each file on disk that cells depend on, by path.
-  std::map<std::string, std::string> files;
+  FileHashes files;  ///< Those on disk that cells depend on, as they were at the start.
+  std::set<std::string> replaced;  ///< Those of them that were later seen to differ.
   std::vector<KernelIdentity> kernels;
   std::vector<DeviceIdentity> devices;
   std::vector<std::string> incidents;  ///< Such as a GPU that was given up.

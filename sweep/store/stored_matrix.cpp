@@ -27,17 +27,24 @@ Axes axes_from(const Json& object) {
 }
 
 Json expectation_to_json(const Expectation& known) {
-  return {{"where", axes_to_json(known.where)},
-          {"verdict", known.verdict},
-          {"reason", printable(known.reason)},
-          {"runtime", known.runtimes},
-          {"sha256", known.hashes}};
+  Json object{{"where", axes_to_json(known.where)},
+              {"verdict", known.verdict},
+              {"reason", printable(known.reason)},
+              {"runtime", known.runtimes},
+              {"sha256", known.hashes}};
+  if (!known.buffers.empty()) object["buffer"] = known.buffers;
+  if (!known.kinds.empty()) object["kind"] = known.kinds;
+  return object;
 }
 
 Expectation expectation_from(const Json& known) {
-  return {axes_from(known.at("where")), known.at("verdict"), known.at("reason"),
+  return {axes_from(known.at("where")),
+          known.at("verdict"),
+          known.at("reason"),
           known.at("runtime").get<std::vector<std::string>>(),
-          known.at("sha256").get<std::vector<std::string>>()};
+          known.at("sha256").get<std::vector<std::string>>(),
+          known.value("buffer", std::vector<std::string>()),
+          known.value("kind", std::vector<std::string>())};
 }
 
 /// A spreadsheet of cases can have a million grids.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <map>
 #include <set>
 
 #include "repro/case/command.hpp"
@@ -47,31 +48,46 @@ std::vector<Outcome> sound_records(const std::string& folder, const std::string&
   return std::move(file.outcomes);
 }
 
-template <class Part, class Key>
-std::vector<Part> distinct(const Sweep& sweep, Part Setting::* part, Key key) {
-  std::set<const Setting*> seen;
-  std::map<std::string, Part> parts;
-  for (const auto& outcome : sweep.outcomes) {
-    if (!outcome || !seen.insert(outcome->setting.get()).second) continue;
-    const Part& each = *outcome->setting.*part;
-    if (const std::string name = key(each); !name.empty()) parts.emplace(name, each);
-  }
-  std::vector<Part> result;
-  result.reserve(parts.size());
-  for (auto& entry : parts) result.push_back(std::move(entry.second));
-  return result;
+template <class Value>
+std::vector<Value> in_order_of_keys(const std::map<std::string, Value>& by_key) {
+  std::vector<Value> values;
+  values.reserve(by_key.size());
+  for (const auto& entry : by_key) values.push_back(entry.second);
+  return values;
 }
 
 }  // namespace
 
+std::set<const Setting*> Sweep::settings() const {
+  std::set<const Setting*> all;
+  for (const auto& outcome : outcomes) {
+    if (outcome) all.insert(outcome->setting.get());
+  }
+  return all;
+}
+
 std::vector<KernelIdentity> Sweep::kernels() const {
-  return distinct(*this, &Setting::kernel, [](const KernelIdentity& kernel) {
-    return kernel.sha256.empty() ? "" : kernel.name + kernel.arch + kernel.commit + kernel.sha256;
-  });
+  std::map<std::string, KernelIdentity> distinct;
+  const auto add = [&](const KernelIdentity& kernel) {
+    if (kernel.sha256.empty()) return;
+    const std::string key = kernel.name + kernel.arch + kernel.commit + kernel.sha256;
+    KernelIdentity& kept = distinct.try_emplace(key, kernel).first->second;
+    if (kept.symbol.empty() || (!kernel.symbol.empty() && kernel.symbol < kept.symbol))
+      kept.symbol = kernel.symbol;
+  };
+  for (const Setting* setting : settings()) {
+    add(setting->kernel);
+    std::ranges::for_each(setting->binaries, add);
+  }
+  return in_order_of_keys(distinct);
 }
 
 std::vector<DeviceIdentity> Sweep::devices() const {
-  return distinct(*this, &Setting::device, device_text);
+  std::map<std::string, DeviceIdentity> distinct;
+  for (const Setting* setting : settings()) {
+    if (setting->device.kind) distinct.emplace(device_text(setting->device), setting->device);
+  }
+  return in_order_of_keys(distinct);
 }
 
 std::string Sweep::command(size_t cell) const {
@@ -111,6 +127,8 @@ Sweep load_sweep(Plan plan, const std::vector<std::string>& folders) {
       }
       outcome.folder = i;
       auto& kept = sweep.outcomes[*cell];
+      if (kept && kept->was_interrupted() && outcome.verdict != Verdict::error) kept.reset();
+      if (kept && outcome.was_interrupted()) continue;
       disagreements += kept && kept->kind() != outcome.kind() ? 1 : 0;
       if (!kept || outcome.severity() > kept->severity()) kept = std::move(outcome);
     }
@@ -125,14 +143,6 @@ Sweep load_sweep(Plan plan, const std::vector<std::string>& folders) {
                  disagreements);
   }
   return sweep;
-}
-
-std::string binary_source(const Plan& plan, size_t cell, const KernelIdentity& kernel) {
-  std::string source = kernel.name + "\n" + kernel.arch;
-  for (const Field& each : fields()) {
-    if (each.has(trait::source | trait::within_source)) source += "\n" + plan.value(cell, each);
-  }
-  return source;
 }
 
 }  // namespace pa::sweep

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -18,6 +19,7 @@ struct Sweep {
   std::vector<Outcome> positive_controls;
 
   /// Those of the outcomes, each once.
+  std::set<const Setting*> settings() const;
   std::vector<KernelIdentity> kernels() const;
   std::vector<DeviceIdentity> devices() const;
   /// The line that reruns a cell, finished or not.
@@ -29,9 +31,5 @@ struct Sweep {
 Sweep load_sweep(const std::vector<std::string>& paths);
 /// For a caller that has the plan already.
 Sweep load_sweep(Plan plan, const std::vector<std::string>& folders);
-
-/// The kernel's file and target, and which of the user's choices led to it. Two outcomes with the
-/// same source should have the same hash.
-std::string binary_source(const Plan& plan, size_t cell, const KernelIdentity& kernel);
 
 }  // namespace pa::sweep

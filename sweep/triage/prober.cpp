@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "repro/case/command.hpp"
+#include "repro/case/signature.hpp"
 #include "support/log.hpp"
 #include "sweep/matrix/plan.hpp"
 
@@ -53,18 +54,9 @@ const Result& Prober::run(const Case& c) {
 }
 
 bool Prober::is_same_fault(const Result& result) const {
-  const Record& seen = result.record();
-  // What a device could not tell is empty.
-  const auto agree = []<class T>(const T& a, const T& b) { return a == T() || b == T() || a == b; };
-  if (seen.verdict != fault_.verdict) return false;
-  if (seen.mismatch && fault_.mismatch) {
-    return seen.mismatch->kind == fault_.mismatch->kind &&
-           agree(seen.mismatch->buffer, fault_.mismatch->buffer);
-  }
-  return !seen.fault || !fault_.fault ||
-         (seen.fault->kind == fault_.fault->kind &&
-          agree(seen.fault->buffer, fault_.fault->buffer) &&
-          agree(seen.fault->access, fault_.fault->access));
+  Signature seen(result.record());
+  seen.side.reset();  // Another placement guards the other side.
+  return may_be_same_fault(seen, Signature(fault_));
 }
 
 bool Prober::still_fails(const Case& c) {

@@ -37,11 +37,10 @@ void MadeUpAiter::place(const std::string& name, const std::string& path,
 }
 
 std::string MadeUpAiter::commit() const {
-  const ProcessResult result = run_process(
-      {"sh", "-c",
-       "cd \"$1\" && git init -q -b main && git add -A && "
-       "git -c user.name=t -c user.email=t commit -q --allow-empty -m change && git rev-parse HEAD",
-       "sh", path()});
+  const std::string script =
+      "cd \"$1\" && git init -q -b main && git add -A && "
+      "git -c user.name=t -c user.email=t commit -q --allow-empty -m change && git rev-parse HEAD";
+  const ProcessResult result = run_process({"sh", "-c", script, "sh", path()});
   EXPECT_EQ(result.exit_code, 0) << result.err;
   return std::string(trim(result.out));
 }

@@ -46,7 +46,9 @@ TEST_F(Aiter, ThePersistentKernelsPiecesMerge) {
     const std::string flags =
         " --seq-lens 4:3100,4:9,4:2050 --num-q-heads 16 --num-kv-heads 2 --kv-splits 3 --n-repeat "
         "2";
-    EXPECT_EQ(summary(run(aiter_head, "--fit --sim-checks all --path " + path + flags)), "OK")
+    EXPECT_EQ(
+        summary(run(aiter_head, fmt::format("--fit --sim-checks all --path {}{}", path, flags))),
+        "OK")
         << path;
   }
 }

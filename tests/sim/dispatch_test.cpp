@@ -45,10 +45,9 @@ TEST_F(Dispatch, TheBudgetAndTheDeadlineEndALoop) {
   EXPECT_EQ(report({.code = "loop: s_branch loop", .options = {.instruction_budget = 100'000}}),
             "out_of_budget at 0x10c s_branch, workgroup 0, wave 0: the workgroup is still running "
             "after 100000 instructions");
-  EXPECT_EQ(run({.code = "loop: s_branch loop",
-                 .options = {.deadline = std::chrono::steady_clock::time_point{}}})
-                .result.stop->kind,
-            sim::Stop::Kind::deadline);
+  EXPECT_EQ(
+      run({.code = "loop: s_branch loop", .options = {.time_limit = 0.001}}).result.stop->kind,
+      sim::Stop::Kind::deadline);
   const Outcome exact = run({.workgroups = 3, .options = {.instruction_budget = 7}});
   EXPECT_EQ(exact.report(), "finished");
   EXPECT_EQ(exact.result.instructions, 21U);

@@ -222,6 +222,7 @@ TEST(FoldNumbers, GivesAnAxisThatReadsBackTheSame) {
   EXPECT_EQ(text, "1,2,32..512:x2,600..602,700..740:10");
   sweep::Axis axis{&field("ctx")};
   axis.add_values(text, "");
+  axis.expand_ranges();
   EXPECT_TRUE(
       std::ranges::equal(axis.values, numbers, {}, [](auto& it) { return std::stoll(it); }));
 }
