@@ -24,15 +24,21 @@ PA_VECTORISED Strip combine(std::span<const float> weights, const float* rows, i
   return sum;
 }
 
-/// In double, since the square of a bf16 can be too small or too large for a float.
-PA_VECTORISED double squared_norm(const float* values, int64_t padded_size) {
-  std::array<double, 16> sums{};
+template <class Sum>
+[[gnu::always_inline]] inline Sum sum_of_squares(const float* values, int64_t padded_size) {
+  std::array<Sum, 16> sums{};
   for (int64_t i = 0; i < padded_size; i += 16) {
-    for (int64_t j = 0; j < 16; ++j) sums[j] += double{values[i + j]} * values[i + j];
+    for (int64_t j = 0; j < 16; ++j) sums[j] += Sum{values[i + j]} * values[i + j];
   }
-  double total = 0;
-  for (const double sum : sums) total += sum;
+  Sum total = 0;
+  for (const Sum sum : sums) total += sum;
   return total;
+}
+
+/// The square of a bf16 can be too small or too large for a float.
+PA_VECTORISED double squared_norm(const float* values, int64_t padded_size) {
+  const auto quick = sum_of_squares<float>(values, padded_size);
+  return quick > 1e-30F && quick < 1e30F ? quick : sum_of_squares<double>(values, padded_size);
 }
 
 /// The K and V of up to `tile` tokens in a row.

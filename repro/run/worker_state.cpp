@@ -64,16 +64,17 @@ Record verdict_of(const WorkerState& state) {
                                                  *state.timed_out_after)});
   }
   const std::string ending = how_it_ended(state.wait_status);
-  const bool from_outside =
-      WIFSIGNALED(state.wait_status) && !is_fault_signal(WTERMSIG(state.wait_status));
   // A simulated kernel cannot touch the process, so there its death is never the kernel's doing.
-  if (!state.in_call || record.device.is_simulated() || from_outside) {
-    const bool killed = from_outside && WTERMSIG(state.wait_status) == SIGKILL;
+  if (!state.in_call || record.device.is_simulated()) {
+    const bool killed = WIFSIGNALED(state.wait_status) && WTERMSIG(state.wait_status) == SIGKILL;
     return undecided(record, fmt::format("pa-repro's worker {}{}", ending,
                                          killed ? ", perhaps for lack of memory" : ""));
   }
-  return finding(state, {.reason = fmt::format("the process {} during the call", ending),
-                         .fault = Fault{.kind = Fault::Kind::abort}});
+  Record crash = finding(state, {.reason = fmt::format("the process {} during the call", ending),
+                                 .fault = Fault{.kind = Fault::Kind::abort}});
+  if (WIFSIGNALED(state.wait_status) && !is_fault_signal(WTERMSIG(state.wait_status)))
+    crash.notes.emplace_back("that signal usually comes from outside, so run the case again");
+  return crash;
 }
 
 }  // namespace pa

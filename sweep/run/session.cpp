@@ -140,8 +140,9 @@ void Session::store(size_t cell, const Result& result) {
   std::vector<std::pair<std::string, std::string>> labels{
       {"id", id_text(plan_.id(cell))}, {"role", std::string(role_name(grid.role))}};
   if (!grid.name.empty()) labels.emplace_back("name", grid.name);
-  append(cell, result.json(labels),
-         {.verdict = result.verdict(), .reason = result.record().reason});
+  append(
+      cell, result.json(labels),
+      {.verdict = result.verdict(), .flaky = result.is_flaky(), .reason = result.record().reason});
 }
 
 void Session::append(size_t cell, Json record, const Outcome& outcome) {

@@ -138,7 +138,7 @@ int Outcome::severity() const {
 
 // By the reason, since that is all that the records of release 0.1 have.
 bool Outcome::was_interrupted() const {
-  if (verdict != Verdict::error) return false;
+  if (flaky || (verdict != Verdict::error && verdict != Verdict::crash)) return false;
   const auto says = [&](std::string_view words) { return reason.find(words) != std::string::npos; };
   for (int signal = 1; signal < SIGRTMIN; ++signal) {
     if (!is_fault_signal(signal) && says("killed by " + signal_name(signal))) return true;

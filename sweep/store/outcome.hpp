@@ -45,7 +45,7 @@ struct Outcome {
   int severity() const;
   /// True for OK and for a finding.
   bool has_verdict() const { return verdict == Verdict::ok || is_finding(verdict); }
-  /// True for an ERROR that the machine caused, and that another attempt need not have.
+  /// True when the process was killed from outside, or lost its GPU.
   bool was_interrupted() const;
 };
 

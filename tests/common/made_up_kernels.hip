@@ -7,6 +7,7 @@
 //   PA_FIXED_QLEN   a sequence's rows start at its number times this; otherwise QTP has them
 //   PA_PERSISTENT   takes work lists; PA_PAGE_SCALES then means one scale for a page
 //   PA_OVERREAD     reads one element past the rows of the last sequence
+//   PA_THREADS      the size of a workgroup, if not 256
 //   PA_LOOKALIKE    takes one more argument, which paged attention does not have
 #include "kernels/number_formats.hpp"
 
@@ -29,7 +30,11 @@ using Bytes = PA_GLOBAL char*;
 using Floats = PA_GLOBAL float*;
 using Integers = PA_GLOBAL int*;
 
+#ifdef PA_THREADS
+constexpr int threads = PA_THREADS;
+#else
 constexpr int threads = 256;
+#endif
 constexpr int head_size = 128;
 #if defined(__gfx942__)
 constexpr Type fp8 = Type::e4m3fnuz;

@@ -89,6 +89,15 @@ TEST_F(Host, ACallThatNeverEndsIsAHang) {
   EXPECT_EQ(headline(run_it + "--timeout 0.2", 1), "HANG@0  the call did not finish in 0.2 s");
 }
 
+TEST_F(Host, TimeForWhichTheJobIsStoppedDoesNotCount) {
+  build("kill(getppid(), SIGSTOP); raise(SIGSTOP); usleep(100000);");
+  EXPECT_TRUE(reads_as(run("setsid " + run_it +
+                           "--n-repeat 1 --timeout 1 & "
+                           "until grep -q stopped /proc/$!/status; do sleep 0.01; done; "
+                           "sleep 1.5; kill -CONT -$!; wait $!"),
+                       "OK  1 call passed..."));
+}
+
 TEST_F(Host, ALibraryThatCannotBeLoadedIsNoFinding) {
   build("absent();", "void absent(void);");
   EXPECT_TRUE(reads_as(headline(run_it, 125), "ERROR  cannot load the library: ...absent"));

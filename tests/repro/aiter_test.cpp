@@ -179,6 +179,19 @@ TEST_F(Aiter, ACaseOutsideABinarysLimitsIsSkipped) {
   EXPECT_EQ(summary(run(aiter_head, "--window 8")), "SKIP the kernel does not support --window");
 }
 
+TEST_F(Aiter, RaggedQueriesMakeTheKernelsOfOneLengthWritePastO) {
+  for (const std::string kernel : {"--path pa_bf16_pertokenFp8_gqa16_1tg_4w_qlen32_msk1_ps.co",
+                                   "--arch gfx942 --num-q-heads 10"}) {
+    const std::string flags = kernel + " --block-size 1024 --seq-lens 4:100,2:100,3:100";
+    EXPECT_EQ(summary(run(aiter_head, flags)), "CRASH@0 read past the end of Q");
+    EXPECT_EQ(summary(run(aiter_head, flags + " --guard O")), "CRASH@0 write past the end of O");
+  }
+}
+
+TEST_F(Aiter, ATableCanGiveAKernelAnotherPageSize) {
+  EXPECT_EQ(summary(run("refs/pull/3472/head", "--block-size 32 --qlen 1 --num-q-heads 6")), "OK");
+}
+
 TEST_F(Aiter, AnEarlyBinaryIsFoundWhereItThenWasAndTrusted) {
   const Record record =
       run("e0d7c6c79e^", "--arch gfx942 --path pa_a16w16_b16.co --bs 2 --ctx 300" + bf16_decode);

@@ -201,6 +201,35 @@ TEST_F(Matrix, CsvWorksAsSpreadsheetsSaveIt) {
             "1 6724 fp8; 2 6724 fp8; 3 6724 fp8  # control b");
 }
 
+TEST_F(Matrix, EachOfSeveralJoinedFilesKeepsItsRows) {
+  for (const char* text : {"bs,ctx\n1,1024\nbs,ctx,kv-dtype\n2,64,bf16\n",
+                           "ctx,bs\n1024,1\n\ufeffkv-dtype,bs,ctx\nbf16,2,64\n",
+                           "name,bs,ctx\nwindow,1,1024\nname,ctx,bs,kv-dtype\nsinks,64,2,bf16\n"}) {
+    EXPECT_EQ(csv(text), "1 1024 fp8; 2 64 bf16") << text;
+  }
+  EXPECT_EQ(csv_error("bs,ctx\n1,9\nbs,ctx,qlne\n2,9,1\n").substr(0, 29),
+            "m.csv:3: unknown field 'qlne'");
+}
+
+TEST_F(Matrix, ARowAboveTheHeaderIsPointedOut) {
+  write("m.csv", "1,16\n2,16\nbs,ctx\n3,16\n");
+  EXPECT_TRUE(contains(sh("pa-sweep run m.csv --list").err,
+                       "m.csv:1 is above the header, so it is no case\n"
+                       "pa-sweep: warning: m.csv:2 is above the header"));
+}
+
+TEST_F(Matrix, RangesAreCountedBeforeTheyAreWrittenOut) {
+  const std::string too_many =
+      "the matrix's ranges have 180,000,000 values in all, and the limit is 1,000,000 cells; "
+      "narrow "
+      "them";
+  out("(echo ctx; yes 1..900000 | head -200) >ranges.csv; (echo bs; seq 200) >rows.csv");
+  out("(echo \"base.ctx = '1..900000'\"; seq -f '[[case]]\nbs = %g' 200) >base.toml");
+  for (const std::string matrix : {"ranges.csv", "rows.csv --ctx 1..900000", "base.toml"})
+    EXPECT_EQ(refusal("pa-sweep run --list " + matrix), too_many);
+  EXPECT_EQ(list("ranges.csv --ctx 9,3..4,7", "{ctx}"), "9; 3; 4; 7");
+}
+
 TEST_F(Matrix, ACsvMistakeNamesItsLine) {
   EXPECT_EQ(
       csv_error("bs,qlne\n1,2\n"),

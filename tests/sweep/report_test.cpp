@@ -52,11 +52,11 @@ Unexpected findings
   ./cell 1 16 2
 
 Known findings that stopped failing
-  # OK: old bug (1 cell)
+  # OK: exit status 0; known as: old bug (1 cell)
   ./cell 2 16 1
 
 Known findings
-  # WRONG: old bug (1 cell)
+  # WRONG: the program reports a failure: exit status 1; known as: old bug (1 cell)
   ./cell 2 16 2
 
 What ran
@@ -107,7 +107,7 @@ TEST_F(Report, ExitCodesKeepFindingsErrorsAndIdlenessApart) {
   EXPECT_EQ(conclusion("0", 0), "PASSED: 1 known finding that stopped failing.");
   EXPECT_EQ(conclusion("{bs}", 125), "INCOMPLETE: 1 cell in ERROR, 1 known finding.");
   EXPECT_EQ(conclusion("3 - {bs}", 1), "FAILED: 1 unexpected finding, 1 cell in ERROR.");
-  EXPECT_EQ(conclusion("77", 125), "INCOMPLETE: nothing ran.");
+  EXPECT_EQ(conclusion("77", 125), "INCOMPLETE: nothing ran, 2 of 2 cells skipped.");
 }
 
 TEST_F(Report, AKnownFindingOnQlenDoesNotExcuseARaggedBatch) {
@@ -230,8 +230,6 @@ TEST_F(Diff, SortsChangesAndNeverCallsAnErrorAFix) {
 New findings
   # OK -> WRONG: the program reports a failure: exit status 1
   ./cell 2
-
-Changed findings
   # WRONG -> CRASH: killed by SIGSEGV
   ./cell 5
 
@@ -242,6 +240,10 @@ Fixed
 No longer judged
   # WRONG -> ERROR: exit status 2, with no known fault message
   ./cell 6
+  # WRONG -> not in the matrix
+  ./cell 7
+
+No longer in the matrix
   # WRONG -> not in the matrix
   ./cell 7
 

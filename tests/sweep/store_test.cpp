@@ -97,6 +97,15 @@ TEST_F(Store, NothingIsOverwrittenOrMixed) {
   EXPECT_EQ(read("r/results.jsonl"), before);
 }
 
+TEST_F(Store, AUsersOwnFileIsNotOverwritten) {
+  for (const std::string name : {"a/matrix.json", "b/positive-controls.jsonl"}) {
+    write(name, "mine");
+    EXPECT_EQ(refusal(run + "--out " + name[0]),
+              name + " is in the way, and no sweep in that folder wrote it; give another --out");
+    EXPECT_EQ(read(name), "mine");
+  }
+}
+
 TEST_F(Store, TwoSweepsCannotShareAFolder) {
   const std::string slow = "pa-sweep run --exec 'sleep 600' --out r --resume";
   const pid_t first = start(slow);
