@@ -93,7 +93,7 @@ TEST_F(Host, TimeForWhichTheJobIsStoppedDoesNotCount) {
   build("kill(getppid(), SIGSTOP); raise(SIGSTOP); usleep(100000);");
   EXPECT_TRUE(reads_as(run("setsid " + run_it +
                            "--n-repeat 1 --timeout 1 & "
-                           "until grep -q stopped /proc/$!/status; do sleep 0.01; done; "
+                           "while grep -qE 'State:.[RSD]' /proc/$!/status; do sleep 0.01; done; "
                            "sleep 1.5; kill -CONT -$!; wait $!"),
                        "OK  1 call passed..."));
 }
