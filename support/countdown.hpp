@@ -14,7 +14,8 @@ class Countdown {
   /// How often to call has_run_out(), at least.
   static constexpr int milliseconds_between_looks = 50;
 
-  /// With a `child` of this process, the time for which that alone is stopped is left out too.
+  /// With a `child` of this process, the first few seconds for which that alone is stopped are left
+  /// out too.
   explicit Countdown(double seconds, pid_t child = 0) : seconds_left_(seconds), child_(child) {}
 
   bool has_run_out();
@@ -22,6 +23,7 @@ class Countdown {
  private:
   double seconds_left_;
   pid_t child_;
+  double stopped_alone_ = 0;
   std::chrono::steady_clock::time_point last_look_ = std::chrono::steady_clock::now();
 };
 

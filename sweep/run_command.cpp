@@ -61,8 +61,9 @@ Matrix matrix_from(const Arguments& arguments) {
     if (!flags.empty()) throw UsageError("{} is complete: flags cannot change its axes", *path);
     matrix = read_stored_matrix(*path);
   } else {
-    matrix = combine(
-        arguments.operands.empty() ? MatrixFile() : read_matrix_file(arguments.operands[0]), flags);
+    matrix =
+        combine(arguments.operands.empty() ? MatrixFile() : read_matrix_file(arguments.operands[0]),
+                flags, arguments.has("sample"));
   }
   matrix.title = arguments.last("title").value_or(matrix.title);
   matrix.exec = arguments.last("exec").value_or(matrix.exec);
@@ -236,8 +237,8 @@ int run_command(const Arguments& arguments, const std::vector<std::string>& word
     throw;
   }
 
-  session.look_for_replaced_files();
-  const Sweep sweep = load_sweep(std::move(plan), {folder});
+  Sweep sweep = load_sweep(std::move(plan), {folder});
+  sweep.runs[0].replaced = session.look_for_replaced_files(sweep);
   session.describe(sweep.kernels(), sweep.devices());
   const Assessment assessment(sweep);
   print_report(format, assessment, report);

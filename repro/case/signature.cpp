@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "repro/case/spelling.hpp"
+#include "support/text.hpp"
 
 namespace pa {
 namespace {
@@ -15,10 +16,14 @@ bool agree(const Part& a, const Part& b) {
 }  // namespace
 
 Signature::Signature(const Record& record) : verdict(record.verdict) {
+  const size_t at = record.reason.find(" SIG");
+  if (verdict == Verdict::crash && at != std::string::npos)
+    signal = split(record.reason.substr(at), " ").front();
   if (record.fault) fault = record.fault->kind;
   if (record.mismatch) {
     mismatch = record.mismatch->kind;
     buffer = record.mismatch->buffer;
+    if (mismatch == Mismatch::Kind::clobbered) access = Fault::Access::write;
   } else if (record.fault) {
     buffer = record.fault->buffer;
     access = record.fault->access;
@@ -34,7 +39,8 @@ bool Signature::is_of_kind(const std::string& word) const {
 bool may_be_same_fault(const Signature& a, const Signature& b) {
   if (a.verdict != b.verdict || !agree(a.buffer, b.buffer)) return false;
   if (a.mismatch && b.mismatch) return a.mismatch == b.mismatch;
-  return agree(a.fault, b.fault) && agree(a.access, b.access) && agree(a.side, b.side);
+  return agree(a.fault, b.fault) && agree(a.access, b.access) && agree(a.side, b.side) &&
+         agree(a.signal, b.signal);
 }
 
 std::vector<std::string> fault_kind_words() {

@@ -26,6 +26,7 @@ struct Signature {
   std::optional<Fault::Access> access;
   std::optional<Side> side;
   std::string buffer;
+  std::string signal;  ///< The one that ended the process.
 };
 
 /// False when the two differ in something that both know.

@@ -79,6 +79,11 @@ Document describe_change(const Bisection& found, const Change& change) {
   return document;
 }
 
+std::string outcome_text(const Result& result) {
+  if (!is_finding(result.verdict())) return result.label();
+  return fmt::format("{} ({})", result.label(), result.record().reason);
+}
+
 Bullets remarks_on(const Bisection& found) {
   std::vector<std::string> items;
   items.reserve(found.merges.size());
@@ -95,8 +100,9 @@ Bullets remarks_on(const Bisection& found) {
   }
   const Result newest = result_at(found, found.stretches.back().last);
   if (!found.tested_all && !found.changes.empty() &&
-      newest.verdict() != result_at(found, found.changes[0].after).verdict()) {
-    items.push_back(fmt::format("The new end gives {}; --all shows every change.", newest.label()));
+      !are_alike(newest, result_at(found, found.changes[0].after))) {
+    items.push_back(
+        fmt::format("The new end gives {}; --all shows every change.", outcome_text(newest)));
   }
   if (flaky)
     items.emplace_back("The fault is flaky, so an OK may be luck; more --trials make that rarer.");

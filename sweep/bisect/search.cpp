@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "repro/case/signature.hpp"
 #include "support/log.hpp"
 
 namespace pa::sweep {
@@ -18,6 +19,10 @@ Change change_between(const std::vector<Stretch>& stretches, size_t before, size
 }
 
 }  // namespace
+
+bool are_alike(const Result& a, const Result& b) {
+  return may_be_same_fault(Signature(a.record()), Signature(b.record()));
+}
 
 std::vector<Stretch> stretches_of(const History& history) {
   std::vector<Stretch> stretches;
@@ -68,14 +73,19 @@ std::optional<Change> Search::bisect(const std::vector<Stretch>& stretches) {
   test_all({stretches[low].first, stretches[high].last});
   while (low < high && !is_decided(at(low))) ++low;
   while (low < high && !is_decided(at(high))) --high;
-  const Verdict old_verdict = at(low).verdict();
-  if (at(high).verdict() == old_verdict) return std::nullopt;
+  const Result old = at(low);
+  // Between two verdicts, the search is for the verdict. Within one, it is for the fault.
+  const bool by_fault = at(high).verdict() == old.verdict();
+  const auto is_as_old = [&](const Result& result) {
+    return by_fault ? are_alike(result, old) : result.verdict() == old.verdict();
+  };
+  if (is_as_old(at(high))) return std::nullopt;
 
   for (;;) {
     std::vector<size_t> open;
     for (size_t i = low + 1; i < high; ++i) {
       const Result* known = result_of(stretches[i].first);
-      if (known != nullptr && known->verdict() == old_verdict) {
+      if (known != nullptr && is_as_old(*known)) {
         // The old verdict came back here, so what happened before did not last.
         low = i;
         open.clear();
@@ -86,7 +96,7 @@ std::optional<Change> Search::bisect(const std::vector<Stretch>& stretches) {
     if (open.empty()) return change_between(stretches, low, high);
     const size_t middle = open[open.size() / 2];
     if (!is_decided(at(middle))) continue;
-    if (at(middle).verdict() == old_verdict) {
+    if (is_as_old(at(middle))) {
       low = middle;
     } else {
       high = middle;
@@ -103,7 +113,7 @@ std::vector<Change> Search::every_change(const std::vector<Stretch>& stretches) 
   std::optional<size_t> last;
   for (size_t i = 0; i < versions.size(); ++i) {
     if (!is_decided(test(versions[i]))) continue;
-    if (last && test(versions[*last]).verdict() != test(versions[i]).verdict()) {
+    if (last && !are_alike(test(versions[*last]), test(versions[i]))) {
       changes.push_back(change_between(stretches, *last, i));
     }
     last = i;

@@ -51,4 +51,7 @@ class Search {
   std::map<std::string, Result> by_binary_;
 };
 
+/// The same verdict and, for a finding, the same fault.
+bool are_alike(const Result& a, const Result& b);
+
 }  // namespace pa::sweep

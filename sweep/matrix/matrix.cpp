@@ -10,6 +10,8 @@
 namespace pa::sweep {
 namespace {
 
+constexpr int64_t most_values_in_ranges = 30 * most_cells;
+
 void drop_repeats(std::vector<std::string>& values) {
   // A range rises, so it has none; hashing its million values would take a second.
   const auto rank = [](std::string_view value) { return std::pair(value.size(), value); };
@@ -31,19 +33,27 @@ void pool_gpus(Axis& devices, std::vector<std::string>& gpus) {
   drop_repeats(gpus);
 }
 
-/// Plan counts the cells exactly, but needs the ranges written out. This allows for a few full
-/// axes, from which `--sample` can still draw.
-void refuse_vast_ranges(const Matrix& matrix) {
+int64_t values_in_ranges(const Axes& axes) {
   int64_t values = 0;
-  const auto add = [&](const Axes& axes) {
-    for (const Axis& axis : axes) values += axis.values_in_ranges();
-  };
-  for (const Grid& grid : matrix.grids) add(grid.axes);
-  for (const Expectation& known : matrix.expectations) add(known.where);
-  if (values <= 3 * most_cells) return;
-  throw UsageError(
-      "the matrix's ranges have {} values in all, and the limit is {} cells; narrow them",
-      with_commas(values), with_commas(most_cells));
+  for (const Axis& axis : axes) values += axis.values_in_ranges();
+  return values;
+}
+
+/// Plan counts the cells exactly, but needs the ranges written out. So this refuses beforehand what
+/// is far past the limit, and in any matrix what would not fit in about a gigabyte.
+void refuse_vast_ranges(const Matrix& matrix, bool is_sampled) {
+  int64_t values = 0;
+  for (const Grid& grid : matrix.grids) values += values_in_ranges(grid.axes);
+  if (!is_sampled && values > 3 * most_cells) {
+    throw UsageError(
+        "the matrix's ranges have {} values in all, and the limit is {} cells; narrow them",
+        with_commas(values), with_commas(most_cells));
+  }
+  for (const Expectation& known : matrix.expectations) values += values_in_ranges(known.where);
+  if (values > most_values_in_ranges) {
+    throw UsageError("the matrix's ranges have {} values in all, and the limit is {}; narrow them",
+                     with_commas(values), with_commas(most_values_in_ranges));
+  }
 }
 
 }  // namespace
@@ -78,7 +88,7 @@ std::string with_plain_spaces(std::string_view text) {
   return replaced(replaced(std::string(text), "\u00a0", " "), "\u202f", " ");
 }
 
-Matrix combine(MatrixFile file, const Axes& flags) {
+Matrix combine(MatrixFile file, const Axes& flags, bool is_sampled) {
   if (std::ranges::count(file.grids, Role::cell, &Grid::role) == 0) {
     file.grids.insert(file.grids.begin(), Grid());
   }
@@ -87,7 +97,7 @@ Matrix combine(MatrixFile file, const Axes& flags) {
     grid.axes = grid.role == Role::control ? overlay(overlay(file.base, flags), grid.axes)
                                            : overlay(overlay(file.base, grid.axes), flags);
   }
-  refuse_vast_ranges(matrix);
+  refuse_vast_ranges(matrix, is_sampled);
   for (Expectation& known : matrix.expectations)
     std::ranges::for_each(known.where, &Axis::expand_ranges);
   for (Grid& grid : matrix.grids) {

@@ -56,13 +56,22 @@ std::unordered_set<CellId> ids_in_shard(std::vector<CellId> ids, Shard shard) {
   return dealt;
 }
 
-}  // namespace
-
-CellId cell_id(const Case& c, Role role) {
+CellId id_of(const std::vector<std::string>& arguments, Role role) {
   std::string text(role_name(role));
-  for (const std::string& word : identifying_arguments(c)) text.append(1, '\0').append(word);
+  for (const std::string& word : arguments) text.append(1, '\0').append(word);
   return std::stoull(sha256(bytes_of(text)).substr(0, 16), nullptr, 16);
 }
+
+/// True for a number, such as the window, that the case.json of `--load` sets. Given as 0, it makes
+/// another case.
+bool is_left_to_dump(const Field& field, const Case& c) {
+  return !c.load.empty() && field.has(trait::saved_in_dump) && field.kind() != Field::Kind::word &&
+         !field.is_given(c);
+}
+
+}  // namespace
+
+CellId cell_id(const Case& c, Role role) { return id_of(identifying_arguments(c), role); }
 
 std::string id_text(CellId id) { return fmt::format("{:016x}", id); }
 
@@ -101,6 +110,7 @@ Plan::Plan(Matrix matrix, Shard shard)
     throw UsageError("{}", contradiction(case_at(matrix_.grids[drawn[0].grid], drawn[0].position)));
   }
   for (const Cell& control : every_cell(Role::control)) drawn.push_back(control);
+  if (matrix_.fields_in_use().contains(&field("load"))) separate_loaded_cells(drawn);
 
   if (is_shard_) {
     std::vector<CellId> ids(drawn.size());
@@ -122,6 +132,23 @@ Plan::Plan(Matrix matrix, Shard shard)
   }
 }
 
+// An id leaves out each field at its default. Where that makes two cells of a dump alike, the one
+// that leaves the most to the dump keeps the id.
+void Plan::separate_loaded_cells(std::vector<Cell>& cells) const {
+  std::unordered_map<CellId, FieldSet> plainest;
+  for (const Cell& cell : cells) {
+    FieldSet& unset = plainest[cell.id];
+    if (cell.unset.count() > unset.count()) unset = cell.unset;
+  }
+  for (Cell& cell : cells) {
+    if (cell.unset == plainest.at(cell.id)) continue;
+    const Grid& owner = matrix_.grids[cell.grid];
+    std::vector<std::string> arguments = case_arguments(case_at(owner, cell.position));
+    arguments.emplace_back("as given");
+    cell.id = id_of(arguments, owner.role);
+  }
+}
+
 Plan::Cell Plan::make_cell(size_t grid, int64_t position) const {
   const Grid& owner = matrix_.grids[grid];
   const Case c = case_at(owner, position);
@@ -130,7 +157,8 @@ Plan::Cell Plan::make_cell(size_t grid, int64_t position) const {
     throw UsageError("{}: {}", owner.origin, problem);
   }
   Cell cell{cell_id(c, owner.role), grid, position, problem.empty()};
-  for (const Field& each : fields()) cell.unset.set(each.index(), !each.applies(c));
+  for (const Field& each : fields())
+    cell.unset.set(each.index(), !each.applies(c) || is_left_to_dump(each, c));
   return cell;
 }
 

@@ -48,7 +48,8 @@ class Plan {
   /// False for a corner of a grid such as qlen above ctx.
   bool is_possible(size_t cell) const { return cells_[cell].possible; }
   Case case_of(size_t cell) const;
-  /// Empty when the field is not set, when another replaces it, or when `--fit` chooses it.
+  /// Empty when the field is not set, when another replaces it, or when `--fit` or a dump chooses
+  /// it.
   const std::string& value(size_t cell, const Field& field) const;
 
  private:
@@ -60,6 +61,7 @@ class Plan {
     FieldSet unset;  ///< The fields that do not apply to it.
   };
 
+  void separate_loaded_cells(std::vector<Cell>& cells) const;
   Cell make_cell(size_t grid, int64_t position) const;
   std::vector<Cell> every_cell(Role role) const;
   std::vector<Cell> sampled_cells() const;

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "repro/case/dumped_case.hpp"
+#include "repro/source/source.hpp"
 #include "support/files.hpp"
 #include "support/log.hpp"
 #include "support/sha256.hpp"
@@ -41,6 +42,15 @@ void add_replaced_binaries(const Sweep& sweep, std::set<std::string>& names) {
   }
 }
 
+bool is_still_there(const KernelIdentity& binary, Case c) {
+  if (c.path.empty()) c.path = binary.name;
+  try {
+    return open_source(c)->file_for(c, c.all_calls(), binary.arch).identity.sha256 == binary.sha256;
+  } catch (const ToolError&) {
+    return false;
+  }
+}
+
 }  // namespace
 
 std::set<std::string> paths_named_by(const Matrix& matrix) {
@@ -71,6 +81,22 @@ std::set<std::string> changed_files(const FileHashes& earlier, const FileHashes&
     if (!now.contains(path) || now.at(path) != hash) paths.insert(path);
   }
   return paths;
+}
+
+std::set<std::string> changed_binaries_of_trees(const Sweep& sweep) {
+  std::set<std::string> names;
+  std::set<std::string> sources;
+  const Plan& plan = sweep.plan;
+  for (size_t cell = 0; cell < plan.size(); ++cell) {
+    if (!sweep.outcomes[cell] || !sweep.outcomes[cell]->has_verdict()) continue;
+    if (plan.value(cell, field("aiter")).empty() && plan.value(cell, field("git")).empty())
+      continue;
+    for (const KernelIdentity& binary : sweep.outcomes[cell]->setting->binaries) {
+      const bool is_new = sources.insert(binary_source(plan, cell, binary)).second;
+      if (is_new && !is_still_there(binary, plan.case_of(cell))) names.insert(binary.name);
+    }
+  }
+  return names;
 }
 
 std::set<std::string> replaced_files(const Sweep& sweep) {

@@ -17,6 +17,9 @@ FileHashes hash_files(const std::set<std::string>& paths);
 /// Those of `earlier` that `now` lacks, or has with another hash.
 std::set<std::string> changed_files(const FileHashes& earlier, const FileHashes& now);
 
+/// The names of the binaries of `--aiter` and `--git` that are no longer those that the cells ran.
+std::set<std::string> changed_binaries_of_trees(const Sweep& sweep);
+
 /// The names of all that was not the same for every cell and shard, from start to end.
 std::set<std::string> replaced_files(const Sweep& sweep);
 

@@ -20,7 +20,7 @@ struct RunInfo {
   /// The variables that steer GPU runtimes.
   std::map<std::string, std::string> environment;
   FileHashes files;  ///< Those on disk that cells depend on, as they were at the start.
-  std::set<std::string> replaced;  ///< Those of them that were later seen to differ.
+  std::set<std::string> replaced;  ///< Files and binaries that were later seen to differ.
   std::vector<KernelIdentity> kernels;
   std::vector<DeviceIdentity> devices;
   std::vector<std::string> incidents;  ///< Such as a GPU that was given up.

@@ -69,6 +69,7 @@ TEST_F(Proof, AnExpectationCanNameTheBufferAndTheKind) {
     EXPECT_TRUE(contains(expecting(keys, "q-overread", 0), "PASSED: 1 known finding."));
     EXPECT_TRUE(contains(expecting(keys, "output-overwrite", 1), "FAILED: 1 unexpected finding."));
   }
+  expecting("buffer = 'O', kind = 'write'", "output-overwrite --placement plain", 0);
   expecting("kind = 'unwritten'", "unwritten-rows", 0);
   expecting("kind = 'values'", "unwritten-rows", 1);
   expecting("kind = 'overread'", "q-overread", 2);
@@ -86,6 +87,25 @@ TEST_F(Proof, AnotherFaultInTheSameCellIsNew) {
   run("--bs 1 --ctx 16 --kernel specimen:output-overwrite --out o", 1);
   EXPECT_TRUE(contains(out("pa-sweep diff q o", 1), "1 new, 0 fixed, 0 changed, 0 as before"));
   EXPECT_TRUE(contains(out("pa-sweep diff q q"), "0 new, 0 fixed, 0 changed, 1 as before"));
+}
+
+TEST_F(Proof, SoIsAnotherSignal) {
+  run("--exec 'sh -c \"exit 139\"' --out segv", 1);
+  run("--exec 'sh -c \"exit 132\"' --out ill", 1);
+  EXPECT_TRUE(contains(out("pa-sweep diff segv ill", 1), "1 new"));
+}
+
+TEST_F(Proof, BisectTellsOneFaultFromAnother) {
+  const auto bisect = [&](const Words& names) {
+    std::string command = "pa-sweep bisect --device sim --bs 1 --ctx 16 --binaries";
+    for (const std::string& name : names) command.append(" ").append(name);
+    return out(command);
+  };
+  const std::string o = "specimen:output-overwrite";
+  const std::string q = "specimen:q-overread";
+  EXPECT_TRUE(contains(bisect({o, o, q}), "Changed (CRASH@0 -> CRASH@0) by\n  " + q));
+  EXPECT_TRUE(contains(bisect({"builtin:paged-attention", o, q}),
+                       "The new end gives CRASH@0 (read past the end of Q)"));
 }
 
 TEST_F(Proof, AVerdictThatBecameASkipIsLost) {

@@ -71,6 +71,23 @@ TEST_F(Identity, ABinaryOfATreeMayNotChangeBetweenShards) {
                   .ends_with("INCOMPLETE: masked.co changed during the sweep.\n"));
 }
 
+TEST_F(Identity, NorAfterTheLastCellHasReadIt) {
+  script("repro", R"(pa-repro "$@"; case "$*" in *--dry-run*) ;; *) echo >>"$FILE" ;; esac)");
+  EXPECT_TRUE(out(fmt::format("FILE={} PA_REPRO=./repro pa-sweep run --no-positive-controls{}{}",
+                              shell_quote(tree / masked_path), tree.flags(), two_binaries),
+                  125)
+                  .ends_with("INCOMPLETE: masked.co changed during the sweep.\n"));
+}
+
+TEST_F(Identity, ADefaultThatOverridesADumpMakesAnotherCell) {
+  out("pa-repro --device sim --bs 1 --ctx 16 --num-blocks 4 --window 4 --dump d");
+  const std::string run = "pa-sweep run --device sim --load d --kernel specimen:window-off-by-one ";
+  write("m.toml", "grid = [{ window = 0 }, { name = 'as dumped' }]");
+  EXPECT_TRUE(contains(out(run + "m.toml", 1), "2 cells: 1 OK, 1 WRONG."));
+  out(run + "--out old; " + run + "--window 0 --out new");
+  EXPECT_TRUE(contains(out("pa-sweep diff old new", 125), "0 fixed"));
+}
+
 struct Replacement {
   const char* name;
   const char* command;

@@ -39,7 +39,12 @@ echo '7;other')");
 
 TEST_F(Interruption, ASuspendedJobIsNoHang) { EXPECT_EQ(suspend(true), 0) << read("started.out"); }
 
-TEST_F(Interruption, NorIsACellThatIsSuspendedAlone) { EXPECT_EQ(suspend(false), 0); }
+TEST_F(Interruption, NorIsACellThatIsSuspendedFirst) { EXPECT_EQ(suspend(false), 0); }
+
+TEST_F(Interruption, ACellThatStaysStoppedAloneStillMeetsItsLimit) {
+  script("cell", "kill -STOP $$");
+  EXPECT_TRUE(contains(out("pa-sweep run --exec ./cell --cell-timeout 1", 125), "still running"));
+}
 
 TEST_F(Interruption, ResumeRerunsAKilledCellAndKeepsItsAttempts) {
   script("cell",

@@ -227,6 +227,7 @@ TEST_F(Matrix, RangesAreCountedBeforeTheyAreWrittenOut) {
   out("(echo \"base.ctx = '1..900000'\"; seq -f '[[case]]\nbs = %g' 200) >base.toml");
   for (const std::string matrix : {"ranges.csv", "rows.csv --ctx 1..900000", "base.toml"})
     EXPECT_EQ(refusal("pa-sweep run --list " + matrix), too_many);
+  EXPECT_EQ(split(list("rows.csv --ctx 9..20000 --sample 3"), ";").size(), 3);
   EXPECT_EQ(list("ranges.csv --ctx 9,3..4,7", "{ctx}"), "9; 3; 4; 7");
 }
 
