@@ -8,8 +8,9 @@ pa_library(pa_sweep
   bisect_command.cpp command.cpp escape.cpp report_command.cpp run_command.cpp terminal.cpp
   triage_command.cpp
   matrix/axis.cpp matrix/csv_file.cpp matrix/matrix.cpp matrix/plan.cpp matrix/toml_file.cpp
-  run/exec.cpp run/launcher.cpp run/pool.cpp run/positive_controls.cpp run/progress_line.cpp
-  run/result.cpp run/scheduler.cpp run/session.cpp run/slurm.cpp run/orphan_killer.cpp
+  run/earlier_files.cpp run/exec.cpp run/launcher.cpp run/orphan_killer.cpp run/pool.cpp
+  run/positive_controls.cpp run/progress_line.cpp run/result.cpp run/scheduler.cpp run/session.cpp
+  run/slurm.cpp
   store/run_info.cpp store/folder.cpp store/outcome.cpp store/stored_matrix.cpp
   store/replaced_files.cpp store/sweep.cpp
   report/assessment.cpp report/cell_lists.cpp report/diff.cpp report/dimension.cpp

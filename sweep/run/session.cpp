@@ -18,10 +18,6 @@
 namespace pa::sweep {
 namespace {
 
-UsageError cannot_resume(const std::string& folder, const std::string& why) {
-  return UsageError("cannot resume {}: {}; give a new folder to --out", folder, why);
-}
-
 /// The record, with `earlier` and that one's own attempts among its attempts.
 Json with_attempt(Json record, Json earlier) {
   Json attempts = earlier.value("attempts", Json::array());
@@ -37,7 +33,11 @@ Json with_attempt(Json record, Json earlier) {
 }  // namespace
 
 Session::Session(const Plan& plan, const std::string& folder, RunInfo info, bool resume)
-    : plan_(plan), folder_(folder), info_(std::move(info)), finished_(plan.size()) {
+    : plan_(plan),
+      folder_(folder),
+      info_(std::move(info)),
+      finished_(plan.size()),
+      earlier_files_(plan, folder) {
   if (!folder_.is_used()) {
     folder_.refuse_foreign_files(plan.matrix());
     folder_.write(plan.matrix());
@@ -60,7 +60,7 @@ void Session::resume_from_folder() {
   if (earlier.shard != info_.shard) {
     throw cannot_resume(path, "it holds shard " + earlier.shard.text());
   }
-  for (const std::string& file : changed_files(earlier.files, info_.files)) refuse_changed(file);
+  earlier_files_.require_same(earlier.files, info_.files);
   if (matrix.gpus != plan_.matrix().gpus) folder_.write(plan_.matrix());
   info_ = std::move(earlier);
 
@@ -73,7 +73,7 @@ void Session::resume_from_folder() {
       interrupted_[*cell] = texts.of(outcome);
     } else {
       finished_[*cell] = true;
-      remember_files(*cell, outcome);
+      earlier_files_.add(*cell, outcome);
     }
   }
   log::info("resuming {}: {} of {} to go", path, with_commas(static_cast<int64_t>(unfinished())),
@@ -81,43 +81,6 @@ void Session::resume_from_folder() {
 }
 
 size_t Session::unfinished() const { return std::ranges::count(finished_, false); }
-
-void Session::remember_files(size_t cell, const Outcome& outcome) {
-  const size_t known = earlier_files_.size();
-  for (const KernelIdentity& binary : outcome.setting->binaries) {
-    if (!binary.sha256.empty())
-      earlier_files_.insert(binary_source(plan_, cell, binary) + binary.sha256);
-  }
-  for (const auto& [path, hash] : outcome.setting->files) earlier_files_.insert(path + hash);
-  if (earlier_files_.size() > known) witnesses_[cell] = outcome.setting;
-}
-
-void Session::check_earlier_files(Scheduler& scheduler) const {
-  for (const auto& [cell, earlier] : witnesses_) {
-    const Record now = scheduler.dry_run(plan_.case_of(cell));
-    const std::vector<KernelIdentity> binaries = now.all_binaries();
-    if (binaries.empty() && !earlier->binaries.empty())
-      throw UsageError("cannot resume {}: {}", folder_.path(), now.reason);
-    for (const KernelIdentity& was : earlier->binaries) {
-      const auto is = std::ranges::find(binaries, was.name, &KernelIdentity::name);
-      if (is == binaries.end())
-        throw cannot_resume(folder_.path(), "its cells no longer run " + was.name);
-      if (is->sha256 == was.sha256) continue;
-      throw cannot_resume(folder_.path(),
-                          fmt::format("the binary {} has changed, from SHA-256 {:.12} to {:.12}",
-                                      was.name, was.sha256, is->sha256));
-    }
-    for (const std::string& file : changed_files(earlier->files, now.files)) refuse_changed(file);
-  }
-}
-
-// A changed binary or description has always been refused as bad input. A changed dump gets the
-// exit code of any sweep whose files were replaced.
-void Session::refuse_changed(const std::string& path) const {
-  const UsageError refusal = cannot_resume(folder_.path(), path + " has changed");
-  if (plan_.matrix().values_of(field("load")).contains(path)) throw ToolError("{}", refusal.what());
-  throw UsageError(refusal);
-}
 
 void Session::run_positive_controls(Scheduler& scheduler, std::span<const size_t> cells) {
   const auto controls = positive_controls_for(plan_, cells, scheduler);
@@ -168,7 +131,7 @@ void Session::settle_journal() {
 void Session::run(const Launcher& launcher, const Resources& resources,
                   bool with_positive_controls) {
   Scheduler scheduler(launcher, resources);
-  check_earlier_files(scheduler);
+  earlier_files_.check(scheduler);
   std::vector<size_t> cells;
   for (size_t cell = 0; cell < plan_.size(); ++cell) {
     if (finished_[cell]) continue;

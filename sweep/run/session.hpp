@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "sweep/run/earlier_files.hpp"
 #include "sweep/run/scheduler.hpp"
 #include "sweep/store/folder.hpp"
 #include "sweep/store/sweep.hpp"
@@ -32,9 +33,6 @@ class Session {
 
  private:
   void resume_from_folder();
-  void remember_files(size_t cell, const Outcome& outcome);
-  void check_earlier_files(Scheduler& scheduler) const;
-  [[noreturn]] void refuse_changed(const std::string& path) const;
   void run_positive_controls(Scheduler& scheduler, std::span<const size_t> cells);
   void store(size_t cell, const Result& result);
   void append(size_t cell, Json record, const Outcome& outcome);
@@ -46,10 +44,7 @@ class Session {
   RunInfo info_;
   std::vector<bool> finished_;
   std::map<size_t, std::string> interrupted_;  ///< By cell, the record of such an attempt.
-  std::set<std::string>
-      earlier_files_;  ///< Each binary's source, or other file's path, with its hash.
-  /// Some earlier cells that between them ran all of those.
-  std::map<size_t, std::shared_ptr<const Setting>> witnesses_;
+  EarlierFiles earlier_files_;
 };
 
 }  // namespace pa::sweep
