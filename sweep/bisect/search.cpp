@@ -73,7 +73,7 @@ std::optional<Change> Search::bisect(const std::vector<Stretch>& stretches) {
   test_all({stretches[low].first, stretches[high].last});
   while (low < high && !is_decided(at(low))) ++low;
   while (low < high && !is_decided(at(high))) --high;
-  const Result old = at(low);
+  const Result& old = at(low);
   // Between two verdicts, the search is for the verdict. Within one, it is for the fault.
   const bool by_fault = at(high).verdict() == old.verdict();
   const auto is_as_old = [&](const Result& result) {
