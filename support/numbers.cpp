@@ -1,7 +1,6 @@
 #include "support/numbers.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <optional>
 #include <string>
@@ -11,14 +10,6 @@
 
 namespace pa {
 namespace {
-
-template <class Number, class... Base>
-std::optional<Number> whole_text_as(std::string_view text, Base... base) {
-  Number value{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value, base...);
-  if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
-  return value;
-}
 
 /// True for `1,234` and `12,345,678`, with `mark` between the groups.
 bool has_thousands(std::string_view text, char mark) {

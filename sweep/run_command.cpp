@@ -238,8 +238,7 @@ int run_command(const Arguments& arguments, const std::vector<std::string>& word
   }
 
   Sweep sweep = load_sweep(std::move(plan), {folder});
-  sweep.runs[0].replaced = session.look_for_replaced_files(sweep);
-  session.describe(sweep.kernels(), sweep.devices());
+  session.finish(sweep);
   const Assessment assessment(sweep);
   print_report(format, assessment, report);
   if (session.unfinished() > 0) say_how_to_resume();

@@ -11,9 +11,7 @@ namespace fs = std::filesystem;
 Dump::Dump(std::string folder) : folder_(std::move(folder)) {
   std::error_code error;
   if (!fs::is_directory(folder_, error)) throw UsageError("--load {}: no such folder", folder_);
-  for (const std::string& name : tensor_names()) {
-    const std::string path = fmt::format("{}/{}.npy", folder_, name);
-    if (name == "O" || !fs::exists(path, error)) continue;
+  for (const auto& [name, path] : input_files_in(folder_)) {
     try {
       arrays_.emplace(name, parse_npy(files_.emplace_back(Mapping::of_file(path)).bytes()));
     } catch (const Error& damage) {
@@ -104,6 +102,16 @@ void Dump::fill(Call& call) const {
     std::ranges::copy(slice(array("Q").data, token * row_bytes, row_bytes),
                       q.at(token * q.strides[0]));
   }
+}
+
+std::vector<InputFile> input_files_in(const std::string& folder) {
+  std::vector<InputFile> files;
+  for (const std::string& name : tensor_names()) {
+    const std::string path = fmt::format("{}/{}.npy", folder, name);
+    if (std::error_code error; name != "O" && fs::exists(path, error))
+      files.push_back({name, path});
+  }
+  return files;
 }
 
 void write_dump(const std::string& folder, const Tensors& tensors) {

@@ -36,6 +36,14 @@ class Dump {
   std::map<std::string, NpyArray> arrays_;
 };
 
+struct InputFile {
+  std::string tensor;
+  std::string path;
+};
+
+/// The tensors' files that `--load` reads from the folder, in the order of the table.
+std::vector<InputFile> input_files_in(const std::string& folder);
+
 /// Writes each of `tensors`, and removes the others' files. Throws ToolError.
 void write_dump(const std::string& folder, const Tensors& tensors);
 

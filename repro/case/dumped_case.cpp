@@ -6,7 +6,6 @@
 
 #include <nlohmann/json.hpp>
 
-#include "repro/attention/tensor_table.hpp"
 #include "repro/case/fields.hpp"
 #include "repro/case/record.hpp"
 #include "repro/case/spelling.hpp"
@@ -227,9 +226,7 @@ std::string dump_sha256(const std::string& folder, int threads) {
   std::string hashes;
   if (std::filesystem::exists(case_file(folder)))
     hashes = sha256(bytes_of(read_file(case_file(folder))));
-  for (const std::string& name : tensor_names()) {
-    const std::string path = fmt::format("{}/{}.npy", folder, name);
-    if (name == "O" || !std::filesystem::exists(path)) continue;
+  for (const auto& [name, path] : input_files_in(folder)) {
     hashes += name + sparse_sha256(Mapping::of_file(path).bytes(), threads);
   }
   return sha256(bytes_of(hashes));

@@ -7,7 +7,7 @@
 namespace pa {
 
 /// `c` with the shapes and types of the files. What they cannot tell, such as the window or the
-/// flavour of fp8, comes from `c`, or from the folder's `case.json` where `c` has the default.
+/// flavour of fp8, comes from `c`, or from the folder's `case.json` where `c` does not give it.
 /// Throws UsageError, naming the file or the flag, when they do not make a possible case.
 Case case_of_dump(Case c, const Dump& dump);
 

@@ -73,6 +73,8 @@ bool is_finding(Verdict verdict) {
   return verdict == Verdict::crash || verdict == Verdict::wrong || verdict == Verdict::hang;
 }
 
+bool is_decided(Verdict verdict) { return verdict == Verdict::ok || is_finding(verdict); }
+
 int exit_code_for(Verdict verdict) {
   if (verdict == Verdict::ok) return exit_code::ok;
   return is_finding(verdict) ? exit_code::finding : exit_code::undecided;

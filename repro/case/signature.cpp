@@ -43,12 +43,12 @@ bool may_be_same_fault(const Signature& a, const Signature& b) {
          agree(a.signal, b.signal);
 }
 
-std::vector<std::string> fault_kind_words() {
-  std::vector<std::string> words;
+std::vector<Spelling> fault_kind_words() {
+  std::vector<Spelling> words;
   for (const auto& table :
        {spellings<Fault::Kind>(), spellings<Fault::Access>(), spellings<Mismatch::Kind>()}) {
     for (const Spelling& each : table) {
-      if (std::ranges::count(words, each.name) == 0) words.emplace_back(each.name);
+      if (std::ranges::count(words, each.name, &Spelling::name) == 0) words.push_back(each);
     }
   }
   return words;

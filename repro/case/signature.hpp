@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "repro/case/record.hpp"
+#include "repro/case/spelling.hpp"
 
 namespace pa {
 
@@ -33,6 +34,6 @@ struct Signature {
 bool may_be_same_fault(const Signature& a, const Signature& b);
 
 /// The kinds of faults and of mismatches, and the two kinds of access.
-std::vector<std::string> fault_kind_words();
+std::vector<Spelling> fault_kind_words();
 
 }  // namespace pa

@@ -17,6 +17,8 @@ std::string_view verdict_name(Verdict verdict);
 Verdict parse_verdict(std::string_view text);
 /// True when the kernel is at fault: CRASH, WRONG or HANG.
 bool is_finding(Verdict verdict);
+/// True for OK and for a finding, which say something of the kernel.
+bool is_decided(Verdict verdict);
 int exit_code_for(Verdict verdict);
 
 /// What the device could tell about a crash. Empty members are unknown.

@@ -31,14 +31,13 @@ DeviceInfo info_for(const std::string& arch) {
 sim::Options options_for(const SimOptions& asked) {
   // Room for one unoptimised thread to do each multiply-add of the largest sequence alone.
   const double budget = std::min(2e7 + 64 * asked.multiply_adds, 1e18);
-  sim::Options options{.threads = asked.threads,
-                       .instruction_budget = static_cast<uint64_t>(budget),
-                       .poison_seed = asked.poison_seed,
-                       .checks = asked.checks,
-                       .counts_clipped_loads = asked.clipped_loads,
-                       .trace = asked.trace};
-  options.time_limit = asked.timeout;
-  return options;
+  return {.threads = asked.threads,
+          .instruction_budget = static_cast<uint64_t>(budget),
+          .time_limit = asked.timeout,
+          .poison_seed = asked.poison_seed,
+          .checks = asked.checks,
+          .counts_clipped_loads = asked.clipped_loads,
+          .trace = asked.trace};
 }
 
 /// What a record says of a stop that is the kernel's doing.

@@ -18,6 +18,7 @@ class DeviceFinder {
   DeviceFinder(const Case& c, Source& source)
       : case_(c),
         targets_(source.targets()),
+        simulated_arch_(likely_arch(c, source)),
         binary_name_(source.name()),
         file_(source.only_file()) {}
 
@@ -59,7 +60,7 @@ class DeviceFinder {
     if (kind == DeviceKind::hip) device = open_hip(index, case_.placement != Placement::plain);
     if (kind == DeviceKind::cuda) device = open_cuda(index);
     if (kind == DeviceKind::host) device = open_host();
-    if (kind == DeviceKind::sim) device = open_sim(simulated_arch());
+    if (kind == DeviceKind::sim) device = open_sim(simulated_arch_);
     const DeviceInfo& info = device->info();
     if (!case_.arch.empty() && case_.arch != info.chip.arch) {
       throw ToolError("--arch is {}, and {} is {}", case_.arch, info.identity.name, info.chip.arch);
@@ -67,14 +68,6 @@ class DeviceFinder {
     if (!any_runs_on(targets_, info.chip.arch))
       refuse(fmt::format("{} ({})", info.identity.name, info.chip.arch));
     return device;
-  }
-
-  std::string simulated_arch() const {
-    if (!case_.arch.empty()) return case_.arch;
-    for (const char* arch : {"gfx950", "gfx942"}) {
-      if (any_runs_on(targets_, arch)) return arch;
-    }
-    return targets_.front().arch;
   }
 
   [[noreturn]] void refuse(const std::string& what) const {
@@ -86,6 +79,7 @@ class DeviceFinder {
 
   const Case& case_;
   std::vector<Target> targets_;
+  std::string simulated_arch_;
   std::string binary_name_;
   const KernelFile* file_;
 };

@@ -108,8 +108,8 @@ class Supervisor {
       if (fds[0].revents != 0) {
         if (!read_some(events.get(), pending)) {
           events.close();
-          time_left_.emplace(
-              seconds_to_leave);  // A process that it started may hold the other pipe.
+          // A process that it started may hold the other pipe.
+          time_left_.emplace(seconds_to_leave);
           timeout_ = 0;
         }
         for (size_t end = 0; (end = pending.find('\n')) != std::string::npos;

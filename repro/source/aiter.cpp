@@ -93,13 +93,12 @@ class Aiter : public Source {
   }
 
   const KernelFile& listed_file(const std::string& path, const std::string& arch) {
-    if (!files_.contains(path)) {
-      KernelFile file = tree_.kernel_file(path);
-      if (fs::path(path).parent_path() == aiter_folder(arch) && tree_.content(table_path(arch)))
-        file.listing = table_of(arch).listing_of(file.identity.name);
-      files_.emplace(path, std::move(file));
-    }
-    return files_.at(path);
+    KernelFile& file = tree_.kernel_file(path);
+    const bool lies_by_table =
+        fs::path(path).parent_path() == aiter_folder(arch) && tree_.content(table_path(arch));
+    if (lies_by_table && file.listing.empty())
+      file.listing = table_of(arch).listing_of(file.identity.name);
+    return file;
   }
 
   const AiterTable& table_of(const std::string& arch) {
@@ -116,7 +115,6 @@ class Aiter : public Source {
   std::string path_;
   bool has_arch_;
   std::map<std::string, AiterTable> tables_;
-  std::map<std::string, KernelFile> files_;
 };
 
 }  // namespace

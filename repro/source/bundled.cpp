@@ -44,7 +44,7 @@ class BundledKernel : public SingleFileSource {
 
 }  // namespace
 
-bool is_bundled(const std::string& kernel) {
+bool is_bundled(std::string_view kernel) {
   return kernel.starts_with("builtin:") || kernel.starts_with("specimen:");
 }
 

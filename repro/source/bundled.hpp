@@ -1,12 +1,14 @@
 // The kernels that are built into pa-repro.
 #pragma once
 
+#include <string_view>
+
 #include "repro/source/source.hpp"
 
 namespace pa {
 
 /// True for `builtin:NAME` and `specimen:NAME`, which have no file.
-bool is_bundled(const std::string& kernel);
+bool is_bundled(std::string_view kernel);
 
 /// "builtin:paged-attention", then each "specimen:NAME".
 std::vector<std::string> bundled_names();

@@ -33,7 +33,10 @@ std::unique_ptr<Source> open_source(const Case& c) {
 std::string likely_arch(const Case& c, Source& source) {
   if (!c.arch.empty()) return c.arch;
   const std::vector<Target> targets = source.targets();
-  return any_runs_on(targets, "gfx950") ? "gfx950" : targets.front().arch;
+  for (const char* arch : {"gfx950", "gfx942"}) {
+    if (any_runs_on(targets, arch)) return arch;
+  }
+  return targets.front().arch;
 }
 
 }  // namespace pa

@@ -39,7 +39,8 @@ class Source {
 /// The source that the case's `--kernel`, `--git` or `--aiter` names.
 std::unique_ptr<Source> open_source(const Case& c);
 
-/// The chip to assume when no device is asked: `--arch`, else gfx950, else what the source has.
+/// The chip to simulate, or to assume with no device: `--arch`, else gfx950 or gfx942 if the source
+/// serves it, else its first.
 std::string likely_arch(const Case& c, Source& source);
 
 }  // namespace pa

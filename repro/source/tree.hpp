@@ -22,7 +22,7 @@ class Tree {
   /// Nothing when there is no such file.
   const std::optional<std::string>& content(const std::string& path);
   /// The file must exist.
-  const KernelFile& kernel_file(const std::string& path);
+  KernelFile& kernel_file(const std::string& path);
   /// The paths of the binaries under `folder`, at any depth, in order.
   std::vector<std::string> binaries_under(const std::string& folder) const;
 

@@ -215,19 +215,18 @@ Texts GitHistory::other_homes(const Texts& commits, const std::string& home) con
   return {homes.begin(), homes.end()};
 }
 
-std::string GitHistory::path_within(const Texts& commits) const {
+GitHistory::TrackedFile GitHistory::track_path(const Texts& commits) const {
   for (const std::string& reading : readings_of(c_.path)) {
-    std::string path = fs::path(reading).lexically_normal();
-    if (std::ranges::count(object_ids(commits, {path}), Texts{""}) < std::ssize(commits))
-      return path;
+    const std::string path = fs::path(reading).lexically_normal();
+    auto ids = object_ids(commits, {path});
+    if (std::ranges::count(ids, Texts{""}) < std::ssize(commits)) return {path, std::move(ids)};
   }
   throw UsageError("no commit in the range has a file {}", c_.path);
 }
 
 void GitHistory::identify_file(History& history, const Texts& commits,
                                const std::vector<KernelIdentity>& known) const {
-  const std::string path = path_within(commits);
-  const auto own = object_ids(commits, {path});
+  const auto [path, own] = track_path(commits);
   const size_t lacking = std::ranges::count(own, Texts{""});
   for (size_t i = 0; i < history.size(); ++i) history[i].binary = own[i][0];
   if (lacking == 0) return;

@@ -42,11 +42,16 @@ class GitHistory {
   std::string summary(const std::string& commit) const;
 
  private:
+  struct TrackedFile {
+    std::string path;
+    std::vector<std::vector<std::string>> ids;  ///< As object_ids() gives them.
+  };
+
   /// For each commit, the object id of each path; empty where there is none.
   std::vector<std::vector<std::string>> object_ids(const std::vector<std::string>& commits,
                                                    const std::vector<std::string>& paths) const;
   /// What `--path` means in these commits. Throws UsageError when none has it.
-  std::string path_within(const std::vector<std::string>& commits) const;
+  TrackedFile track_path(const std::vector<std::string>& commits) const;
   std::vector<std::string> other_homes(const std::vector<std::string>& commits,
                                        const std::string& home) const;
   void identify_aiter(History& history, const std::vector<std::string>& commits,

@@ -8,10 +8,6 @@
 namespace pa::sweep {
 namespace {
 
-bool is_decided(const Result& result) {
-  return result.verdict() == Verdict::ok || is_finding(result.verdict());
-}
-
 Change change_between(const std::vector<Stretch>& stretches, size_t before, size_t after) {
   Change change{stretches[before].last, stretches[after].first};
   for (size_t i = before + 1; i < after; ++i) change.hidden.push_back(stretches[i].first);
@@ -71,8 +67,8 @@ std::optional<Change> Search::bisect(const std::vector<Stretch>& stretches) {
   size_t low = 0;
   size_t high = stretches.size() - 1;
   test_all({stretches[low].first, stretches[high].last});
-  while (low < high && !is_decided(at(low))) ++low;
-  while (low < high && !is_decided(at(high))) --high;
+  while (low < high && !is_decided(at(low).verdict())) ++low;
+  while (low < high && !is_decided(at(high).verdict())) --high;
   const Result& old = at(low);
   // Between two verdicts, the search is for the verdict. Within one, it is for the fault.
   const bool by_fault = at(high).verdict() == old.verdict();
@@ -89,13 +85,13 @@ std::optional<Change> Search::bisect(const std::vector<Stretch>& stretches) {
         // The old verdict came back here, so what happened before did not last.
         low = i;
         open.clear();
-      } else if (known == nullptr || is_decided(*known)) {
+      } else if (known == nullptr || is_decided(known->verdict())) {
         open.push_back(i);
       }
     }
     if (open.empty()) return change_between(stretches, low, high);
     const size_t middle = open[open.size() / 2];
-    if (!is_decided(at(middle))) continue;
+    if (!is_decided(at(middle).verdict())) continue;
     if (is_as_old(at(middle))) {
       low = middle;
     } else {
@@ -112,7 +108,7 @@ std::vector<Change> Search::every_change(const std::vector<Stretch>& stretches) 
   std::vector<Change> changes;
   std::optional<size_t> last;
   for (size_t i = 0; i < versions.size(); ++i) {
-    if (!is_decided(test(versions[i]))) continue;
+    if (!is_decided(test(versions[i]).verdict())) continue;
     if (last && !are_alike(test(versions[*last]), test(versions[i]))) {
       changes.push_back(change_between(stretches, *last, i));
     }

@@ -6,6 +6,7 @@
 #include <glob.h>
 
 #include "repro/case/spelling.hpp"
+#include "repro/source/bundled.hpp"
 #include "support/errors.hpp"
 #include "support/log.hpp"
 #include "support/text.hpp"
@@ -29,7 +30,7 @@ bool is_file(const fs::path& path) {
 }
 
 std::vector<std::string> paths_named(std::string_view typed, const std::string& folder) {
-  if (typed.starts_with("builtin:") || typed.starts_with("specimen:")) return {std::string(typed)};
+  if (is_bundled(typed)) return {std::string(typed)};
   const char* home = std::getenv("HOME");
   const fs::path path = typed.starts_with("~/") && home != nullptr
                             ? fs::path(home) / typed.substr(2)

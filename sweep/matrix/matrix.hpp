@@ -70,6 +70,6 @@ MatrixFile read_csv_matrix(const std::string& path);
 
 /// Flags override the file, except where a control sets a field itself: that difference is what
 /// makes it a control. Throws UsageError for ranges that are too long to write out.
-Matrix combine(MatrixFile file, const Axes& flags, bool is_sampled = false);
+Matrix combine(MatrixFile file, const Axes& flags, bool is_sampled);
 
 }  // namespace pa::sweep

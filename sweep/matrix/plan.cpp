@@ -1,13 +1,13 @@
 #include "sweep/matrix/plan.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <random>
 #include <ranges>
 #include <unordered_set>
 
 #include "repro/case/command.hpp"
 #include "repro/case/spelling.hpp"
+#include "support/numbers.hpp"
 #include "support/sha256.hpp"
 #include "support/text.hpp"
 
@@ -75,12 +75,7 @@ CellId cell_id(const Case& c, Role role) { return id_of(identifying_arguments(c)
 
 std::string id_text(CellId id) { return fmt::format("{:016x}", id); }
 
-std::optional<CellId> id_from(std::string_view text) {
-  CellId id = 0;
-  const auto [stop, failure] = std::from_chars(text.data(), text.data() + text.size(), id, 16);
-  if (failure != std::errc() || stop != text.data() + text.size()) return std::nullopt;
-  return id;
-}
+std::optional<CellId> id_from(std::string_view text) { return whole_text_as<CellId>(text, 16); }
 
 std::string contradiction(const Case& c) {
   try {

@@ -72,11 +72,8 @@ std::vector<std::string> tensors_named(std::string_view typed) {
 }
 
 std::string fault_kind_named(std::string_view typed) {
-  const std::vector<std::string> words = fault_kind_words();
-  std::vector<Spelling> choices;
-  choices.reserve(words.size());
-  for (const std::string& word : words) choices.push_back({word});
-  return words[parse_choice(typed, choices)];
+  const std::vector<Spelling> words = fault_kind_words();
+  return std::string(words[parse_choice(typed, words)].name);
 }
 
 /// An error that already names its line.

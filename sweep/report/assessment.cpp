@@ -58,7 +58,7 @@ Assessment::Assessment(const Sweep& stored) : sweep(stored), expectations_(store
     for (Axis& axis : sorted_where_.emplace_back(known.where)) std::ranges::sort(axis.values);
   }
   anything_ran_ = std::ranges::any_of(
-      sweep.outcomes, [](const auto& outcome) { return outcome && outcome->has_verdict(); });
+      sweep.outcomes, [](const auto& outcome) { return outcome && is_decided(outcome->verdict); });
   for (size_t cell = 0; cell < sweep.plan.size(); ++cell) {
     standings_.push_back(assess(cell));
     by_standing_.at(static_cast<size_t>(standings_.back())).push_back(cell);
@@ -75,7 +75,7 @@ void Assessment::find_doubts() {
     if (sweep.plan.role(cell) != Role::cell) continue;
     has_cells = true;
     const auto& outcome = sweep.outcomes[cell];
-    if (!outcome || !outcome->has_verdict()) continue;
+    if (!outcome || !is_decided(outcome->verdict)) continue;
     has_verdict = true;
     has_tested = has_tested || !outcome->compared_nothing;
   }

@@ -165,7 +165,8 @@ void Diff::compare(Pair pair) {
   const Outcome* is = outcome_of(after_, pair.after);
   if (was != nullptr && is != nullptr) {
     ++shared_cells_;
-    if (after_.plan.role(*pair.after) == Role::cell && is->has_verdict() && !is->compared_nothing)
+    if (after_.plan.role(*pair.after) == Role::cell && is_decided(is->verdict) &&
+        !is->compared_nothing)
       tested_shared_cell_ = true;
     settings_.emplace(was->setting.get(), is->setting.get());
   }

@@ -196,19 +196,15 @@ void Session::merge(const std::string& other_folder) {
   folder_.write(info_);
 }
 
-std::set<std::string> Session::look_for_replaced_files(const Sweep& stored) {
+void Session::finish(Sweep& stored) {
   std::set<std::string> paths;
   for (const auto& [path, hash] : info_.files) paths.insert(path);
   info_.replaced.merge(changed_files(info_.files, hash_files(paths)));
   info_.replaced.merge(changed_binaries_of_trees(stored));
-  if (!info_.replaced.empty()) folder_.write(info_);
-  return info_.replaced;
-}
-
-void Session::describe(std::vector<KernelIdentity> kernels, std::vector<DeviceIdentity> devices) {
-  info_.kernels = std::move(kernels);
-  info_.devices = std::move(devices);
+  info_.kernels = stored.kernels();
+  info_.devices = stored.devices();
   folder_.write(info_);
+  stored.runs = {info_};
 }
 
 }  // namespace pa::sweep

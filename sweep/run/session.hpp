@@ -26,10 +26,9 @@ class Session {
   void run(const Launcher& launcher, const Resources& resources, bool with_positive_controls);
   /// Takes over the records of cells that have none here, and their logs.
   void merge(const std::string& other_folder);
-  /// Notes in run.json the files that are no longer as they were at the start, and returns them.
-  std::set<std::string> look_for_replaced_files(const Sweep& stored);
-  /// Adds the kernels and devices that were seen to run.json.
-  void describe(std::vector<KernelIdentity> kernels, std::vector<DeviceIdentity> devices);
+  /// Adds to run.json, and to `stored`, the kernels and devices that were seen and the files that
+  /// are no longer as they were at the start.
+  void finish(Sweep& stored);
 
  private:
   void resume_from_folder();

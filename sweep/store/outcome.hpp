@@ -43,8 +43,6 @@ struct Outcome {
   std::string_view kind() const { return flaky ? "FLAKY" : verdict_name(verdict); }
   /// Of several outcomes, the highest is the one to show.
   int severity() const;
-  /// True for OK and for a finding.
-  bool has_verdict() const { return verdict == Verdict::ok || is_finding(verdict); }
   /// True when the process was killed from outside, or lost its GPU.
   bool was_interrupted() const;
 };

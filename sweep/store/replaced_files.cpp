@@ -88,7 +88,7 @@ std::set<std::string> changed_binaries_of_trees(const Sweep& sweep) {
   std::set<std::string> sources;
   const Plan& plan = sweep.plan;
   for (size_t cell = 0; cell < plan.size(); ++cell) {
-    if (!sweep.outcomes[cell] || !sweep.outcomes[cell]->has_verdict()) continue;
+    if (!sweep.outcomes[cell] || !is_decided(sweep.outcomes[cell]->verdict)) continue;
     if (plan.value(cell, field("aiter")).empty() && plan.value(cell, field("git")).empty())
       continue;
     for (const KernelIdentity& binary : sweep.outcomes[cell]->setting->binaries) {
