@@ -9,7 +9,7 @@ pa_library(pa_attention
   USES pa_tensors)
 
 pa_library(pa_check check/compare.cpp check/limits.cpp check/reference.cpp check/sample.cpp
-  USES pa_attention)
+  USES pa_attention pa::z)
 
 # The files whose loops must vectorise.
 set_source_files_properties(
@@ -17,9 +17,9 @@ set_source_files_properties(
   PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 
 pa_library(pa_case
-  case/access.cpp case/case.cpp case/choices.cpp case/command.cpp case/dumped_case.cpp
-  case/fields.cpp case/record.cpp case/record_json.cpp case/runtime_message.cpp case/signature.cpp
-  case/spelling.cpp
+  case/access.cpp case/case.cpp case/choices.cpp case/command.cpp case/coverage.cpp
+  case/dumped_case.cpp case/fields.cpp case/record.cpp case/record_json.cpp case/runtime_message.cpp
+  case/signature.cpp case/spelling.cpp
   USES pa_attention pa_command_line pa_sim)  # Of the simulator, only its table of checks.
 
 pa_library(pa_elf binary/amd_code_object.cpp binary/elf.cpp USES pa_support)

@@ -19,6 +19,8 @@ Command repro_command() {
            toggle("inspect", "Describe the binary, and run nothing"),
            toggle("draft", "Print a description of the binary to fill in for --abi"),
            toggle("dry-run", "Print the arguments and the geometry, and launch nothing"),
+           toggle("coverage", "On sim, record which of the kernel's instructions ran"),
+           toggle("no-explain", "On sim, do not repeat a wrong call to look for its cause"),
            toggle("list-kernels", "Name the bundled kernel and the specimens"),
            {.name = "threads",
             .value_name = "N",

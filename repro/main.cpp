@@ -88,7 +88,10 @@ RunOptions options_from(const Arguments& arguments) {
     throw UsageError("--threads: {} is outside 0 to 1,024", threads);
   if (arguments.has("hold") && !arguments.has("dry-run"))
     throw UsageError("--hold needs --dry-run");
-  return {static_cast<int>(threads), arguments.has("dry-run")};
+  return {.threads = static_cast<int>(threads),
+          .dry_run = arguments.has("dry-run"),
+          .coverage = arguments.has("coverage"),
+          .explains = !arguments.has("no-explain")};
 }
 
 int repro_main(const std::vector<std::string>& words) {

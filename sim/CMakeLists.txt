@@ -1,6 +1,6 @@
 pa_library(pa_sim
   run.cpp
-  checks/barriers.cpp checks/bounds.cpp checks/lds_races.cpp checks/trace.cpp
+  checks/barriers.cpp checks/bounds.cpp checks/coverage.cpp checks/lds_races.cpp checks/trace.cpp
   core/access.cpp core/host_cpu.cpp core/launch.cpp core/memory.cpp core/wave.cpp
   core/workgroup.cpp
   decode/code.cpp decode/decoder.cpp decode/opcode.cpp decode/operands.cpp decode/vector_alu.cpp

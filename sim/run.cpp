@@ -21,6 +21,7 @@ std::vector<std::unique_ptr<Observer>> make_observers(const Options& options) {
     if (std::ranges::count(options.checks, check) > 0) observers.push_back(check->make_observer());
   }
   if (options.counts_clipped_loads) observers.push_back(make_clipped_load_counter());
+  if (options.measures_coverage) observers.push_back(make_coverage_counter());
   if (options.trace > 0) observers.push_back(make_tracer(options.trace));
   return observers;
 }
@@ -51,7 +52,14 @@ class Dispatcher {
   }
 
   /// How far other workgroups got before a stop is a matter of timing, so none of that is told.
-  Result result() const { return stopped_.stop ? stopped_ : finished_; }
+  Result result() const {
+    if (!stopped_.stop) return finished_;
+    Result result = stopped_;
+    result.first_runs = finished_.first_runs;
+    std::ranges::replace_if(
+        result.first_runs, [&](u64 number) { return number > end_; }, never_ran);
+    return result;
+  }
 
  private:
   std::optional<u64> take() {

@@ -48,6 +48,9 @@ class Program {
   /// The names of the instructions in the code that the simulator lacks, sorted, each once.
   std::vector<std::string> missing_instructions() const;
 
+  /// The address of each instruction in order, and last that of the code's end.
+  std::vector<uint32_t> addresses() const;
+
   struct Decoded;
   Decoded& decoded() const { return *decoded_; }
 
@@ -70,6 +73,7 @@ struct Options {
   std::optional<uint64_t> poison_seed;  ///< Registers and LDS start as random bits, not zeros.
   std::vector<const Check*> checks;
   bool counts_clipped_loads = false;  ///< Fills Result::clipped.
+  bool measures_coverage = false;     ///< Fills Result::first_runs.
 
   int trace = 0;  ///< How many of the stopped wave's last instructions to report.
 };
@@ -111,10 +115,15 @@ struct ClippedLoads {
   uint64_t count = 0;  ///< One for each lane of each load.
 };
 
+constexpr uint64_t never_ran = UINT64_MAX;
+
 struct Result {
   std::optional<Stop> stop;
   uint64_t instructions = 0;          ///< After a stop, those of its workgroup alone.
   std::vector<ClippedLoads> clipped;  ///< By region. Empty after a stop.
+  /// For each instruction of the program, the lowest-numbered workgroup that ran it, or never_ran.
+  /// After a stop, later workgroups do not count.
+  std::vector<uint64_t> first_runs;
 };
 
 /// Runs one dispatch. Throws ToolError when the descriptor or the geometry cannot be launched.

@@ -4,8 +4,9 @@ add_custom_target(pa_write_version BYPRODUCTS ${version_source}
     -DOUTPUT=${version_source} -P ${PROJECT_SOURCE_DIR}/cmake/WriteVersion.cmake VERBATIM)
 
 pa_library(pa_support
-  countdown.cpp csv.cpp files.cpp fmt.cpp json.cpp log.cpp mapping.cpp memory_limit.cpp numbers.cpp
-  parallel.cpp posix.cpp process.cpp regex.cpp sha256.cpp text.cpp toml.cpp
+  coroutine.cpp countdown.cpp csv.cpp files.cpp fmt.cpp json.cpp log.cpp mapping.cpp
+  memory_limit.cpp numbers.cpp parallel.cpp posix.cpp process.cpp regex.cpp sha256.cpp text.cpp
+  toml.cpp
   USES pa::fmt pa::spdlog pa::toml pa::md Boost::headers nlohmann_json::nlohmann_json
     Threads::Threads)
 

@@ -25,6 +25,11 @@ class ToolError : public Error {
   using Error::Error;
 };
 
+/// A chip cannot load the binary. One case gets ERROR, and to an audit it is a finding.
+class Unloadable : public ToolError {
+  using ToolError::ToolError;
+};
+
 /// The kernel does not support the case. The verdict is SKIP.
 class Unsupported : public Error {
   using Error::Error;

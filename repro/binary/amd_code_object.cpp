@@ -80,6 +80,21 @@ uint64_t find_descriptor(const Elf& elf, std::span<const Elf::Symbol> symbols,
   throw ToolError("damaged: the metadata names the symbol {}, which is missing", name);
 }
 
+/// An assembler gives a function no size unless it is told to. It then lasts up to the next one.
+void find_code(std::span<const Elf::Symbol> symbols, KernelInfo& kernel) {
+  const auto own = std::ranges::find(symbols, kernel.symbol, &Elf::Symbol::name);
+  if (own != symbols.end()) kernel.code_begin = own->entry.st_value;
+  if (own != symbols.end() && own->entry.st_size > 0) {
+    kernel.code_end = kernel.code_begin + own->entry.st_size;
+    return;
+  }
+  kernel.code_end = UINT64_MAX;
+  for (const Elf::Symbol& other : symbols) {
+    if (ELF64_ST_TYPE(other.entry.st_info) == STT_FUNC && other.entry.st_value > kernel.code_begin)
+      kernel.code_end = std::min(kernel.code_end, other.entry.st_value);
+  }
+}
+
 KernelInfo read_kernel(const Elf& elf, std::span<const Elf::Symbol> symbols,
                        const nlohmann::json& entry) {
   KernelInfo kernel{.symbol = entry.at(".name"),
@@ -91,6 +106,7 @@ KernelInfo read_kernel(const Elf& elf, std::span<const Elf::Symbol> symbols,
                     .agprs = entry.value(".agpr_count", 0U),
                     .sgprs = entry.value(".sgpr_count", 0U),
                     .descriptor = find_descriptor(elf, symbols, entry.at(".symbol"))};
+  find_code(symbols, kernel);
   if (const auto sizes = entry.find(".reqd_workgroup_size"); sizes != entry.end()) {
     const auto [x, y, z] = sizes->get<std::array<uint32_t, 3>>();
     kernel.required_threads = x * y * z;

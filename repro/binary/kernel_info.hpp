@@ -31,6 +31,8 @@ struct KernelInfo {
   uint32_t agprs = 0;
   uint32_t sgprs = 0;
   uint64_t descriptor = 0;  ///< AMD only: the address of the `.kd` symbol.
+  uint64_t code_begin = 0;  ///< AMD only: the addresses of the kernel's function.
+  uint64_t code_end = 0;
 };
 
 }  // namespace pa

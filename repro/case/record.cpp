@@ -112,6 +112,11 @@ std::string record_text(const Record& record) {
     lines.push_back(fmt::format("blind spot: reads of the {} between {} and its guard",
                                 count_of(bytes, "byte"), tensor));
   }
+  for (const KernelCoverage& kernel : record.coverage) {
+    lines.push_back(fmt::format("coverage: {} of the {} of {} ran",
+                                percent_text(share_reached({kernel})),
+                                count_of(kernel.instructions, "instruction"), kernel.symbol));
+  }
   for (const std::string& note : record.notes) lines.push_back("note: " + note);
   if (record.fault) {
     lines.insert(lines.end(), record.fault->trace.begin(), record.fault->trace.end());

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "repro/case/case.hpp"
+#include "repro/case/coverage.hpp"
 #include "repro/case/identity.hpp"
 #include "repro/case/verdict.hpp"
 #include "support/json.hpp"
@@ -31,6 +32,7 @@ struct Record {
   std::optional<Fault> fault;
   std::optional<Mismatch> mismatch;
   std::optional<Checked> checked;
+  Coverage coverage;  ///< From `--coverage`.
   /// By tensor, the bytes between it and its guard, where alignment left some. Reads there pass.
   std::map<std::string, int64_t> blind_spots;
   std::vector<std::string> tensors;  ///< Those of the last launch, as `--guard` takes them.
@@ -59,6 +61,9 @@ Json record_to_json(const Record& record);
 Record record_from_json(const Json& object);
 /// The same for a reader of many records, who needs no `case`: that is the slow part.
 Record record_without_case(const Json& object);
+
+Json coverage_to_json(Coverage coverage);
+Coverage coverage_from_json(const Json& kernels);
 
 Json identity_to_json(KernelIdentity kernel);
 Json identity_to_json(DeviceIdentity device);

@@ -8,6 +8,16 @@
 #include "support/errors.hpp"
 
 namespace pa {
+
+// A kernel can have thousands of gaps, so each is a bare array.
+void to_json(Json& array, const CodeGap& gap) {
+  array = {gap.first, gap.count, gap.address, gap.end_address};
+}
+
+void from_json(const Json& array, CodeGap& gap) {
+  gap = {array.at(0), array.at(1), array.at(2), array.at(3)};
+}
+
 namespace {
 
 void members(Fault& it, auto&& visit) {
@@ -37,6 +47,9 @@ void members(Mismatch& it, auto&& visit) {
   visit("limit", it.limit);
   visit("buffer", it.buffer);
   visit("offset", it.offset);
+  visit("unwritten_sequences", it.unwritten_sequences);
+  visit("nan_sequences", it.nan_sequences);
+  visit("wrong_sequences", it.wrong_sequences);
 }
 
 void members(KernelIdentity& it, auto&& visit) {
@@ -59,6 +72,15 @@ void members(Checked& it, auto&& visit) {
   visit("of_rows", it.of_rows);
   visit("error", it.error);
   visit("limit", it.limit);
+  visit("output_crc32", it.output_crc32);
+}
+
+void members(KernelCoverage& it, auto&& visit) {
+  visit("sha256", it.sha256);
+  visit("arch", it.arch);
+  visit("symbol", it.symbol);
+  visit("instructions", it.instructions);
+  visit("gaps", it.gaps);
 }
 
 /// The parts of a record that are left out when they are empty.
@@ -71,6 +93,7 @@ void members(Record& it, auto&& visit) {
   visit("fault", it.fault);
   visit("mismatch", it.mismatch);
   visit("checked", it.checked);
+  visit("coverage", it.coverage);
   visit("blind_spots", it.blind_spots);
   visit("tensors", it.tensors);
   visit("notes", it.notes);
@@ -205,6 +228,18 @@ Record record_from_json(const Json& object) {
   // Every field has a value there, and only beside --fit does that mean that it was given.
   if (!record.c.fit) record.c.given.reset();
   return record;
+}
+
+Json coverage_to_json(Coverage coverage) {
+  Json kernels = Json::array();
+  for (KernelCoverage& kernel : coverage) members(kernel, Writer{kernels.emplace_back()});
+  return kernels;
+}
+
+Coverage coverage_from_json(const Json& kernels) {
+  Coverage coverage;
+  for (const Json& kernel : kernels) members(coverage.emplace_back(), Reader{kernel});
+  return coverage;
 }
 
 Json identity_to_json(KernelIdentity kernel) {

@@ -67,6 +67,10 @@ struct Mismatch {
   std::optional<double> limit;
   std::string buffer;             ///< For `clobbered`.
   std::optional<int64_t> offset;  ///< From the start of `buffer`, so possibly outside it.
+  /// Every sequence of the call that is wrong, by the first of these that holds for it.
+  std::vector<int64_t> unwritten_sequences;
+  std::vector<int64_t> nan_sequences;
+  std::vector<int64_t> wrong_sequences;
 };
 
 /// A call that the kernel did not bring to a good end: what a device or the check found.
@@ -84,6 +88,7 @@ struct Checked {
   int64_t of_rows = 0;
   double error = 0;
   double limit = 0;
+  uint32_t output_crc32 = 0;  ///< Of the bits of all the rows, over the calls so far.
 };
 
 }  // namespace pa

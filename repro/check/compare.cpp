@@ -1,7 +1,11 @@
 #include "repro/check/compare.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <set>
+
+#include <zlib.h>
 
 #include "repro/check/limits.hpp"
 #include "repro/check/sample.hpp"
@@ -53,9 +57,11 @@ void each_row(const Call& call, Visit visit) {
 struct Tally {
   int64_t count = 0;
   RowId first{};
+  std::set<int64_t> sequences;
 
   void add(const RowId& row) {
     if (count++ == 0) first = row;
+    sequences.insert(row.sequence);
   }
 
   Failure wrong(Mismatch::Kind kind, std::string_view what, int64_t rows) const {
@@ -65,14 +71,33 @@ struct Tally {
   }
 };
 
-/// Unwritten rows, else rows that are not finite. Counts the rows into `rows`.
-std::optional<Failure> scan_rows(const Call& call, int64_t& rows) {
-  const Element type = call.tensors.at("O").type();
-  std::vector<float> values(call.problem.head_size);
+/// What every row of the output shows without a reference.
+struct Scan {
+  int64_t rows = 0;
   Tally unwritten;
   Tally not_finite;
+  uint32_t crc = 0;
+
+  bool has_failed(int64_t sequence) const {
+    return unwritten.sequences.contains(sequence) || not_finite.sequences.contains(sequence);
+  }
+
+  std::optional<Failure> failure() const {
+    if (unwritten.count > 0)
+      return unwritten.wrong(Mismatch::Kind::unwritten, "output not written", rows);
+    if (not_finite.count > 0) return not_finite.wrong(Mismatch::Kind::nan, "NaN or infinity", rows);
+    return std::nullopt;
+  }
+};
+
+Scan scan_rows(const Call& call, uint32_t earlier_crc) {
+  const Element type = call.tensors.at("O").type();
+  std::vector<float> values(call.problem.head_size);
+  Scan scan{.crc = earlier_crc};
   each_row(call, [&](const RowId& id, const std::byte* row) {
-    ++rows;
+    ++scan.rows;
+    scan.crc = static_cast<uint32_t>(
+        crc32_z(scan.crc, reinterpret_cast<const Bytef*>(row), values.size() * size_of(type)));
     decode(type, row, values);
     int bad = 0;
     for (const float value : values) bad |= std::abs(value) < HUGE_VALF ? 0 : 1;
@@ -81,15 +106,12 @@ std::optional<Failure> scan_rows(const Call& call, int64_t& rows) {
     for (size_t d = 0; d < values.size(); ++d)
       marked = marked || is_unwritten(type, row + d * size_of(type));
     if (marked) {
-      unwritten.add(id);
+      scan.unwritten.add(id);
     } else {
-      not_finite.add(id);
+      scan.not_finite.add(id);
     }
   });
-  if (unwritten.count > 0)
-    return unwritten.wrong(Mismatch::Kind::unwritten, "output not written", rows);
-  if (not_finite.count > 0) return not_finite.wrong(Mismatch::Kind::nan, "NaN or infinity", rows);
-  return std::nullopt;
+  return scan;
 }
 
 std::vector<ReferenceRow> finite_reference(const Call& call, const RowGroup& group) {
@@ -164,41 +186,64 @@ Failure wrong_values(const Problem& problem, const RowError& row) {
   return wrong;
 }
 
+/// The rows of each group. Beside a failure that is already certain, a row that has no reference is
+/// passed over.
+std::vector<std::vector<RowError>> measure_groups(const Call& call,
+                                                  const std::vector<RowGroup>& groups,
+                                                  bool has_failed, int threads) {
+  std::vector<std::vector<RowError>> errors(groups.size());
+  parallel_for(std::ssize(groups), threads, [&](int64_t i) {
+    for (const ReferenceRow& row :
+         has_failed ? reference_rows(call, groups[i]) : finite_reference(call, groups[i])) {
+      if (std::isfinite(row.magnitude)) errors[i].push_back(measure(call, groups[i].sequence, row));
+    }
+  });
+  return errors;
+}
+
 }  // namespace
 
-Judgement judge_output(const Call& call, int threads) {
-  Judgement judgement;
-  Checked& checked = judgement.checked;
-  judgement.failure = scan_rows(call, checked.of_rows);
+Judgement judge_output(const Call& call, uint32_t earlier_crc, int threads) {
+  const Scan scan = scan_rows(call, earlier_crc);
+  Judgement judgement{scan.failure(), {.of_rows = scan.rows, .output_crc32 = scan.crc}};
   if (judgement.failure) {
     // A kernel is not at fault for NaN that was in the tensors it was given.
     const Mismatch& at = *judgement.failure->mismatch;
     finite_reference(call, {*at.sequence, *at.head / call.problem.gqa(), {*at.token}});
-    return judgement;
   }
 
-  const auto groups = call.problem.check == CheckLevel::full ? all_rows(call) : sampled_rows(call);
-  std::vector<std::vector<RowError>> errors(groups.size());
-  parallel_for(std::ssize(groups), threads, [&](int64_t i) {
-    for (const ReferenceRow& row : finite_reference(call, groups[i])) {
-      errors[i].push_back(measure(call, groups[i].sequence, row));
-    }
-  });
+  auto groups = call.problem.check == CheckLevel::full ? all_rows(call) : sampled_rows(call);
+  std::erase_if(groups, [&](const RowGroup& group) { return scan.has_failed(group.sequence); });
+  const auto errors = measure_groups(call, groups, judgement.failure.has_value(), threads);
 
   std::optional<RowError> nearest;
+  std::vector<int64_t> wrong_sequences;
   for (size_t i = 0; i < groups.size();) {
     std::vector<RowError> rows;
     for (const int64_t sequence = groups[i].sequence;
          i < groups.size() && groups[i].sequence == sequence; ++i) {
       rows.insert(rows.end(), errors[i].begin(), errors[i].end());
     }
-    checked.rows += std::ssize(rows);
+    if (rows.empty()) continue;
+    judgement.checked.rows += std::ssize(rows);
     const RowError worst = worst_of(call.problem, rows);
     if (!nearest || worst.ratio() > nearest->ratio()) nearest = worst;
-    if (worst.ratio() > 1 && !judgement.failure)
-      judgement.failure = wrong_values(call.problem, worst);
+    if (worst.ratio() <= 1) continue;
+    wrong_sequences.push_back(worst.id.sequence);
+    if (!judgement.failure) judgement.failure = wrong_values(call.problem, worst);
   }
-  if (nearest) checked = {checked.rows, checked.of_rows, nearest->error, nearest->limit};
+  if (nearest) {
+    judgement.checked.error = nearest->error;
+    judgement.checked.limit = nearest->limit;
+  }
+  if (judgement.failure) {
+    Mismatch& mismatch = *judgement.failure->mismatch;
+    mismatch.unwritten_sequences.assign(scan.unwritten.sequences.begin(),
+                                        scan.unwritten.sequences.end());
+    std::ranges::set_difference(scan.not_finite.sequences, scan.unwritten.sequences,
+                                std::back_inserter(mismatch.nan_sequences));
+    mismatch.wrong_sequences = std::move(wrong_sequences);
+  }
   return judgement;
 }
 

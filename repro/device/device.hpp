@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "repro/binary/binary.hpp"
+#include "repro/case/coverage.hpp"
 #include "repro/case/identity.hpp"
 #include "repro/case/verdict.hpp"
 #include "repro/device/chip.hpp"
@@ -52,13 +53,15 @@ struct SimOptions {
   std::optional<uint64_t> poison_seed;
   std::vector<const sim::Check*> checks;
   bool clipped_loads = false;
+  bool coverage = false;
   int trace = 0;
   int threads = 0;
 };
 
 struct LaunchResult {
   std::optional<Failure> failure;
-  std::vector<std::string> hints;  ///< What may explain a wrong output.
+  std::vector<std::string> hints;          ///< What may explain a wrong output.
+  std::optional<KernelCoverage> coverage;  ///< Without the identity of its binary.
 };
 
 /// A binary that a device has loaded, counted from 0.

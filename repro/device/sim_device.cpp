@@ -37,6 +37,7 @@ sim::Options options_for(const SimOptions& asked) {
           .poison_seed = asked.poison_seed,
           .checks = asked.checks,
           .counts_clipped_loads = asked.clipped_loads,
+          .measures_coverage = asked.coverage,
           .trace = asked.trace};
 }
 
@@ -109,6 +110,24 @@ Failure failure_of(const sim::Stop& stop, const sim::Options& options) {
   return failure;
 }
 
+KernelCoverage coverage_of(const SimModule& module, const std::string& symbol,
+                           const sim::Result& result) {
+  const KernelInfo& kernel = module.kernel(symbol);
+  const std::vector<uint32_t> addresses = module.program().addresses();
+  KernelCoverage coverage{.symbol = symbol};
+  for (size_t i = 0; i + 1 < addresses.size(); ++i) {
+    if (addresses[i] < kernel.code_begin || addresses[i] >= kernel.code_end) continue;
+    if (result.first_runs[i] == sim::never_ran) {
+      if (coverage.gaps.empty() || coverage.gaps.back().end_address != addresses[i])
+        coverage.gaps.push_back({.first = coverage.instructions, .address = addresses[i]});
+      ++coverage.gaps.back().count;
+      coverage.gaps.back().end_address = addresses[i + 1];
+    }
+    ++coverage.instructions;
+  }
+  return coverage;
+}
+
 class SimDevice : public Device {
  public:
   explicit SimDevice(const std::string& arch) : info_(info_for(arch)) {}
@@ -165,6 +184,7 @@ class SimDevice : public Device {
                                                           regions, options);
     LaunchResult ended;
     if (result.stop) ended.failure = failure_of(*result.stop, options);
+    if (asked.coverage) ended.coverage = coverage_of(modules_.at(module), launch.symbol, result);
     for (const sim::ClippedLoads& loads : result.clipped) {
       // Kernels clip their prefetches of the other tensors on purpose.
       if (!is_cache(loads.region)) continue;

@@ -122,8 +122,8 @@ Launch geometry_of(const LaunchDescription& description, const KernelInfo& kerne
                      description.origin, kernel.symbol);
   }
   if (const int64_t lds = int64_t{kernel.lds_bytes} + launch.shared_bytes; lds > chip.lds_bytes) {
-    throw ToolError("{} needs {} bytes of LDS, and {} has {}", kernel.symbol, with_commas(lds),
-                    chip.arch, with_commas(chip.lds_bytes));
+    throw Unloadable("{} needs {} bytes of LDS, and {} has {}", kernel.symbol, with_commas(lds),
+                     chip.arch, with_commas(chip.lds_bytes));
   }
   return launch;
 }

@@ -34,7 +34,7 @@ struct CallPlan {
   std::vector<std::string> taken;  ///< Those of them that the launches take.
 };
 
-/// Throws Unsupported when a requirement fails or the grid is too large, ToolError when the binary
+/// Throws Unsupported when a requirement fails or the grid is too large, Unloadable when the binary
 /// does not fit the chip, and UsageError when the user's description does not fit the binary.
 CallPlan plan_call(const Problem& problem, int64_t call, const Kernel& kernel, const Chip& chip);
 

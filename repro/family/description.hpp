@@ -65,6 +65,7 @@ struct Description {
   std::string match_symbol;
   std::vector<std::string> match_arguments;
   int64_t alignment = 16;
+  std::optional<Expression> kv_tile;  ///< The KV tokens that the kernel takes in one step.
   std::vector<std::string> int64_tensors;
   std::vector<StepDescription> steps;
   Supports supports;

@@ -107,11 +107,12 @@ Variant read_variant(const toml::node& node) {
 class Reader {
  public:
   Description read(const toml::table& document) {
-    const TomlTable top(document, {"name", "match", "alignment", "int64", "work-list", "host-step",
-                                   "supports", "variant", "let", "scratch", "launch"});
+    const TomlTable top(document, {"name", "match", "alignment", "kv-tile", "int64", "work-list",
+                                   "host-step", "supports", "variant", "let", "scratch", "launch"});
     result_.name = top.text("name");
     read_match(top.find("match"));
     read_memory(top);
+    result_.kv_tile = optional_expression(top.find("kv-tile"));
     read_steps(top);
     result_.supports = read_supports(TomlTable(top.at("supports"), supports_keys));
     result_.supports.origin = origin_of(top.at("supports"));

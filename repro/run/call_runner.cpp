@@ -19,6 +19,7 @@ Checked combined(const Checked& earlier, const Checked& own) {
   Checked all = own.error * earlier.limit > earlier.error * own.limit ? own : earlier;
   all.rows = earlier.rows + own.rows;
   all.of_rows = earlier.of_rows + own.of_rows;
+  all.output_crc32 = own.output_crc32;
   return all;
 }
 
@@ -39,8 +40,9 @@ bool CallRunner::run(int64_t number, const Kernel& kernel, const CallPlan& plan)
   // Anywhere but on sim, the process may not live to see the call end.
   if (dumps && !is_simulated) dump(prepared.call, false);
   record_.call = number;
-  std::optional<Failure> failure =
-      launch(prepared, sim_options_for(case_, prepared.call, number, threads_)).failure;
+  SimOptions sim_options = sim_options_for(case_, prepared.call, number, options_.threads);
+  sim_options.coverage = options_.coverage;
+  std::optional<Failure> failure = launch(prepared, sim_options).failure;
   log::debug("call {}: the kernel ended", number);
 
   const bool ended = !failure;
@@ -56,7 +58,7 @@ bool CallRunner::run(int64_t number, const Kernel& kernel, const CallPlan& plan)
     record_.take(*failure);
   }
   if (dumps && (failure || number + 1 == case_.calls())) dump(prepared.call, ended);
-  if (failure && is_judged && is_simulated) explain(prepared);
+  if (failure && is_judged && is_simulated && options_.explains) explain(prepared);
   return !failure;
 }
 
@@ -118,6 +120,11 @@ LaunchResult CallRunner::launch(const Prepared& prepared, SimOptions options) {
     listener_.launch_starts(planned.launch.symbol);
     LaunchResult own =
         device_.launch(prepared.module, with_addresses(planned, prepared.taken), options);
+    if (own.coverage) {
+      own.coverage->sha256 = record_.kernel.sha256;
+      own.coverage->arch = record_.kernel.arch;
+      add_coverage(record_.coverage, {*own.coverage});
+    }
     all.failure = std::move(own.failure);
     all.hints.insert(all.hints.end(), own.hints.begin(), own.hints.end());
     if (all.failure) break;
@@ -142,7 +149,8 @@ std::optional<Failure> CallRunner::judge(const Prepared& prepared) {
     first_output_.assign(output.begin(), output.end());
   }
   if (case_.check == CheckLevel::off) return std::nullopt;
-  const Judgement judgement = judge_output(prepared.call, threads_);
+  const uint32_t earlier_crc = record_.checked ? record_.checked->output_crc32 : 0;
+  const Judgement judgement = judge_output(prepared.call, earlier_crc, options_.threads);
   record_.checked =
       record_.checked ? combined(*record_.checked, judgement.checked) : judgement.checked;
   return judgement.failure;
@@ -151,7 +159,7 @@ std::optional<Failure> CallRunner::judge(const Prepared& prepared) {
 /// Repeats a wrong call with every check that sim has, to look for the cause.
 void CallRunner::explain(const Prepared& prepared) {
   const SimOptions options =
-      with_every_check(sim_options_for(case_, prepared.call, prepared.number, threads_));
+      with_every_check(sim_options_for(case_, prepared.call, prepared.number, options_.threads));
   try {
     on_device_->reset_outputs();
     const LaunchResult result = launch(prepared, options);
@@ -166,7 +174,7 @@ void CallRunner::explain(const Prepared& prepared) {
 }
 
 void CallRunner::dump(const Call& call, bool has_output) {
-  Tensors tensors{{"reference", reference_tensor(call, threads_)}};
+  Tensors tensors{{"reference", reference_tensor(call, options_.threads)}};
   for (const std::string& name : tensor_names()) {
     if (call.tensors.contains(name) && (has_output || name != "O"))
       tensors[name] = call.tensors.at(name);

@@ -7,6 +7,7 @@
 #include "repro/device/device_tensors.hpp"
 #include "repro/family/call_plan.hpp"
 #include "repro/run/listener.hpp"
+#include "repro/run/run_options.hpp"
 
 namespace pa {
 
@@ -15,13 +16,13 @@ class CallRunner {
  public:
   /// `c` says where tensors go and what to keep; what is computed is the problem of `inputs`.
   CallRunner(const Case& c, Inputs& inputs, Device& device, Record& record, RunListener& listener,
-             int threads)
+             const RunOptions& options)
       : case_(c),
         inputs_(inputs),
         device_(device),
         record_(record),
         listener_(listener),
-        threads_(threads) {}
+        options_(options) {}
 
   /// False when the call gave a finding.
   bool run(int64_t number, const Kernel& kernel, const CallPlan& plan);
@@ -49,7 +50,7 @@ class CallRunner {
   Device& device_;
   Record& record_;
   RunListener& listener_;
-  int threads_;
+  const RunOptions& options_;
 
   std::map<const Binary*, ModuleId> modules_;
   std::optional<DeviceTensors> on_device_;

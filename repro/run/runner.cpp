@@ -35,6 +35,7 @@ class Runner {
     source_ = open_source(case_);
     if (const KernelFile* file = source_->only_file()) record_.kernel = file->identity;
     resolver_.emplace(case_, *source_, choose_device());
+    if (options_.coverage && !record_.device.is_simulated()) note("--coverage works only on sim");
     if (case_.fit) fit();
     try {
       run_calls();
@@ -77,7 +78,7 @@ class Runner {
       take_kernel(calls);
       if (options_.dry_run) return dry_run();
       if (!call_runner_)
-        call_runner_.emplace(case_, *inputs_, *device_, record_, listener_, options_.threads);
+        call_runner_.emplace(case_, *inputs_, *device_, record_, listener_, options_);
       for (int64_t number = calls.first; number < calls.end; ++number) {
         if (!call_runner_->run(number, *kernel_, plan_for(number))) return;
       }

@@ -3,7 +3,6 @@
 #include <filesystem>
 
 #include "repro/source/aiter_table.hpp"
-#include "repro/source/tree.hpp"
 #include "support/errors.hpp"
 #include "support/regex.hpp"
 
@@ -14,26 +13,7 @@ namespace fs = std::filesystem;
 
 const std::vector<Target> aiter_chips{{"gfx950"}, {"gfx942"}};
 
-/// The chip whose folder the path goes through, or "".
-std::string chip_in(const std::string& path) {
-  const auto found = regex_search("(^|^hsa/|/hsa/)(gfx[0-9a-f]+)/", path);
-  return found ? found->at(2) : "";
-}
-
 std::string table_path(const std::string& arch) { return aiter_folder(arch) + "/pa_asm.csv"; }
-
-Tree aiter_tree(const std::string& folder, const std::string& rev) {
-  std::error_code unreadable;
-  if (!fs::is_directory(folder, unreadable)) throw ToolError("--aiter {}: no such folder", folder);
-  if (!rev.empty()) return Tree::in_git(folder, rev);
-  // An installed package keeps its binaries in aiter_meta, beside the aiter module.
-  for (const char* place : {"", "/aiter_meta", "/../aiter_meta"}) {
-    if (fs::is_directory(folder + place + "/hsa", unreadable)) return Tree::on_disk(folder + place);
-  }
-  if (fs::exists(folder + "/HEAD", unreadable) || fs::exists(folder + "/.git", unreadable))
-    return Tree::in_git(folder, "");
-  throw ToolError("--aiter {} has no hsa folder and is no git repository", folder);
-}
 
 class Aiter : public Source {
  public:
@@ -79,7 +59,9 @@ class Aiter : public Source {
 
  private:
   std::optional<std::string> locate(const std::string& name, const std::string& arch) {
-    for (const std::string& path : aiter_places(name, arch)) {
+    const std::vector<std::string> places = aiter_places(name, arch);
+    tree_.prefetch({places.front(), table_path(arch)});
+    for (const std::string& path : places) {
       if (tree_.content(path)) return path;
     }
     return std::nullopt;
@@ -120,6 +102,24 @@ class Aiter : public Source {
 }  // namespace
 
 std::unique_ptr<Source> open_aiter(const Case& c) { return std::make_unique<Aiter>(c); }
+
+Tree aiter_tree(const std::string& folder, const std::string& rev) {
+  std::error_code unreadable;
+  if (!fs::is_directory(folder, unreadable)) throw ToolError("--aiter {}: no such folder", folder);
+  if (!rev.empty()) return Tree::in_git(folder, rev);
+  // An installed package keeps its binaries in aiter_meta, beside the aiter module.
+  for (const char* place : {"", "/aiter_meta", "/../aiter_meta"}) {
+    if (fs::is_directory(folder + place + "/hsa", unreadable)) return Tree::on_disk(folder + place);
+  }
+  if (fs::exists(folder + "/HEAD", unreadable) || fs::exists(folder + "/.git", unreadable))
+    return Tree::in_git(folder, "");
+  throw ToolError("--aiter {} has no hsa folder and is no git repository", folder);
+}
+
+std::string chip_in(const std::string& path) {
+  const auto found = regex_search("(^|^hsa/|/hsa/)(gfx[0-9a-f]+)/", path);
+  return found ? found->at(2) : "";
+}
 
 std::string aiter_folder(const std::string& arch) { return fmt::format("hsa/{}/pa", arch); }
 

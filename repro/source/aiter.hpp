@@ -2,12 +2,19 @@
 #pragma once
 
 #include "repro/source/source.hpp"
+#include "repro/source/tree.hpp"
 
 namespace pa {
 
 /// With `--path` it gives that file, and otherwise the one that AITER's launcher would choose for
 /// each call. list() gives every binary under `hsa/`.
 std::unique_ptr<Source> open_aiter(const Case& c);
+
+/// The files that `--aiter` and `--rev` name. Throws ToolError.
+Tree aiter_tree(const std::string& folder, const std::string& rev);
+
+/// The chip whose folder the path goes through, or "".
+std::string chip_in(const std::string& path);
 
 /// The folder with a chip's binaries and their table.
 std::string aiter_folder(const std::string& arch);

@@ -1,6 +1,7 @@
 #include "repro/source/git.hpp"
 
 #include "support/errors.hpp"
+#include "support/numbers.hpp"
 #include "support/process.hpp"
 #include "support/text.hpp"
 
@@ -26,13 +27,29 @@ std::string Git::commit(const std::string& rev) const {
 }
 
 std::optional<std::string> Git::read(const std::string& commit, const std::string& path) const {
-  // The answer is "<id> blob <size>\n<content>\n", or one line that says what is wrong.
-  const std::string answer =
-      run({"cat-file", "--batch", "--follow-symlinks"}, fmt::format("{}:{}\n", commit, path));
-  const size_t line_end = answer.find('\n');
-  const auto header = split(std::string_view(answer).substr(0, line_end), " ");
-  if (header.size() != 3 || header[1] != "blob" || header[2] == "missing") return std::nullopt;
-  return answer.substr(line_end + 1, std::stoull(header[2]));
+  return read_all(commit, {&path, 1}).front();
+}
+
+// Each answer is "<id> <type> <size>\n<content>\n". A broken link has no id, and for a file that is
+// missing the line is "<question> missing\n".
+std::vector<std::optional<std::string>> Git::read_all(const std::string& commit,
+                                                      std::span<const std::string> paths) const {
+  std::string questions;
+  for (const std::string& path : paths)
+    questions += fmt::format("{}:{}\n", commit, replaced(path, "\n", " "));
+  const std::string answers = run({"cat-file", "--batch", "--follow-symlinks"}, questions);
+  std::vector<std::optional<std::string>> contents(paths.size());
+  size_t at = 0;
+  for (std::optional<std::string>& content : contents) {
+    const size_t line_end = answers.find('\n', at);
+    const auto header = split(std::string_view(answers).substr(at, line_end - at), " ");
+    at = line_end + 1;
+    const auto size = whole_text_as<size_t>(header.at(header.size() - 1));
+    if (!size) continue;
+    if (header.size() == 3 && header[1] == "blob") content = answers.substr(at, *size);
+    at += *size + 1;
+  }
+  return contents;
 }
 
 std::vector<std::string> Git::paths(const std::string& commit, const std::string& folder) const {

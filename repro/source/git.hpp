@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,6 +17,9 @@ class Git {
   std::string commit(const std::string& rev) const;
   /// Nothing when the commit has no such file.
   std::optional<std::string> read(const std::string& commit, const std::string& path) const;
+  /// The same for several files, with one process.
+  std::vector<std::optional<std::string>> read_all(const std::string& commit,
+                                                   std::span<const std::string> paths) const;
   /// Of the commit's files under `folder`, which is "." for all of them.
   std::vector<std::string> paths(const std::string& commit, const std::string& folder) const;
   /// The output of `git arguments...`. Throws ToolError with git's message when it fails.

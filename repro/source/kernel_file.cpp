@@ -20,7 +20,7 @@ const Binary& KernelFile::binary_for(const std::string& arch) const {
   for (const Binary& binary : binaries) {
     if (any_runs_on(binary.targets, arch)) return binary;
   }
-  throw ToolError("{} is marked for {}, not {}", identity.name, to_text(targets()), arch);
+  throw Unloadable("{} is marked for {}, not {}", identity.name, to_text(targets()), arch);
 }
 
 KernelIdentity KernelFile::identity_on(const std::string& arch) const {

@@ -20,7 +20,7 @@ struct KernelFile {
   bool is_endless = false;  ///< It can take a GPU down with it, so only sim may run it.
 
   std::vector<Target> targets() const;
-  /// Throws ToolError when the file has no code for `arch`.
+  /// Throws Unloadable when the file has no code for `arch`.
   const Binary& binary_for(const std::string& arch) const;
   /// What a record says of it on that chip.
   KernelIdentity identity_on(const std::string& arch) const;

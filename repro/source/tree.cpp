@@ -19,8 +19,25 @@ std::string Tree::name() const {
   return commit_.empty() ? folder_ : fmt::format("{} at {:.10}", folder_, commit_);
 }
 
-std::optional<std::string> Tree::read(const std::string& path) const {
-  if (!commit_.empty()) return Git(folder_).read(commit_, fs::path(path).lexically_normal());
+std::vector<std::optional<std::string>> Tree::read(std::vector<std::string> paths) const {
+  if (!commit_.empty()) {
+    for (std::string& path : paths) path = fs::path(path).lexically_normal();
+    return Git(folder_).read_all(commit_, paths);
+  }
+  std::vector<std::optional<std::string>> contents;
+  contents.reserve(paths.size());
+  for (const std::string& path : paths) contents.push_back(read_from_disk(path));
+  return contents;
+}
+
+void Tree::prefetch(std::vector<std::string> paths) {
+  std::erase_if(paths, [&](const std::string& path) { return contents_.contains(path); });
+  if (commit_.empty() || paths.empty()) return;
+  auto contents = read(paths);
+  for (size_t i = 0; i < paths.size(); ++i) contents_.emplace(paths[i], std::move(contents[i]));
+}
+
+std::optional<std::string> Tree::read_from_disk(const std::string& path) const {
   const fs::path file = fs::path(folder_) / path;
   try {
     if (!fs::is_regular_file(file)) return std::nullopt;
@@ -31,7 +48,7 @@ std::optional<std::string> Tree::read(const std::string& path) const {
 }
 
 const std::optional<std::string>& Tree::content(const std::string& path) {
-  if (!contents_.contains(path)) contents_.emplace(path, read(path));
+  if (!contents_.contains(path)) contents_.emplace(path, std::move(read({path}).front()));
   return contents_.at(path);
 }
 

@@ -19,6 +19,12 @@ class Tree {
 
   /// "DIR" or "DIR at 0123456789".
   std::string name() const;
+  /// Empty on disk.
+  const std::string& commit() const { return commit_; }
+  /// Nothing for a file that is not there. These are not kept.
+  std::vector<std::optional<std::string>> read(std::vector<std::string> paths) const;
+  /// Reads several files at once for content(), which in git is quicker than one by one.
+  void prefetch(std::vector<std::string> paths);
   /// Nothing when there is no such file.
   const std::optional<std::string>& content(const std::string& path);
   /// The file must exist.
@@ -30,10 +36,10 @@ class Tree {
   Tree(std::string folder, std::string commit)
       : folder_(std::move(folder)), commit_(std::move(commit)) {}
 
-  std::optional<std::string> read(const std::string& path) const;
+  std::optional<std::string> read_from_disk(const std::string& path) const;
 
   std::string folder_;
-  std::string commit_;  ///< Empty on disk.
+  std::string commit_;
   std::map<std::string, std::optional<std::string>> contents_;
   std::map<std::string, KernelFile> kernel_files_;
 };

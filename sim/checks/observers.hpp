@@ -8,6 +8,7 @@
 namespace pa::sim {
 
 std::unique_ptr<Observer> make_clipped_load_counter();
+std::unique_ptr<Observer> make_coverage_counter();
 std::unique_ptr<Observer> make_tracer(int length);
 
 /// For Check::make_observer.

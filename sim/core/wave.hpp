@@ -23,6 +23,7 @@ struct Shared {
   std::function<void()> await_earlier_workgroups;
   /// Set by the accesses with which a workgroup can wait for another: atomics and coherent loads.
   bool polled = false;
+  u64 workgroup = 0;  ///< The number of the one that is running.
 };
 
 /// The MODE register.

@@ -50,7 +50,7 @@ WorkgroupRunner::WorkgroupRunner(const Launch& launch, const Options& options,
       shared_{launch} {
   if (options.time_limit) time_left_.emplace(*options.time_limit);
   shared_.lds.resize(launch.lds_granted);
-  shared_.await_earlier_workgroups = [this] { hooks_.await_earlier(number_); };
+  shared_.await_earlier_workgroups = [this] { hooks_.await_earlier(shared_.workgroup); };
   for (const auto& observer : observers_) {
     shared_.observers.push_back(observer.get());
     watched_ |= observer->watches_instructions();
@@ -63,7 +63,7 @@ WorkgroupRunner::WorkgroupRunner(const Launch& launch, const Options& options,
 
 std::optional<Stop> WorkgroupRunner::run(u64 number) {
   const SavedHostModes callers_modes;
-  number_ = number;
+  shared_.workgroup = number;
   reset();
   try {
     wave_->mode.check();
@@ -71,7 +71,7 @@ std::optional<Stop> WorkgroupRunner::run(u64 number) {
       if (time_left_ && time_left_->has_run_out()) {
         throw Fault{Stop::Kind::deadline, "the simulation ran out of time"};
       }
-    } while (run_round() && !hooks_.is_abandoned(number_));
+    } while (run_round() && !hooks_.is_abandoned(shared_.workgroup));
   } catch (const Fault& fault) {
     return locate(fault);
   }
@@ -86,7 +86,7 @@ void WorkgroupRunner::report(Result& result) const {
 void WorkgroupRunner::reset() {
   const Launch& launch = shared_.launch;
   const RegisterUse& used = launch.code.registers;
-  Filler filler(options_.poison_seed, number_);
+  Filler filler(options_.poison_seed, shared_.workgroup);
   filler.fill(std::span(shared_.lds));
   for (const auto& wave : waves_) {
     const std::span<Reg> v = wave->v;
@@ -94,7 +94,7 @@ void WorkgroupRunner::reset() {
     filler.fill(v.first(used.agpr_end).subspan(reg::first_agpr));
     filler.fill(std::span<u32>(wave->s));
     filler.fill(std::span(wave->scratch));
-    launch.start(*wave, coordinates(number_, launch.grid));
+    launch.start(*wave, coordinates(shared_.workgroup, launch.grid));
   }
   instructions_ = 0;
   last_poll_ = 0;
@@ -154,7 +154,7 @@ void WorkgroupRunner::run_turn(Wave& wave) {
 /// Hardware runs many workgroups at once, so one that waits for a later one need not hang there.
 void WorkgroupRunner::stop_out_of_budget() const {
   const bool still_polling = last_poll_ > instructions_ / 2;
-  if (still_polling && number_ + 1 < shared_.launch.workgroups) {
+  if (still_polling && shared_.workgroup + 1 < shared_.launch.workgroups) {
     unsupported("waiting for a later workgroup, which this one may be doing");
   }
   throw Fault{Stop::Kind::out_of_budget,
@@ -175,7 +175,7 @@ Stop WorkgroupRunner::locate(const Fault& fault) const {
             .detail = fault.detail,
             .pc = current_->pc,
             .instruction = past_the_code ? "" : name_of(*current_),
-            .workgroup = coordinates(number_, shared_.launch.grid),
+            .workgroup = coordinates(shared_.workgroup, shared_.launch.grid),
             .wave = wave_->index,
             .lane = fault.lane,
             .address = fault.address,

@@ -50,7 +50,6 @@ class WorkgroupRunner {
   std::vector<std::unique_ptr<Wave>> waves_;
 
   std::optional<Countdown> time_left_;
-  u64 number_ = 0;
   u64 instructions_ = 0;
   u64 last_poll_ = 0;     ///< The count after the last turn that set Shared::polled.
   Wave* wave_ = nullptr;  ///< The last to run,

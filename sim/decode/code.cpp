@@ -56,6 +56,12 @@ Program::Program(Program&&) noexcept = default;
 Program& Program::operator=(Program&&) noexcept = default;
 Program::~Program() = default;
 
+std::vector<uint32_t> Program::addresses() const {
+  std::vector<uint32_t> all(decoded_->instructions.size());
+  std::ranges::transform(decoded_->instructions, all.begin(), &Instruction::pc);
+  return all;
+}
+
 std::vector<std::string> Program::missing_instructions() const {
   std::set<std::string> names;
   for (const Instruction& instruction : decoded_->instructions) {

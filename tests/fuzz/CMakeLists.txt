@@ -1,4 +1,4 @@
-pa_library(pa_fuzz_targets targets.cpp USES pa_run pa_sweep pa_test_common)
+pa_library(pa_fuzz_targets targets.cpp USES pa_run pa_sweep_commands pa_test_common)
 
 pa_test(corpus_tests corpus_test.cpp USES pa_fuzz_targets)
 target_compile_definitions(corpus_tests PRIVATE PA_CORPUS="${CMAKE_CURRENT_SOURCE_DIR}/corpus")
