@@ -5,8 +5,7 @@ file(READ report/page.js page_script)
 configure_file(report/page_assets.hpp.in generated/sweep/report/page_assets.hpp @ONLY)
 
 pa_library(pa_sweep
-  bisect_command.cpp command.cpp escape.cpp report_command.cpp run_command.cpp terminal.cpp
-  triage_command.cpp
+  escape.cpp terminal.cpp
   matrix/axis.cpp matrix/csv_file.cpp matrix/matrix.cpp matrix/plan.cpp matrix/toml_file.cpp
   run/earlier_files.cpp run/exec.cpp run/launcher.cpp run/orphan_killer.cpp run/pool.cpp
   run/positive_controls.cpp run/progress_line.cpp run/result.cpp run/scheduler.cpp run/session.cpp
@@ -14,8 +13,8 @@ pa_library(pa_sweep
   store/run_info.cpp store/folder.cpp store/outcome.cpp store/stored_matrix.cpp
   store/replaced_files.cpp store/sweep.cpp
   report/assessment.cpp report/cell_lists.cpp report/diff.cpp report/dimension.cpp
-  report/document.cpp report/formats.cpp report/html.cpp report/overview.cpp report/pivot.cpp
-  report/trigger.cpp
+  report/document.cpp report/formats.cpp report/html.cpp report/junit.cpp report/overview.cpp
+  report/page.cpp report/pivot.cpp report/trigger.cpp
   triage/bug_report.cpp triage/controls.cpp triage/disassembly.cpp triage/prober.cpp
   triage/reach.cpp triage/shrink.cpp triage/triage.cpp
   bisect/bisection.cpp bisect/findings.cpp bisect/history.cpp bisect/search.cpp
@@ -25,4 +24,18 @@ target_include_directories(pa_sweep PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generate
 # In a batch, GCC takes it for a header, and warns of its file-local types.
 set_source_files_properties(run/pool.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
-pa_program(pa-sweep main.cpp USES pa_sweep)
+pa_library(pa_audit
+  audit/boundaries.cpp audit/calibration.cpp audit/case_space.cpp audit/conditions.cpp
+  audit/examiner.cpp audit/fault.cpp audit/fault_search.cpp audit/finding.cpp audit/inventory.cpp
+  audit/investigation.cpp audit/length_range.cpp audit/listing.cpp audit/ranging.cpp
+  audit/recipes.cpp audit/reduction.cpp audit/request.cpp audit/result.cpp audit/rounds.cpp
+  audit/session.cpp audit/store.cpp audit/symptom.cpp
+  audit/report/assessment.cpp audit/report/formats.cpp audit/report/sections.cpp
+  USES pa_sweep)
+
+pa_library(pa_sweep_commands
+  audit_command.cpp bisect_command.cpp command.cpp folder_options.cpp report_command.cpp
+  run_command.cpp triage_command.cpp
+  USES pa_audit)
+
+pa_program(pa-sweep main.cpp USES pa_sweep_commands)

@@ -6,6 +6,7 @@
 #include "support/text.hpp"
 #include "sweep/report/formats.hpp"
 #include "sweep/run/scheduler.hpp"
+#include "sweep/run/slurm.hpp"
 
 namespace pa {
 namespace {
@@ -50,31 +51,67 @@ std::vector<Option> launching(std::vector<Option> options) {
   return options;
 }
 
+/// For the commands that fill a result folder, after their own options.
+std::vector<Option> filling(std::vector<Option> first, const char* items, int64_t shards) {
+  first.insert(
+      first.end(),
+      {valued("out", "DIR", "The result folder [results/DATE-TIME]"),
+       flag("resume", fmt::format("Finish the {} that --out lacks; with nothing else given, it "
+                                  "does as it was asked then",
+                                  items)),
+       valued("shard", "I/N", "Run only part I of N, counted from 1"),
+       flag("slurm", "Submit the shards as a Slurm job array, wait, and merge them"),
+       valued("shards", "N",
+              fmt::format("Tasks for --slurm [one for {} {}, at most 32]", shards, items)),
+       valued("sbatch-arg", "ARG", "Pass this to sbatch, as in --sbatch-arg=--gpus=1; repeatable"),
+       flag("no-positive-controls", "Do not run the specimens that prove a fault would be seen"),
+       report_format_option(), flag("json", "The same as --format json")});
+  return launching(std::move(first));
+}
+
+Command describe_audit() {
+  std::vector<Option> options = filling(
+      {valued(
+           "since", "REV|FILE|DIR",
+           "Audit only what has changed since then, on both sides, and fail only for what is new"),
+       flag("list", "Print the cases that each binary starts with, and run nothing")},
+      "binaries", sweep::binaries_per_shard);
+  for (Option& each : options) {
+    if (each.name == "path")
+      each.help = "With --aiter or --git: a file's name, its path, or a glob of either; repeatable";
+    if (each.name != "kernel") continue;
+    each.help = "The binaries to audit: files, folders or bundled kernels";
+    each.value_name = "FILE|DIR...";
+    each.takes_many = true;
+  }
+  return {"audit",
+          "Find the faults in every binary, with no shape given",
+          "",
+          "",
+          options,
+          {},
+          "Name the binaries with --aiter, --git or --kernel. Any other flag of a case pins that "
+          "field.\n"
+          "Exit: 0 no finding, or with --since no new one; 1 otherwise; 2 bad input;\n"
+          "125 no such finding, but a binary could not be judged, or none matched."};
+}
+
 Command describe_run() {
   return {
       "run",
       "Run each cell of a matrix in a fresh process, and print the table",
       "MATRIX",
       "A .toml matrix or a .csv of cases; without one, the flags are the matrix",
-      launching(
-          {valued("out", "DIR", "The result folder [results/DATE-TIME]"),
-           flag("resume",
-                "Finish the cells that --out lacks; with no matrix given, it uses its own"),
-           flag("list", "Print each cell's command and run nothing"),
+      filling(
+          {flag("list", "Print each cell's command and run nothing"),
            valued("sample", "N", "Run only N cells, drawn at random, and the controls"),
            valued("sample-seed", "N", "Which cells --sample draws [0]"),
            valued("trials", "N", "Run each cell N times; mixed outcomes are FLAKY [1]"),
-           valued("shard", "I/N", "Run only part I of N, counted from 1"),
-           flag("slurm", "Submit the shards as a Slurm job array, wait, and merge them"),
-           valued("shards", "N", "Tasks for --slurm [one for 50 cells, at most 32]"),
-           valued("sbatch-arg", "ARG",
-                  "Pass this to sbatch, as in --sbatch-arg=--gpus=1; repeatable"),
+           flag("coverage", "On sim, report which of the kernel's instructions the cells reached"),
            valued("exec", "COMMAND",
                   "Run this in place of pa-repro, with no shell; {bs} stands for the cell's value"),
-           flag("no-positive-controls",
-                "Do not run the specimens that prove a fault would be seen"),
-           valued("title", "TEXT", "The title of the reports"), report_format_option(),
-           flag("json", "The same as --format json"), pivot_option()}),
+           valued("title", "TEXT", "The title of the reports"), pivot_option()},
+          "cells", sweep::cells_per_shard),
       {},
       "A scalar flag takes an axis: --bs 32,64,124..130 --ctx 128..16384:x2 --qlen 1..8:2.\n"
       "A list-valued flag becomes an axis by being repeated. Flags override the file.\n"
@@ -87,9 +124,10 @@ Command describe_report() {
   return {"report",
           "Print stored results, with shards merged",
           "DIR",
-          "Result folders of one matrix, or a folder of shards",
+          "Result folders of one matrix or one audit, or a folder of shards",
           {report_format_option(), pivot_option(),
-           flag("exit-code", "Exit as `run` would have; otherwise 0 once the report is written")}};
+           flag("exit-code",
+                "Exit as `run` or `audit` would have; otherwise 0 once the report is written")}};
 }
 
 Command describe_diff() {
@@ -138,9 +176,9 @@ Command describe_bisect() {
 
 Command sweep_command() {
   return {.name = "pa-sweep",
-          .summary = "Sweep, compare, shrink and bisect paged-attention cases",
-          .subcommands = {describe_run(), describe_report(), describe_diff(), describe_triage(),
-                          describe_bisect()}};
+          .summary = "Audit attention kernels, and sweep, compare, shrink and bisect their cases",
+          .subcommands = {describe_audit(), describe_run(), describe_report(), describe_diff(),
+                          describe_triage(), describe_bisect()}};
 }
 
 namespace sweep {

@@ -21,6 +21,7 @@ struct LaunchOptions;
 struct Resources;
 
 /// Each returns the exit code, and throws UsageError, ToolError or Interrupted.
+int audit_command(const Arguments& arguments, const std::vector<std::string>& words);
 int run_command(const Arguments& arguments, const std::vector<std::string>& words);
 int report_command(const Arguments& arguments);
 int diff_command(const Arguments& arguments);

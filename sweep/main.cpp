@@ -17,6 +17,7 @@ int dispatch(const std::vector<std::string>& words) {
   const auto arguments = parse_command_line(sweep_command(), words);
   if (!arguments) return exit_code::ok;
   log::configure("pa-sweep", arguments->has("verbose"));
+  if (arguments->subcommand == "audit") return audit_command(*arguments, words);
   if (arguments->subcommand == "run") return run_command(*arguments, words);
   if (arguments->subcommand == "report") return report_command(*arguments);
   if (arguments->subcommand == "diff") return diff_command(*arguments);

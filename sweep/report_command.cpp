@@ -2,6 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "support/errors.hpp"
+#include "sweep/audit/report/formats.hpp"
 #include "sweep/command.hpp"
 #include "sweep/report/diff.hpp"
 #include "sweep/report/formats.hpp"
@@ -12,6 +13,12 @@ namespace pa::sweep {
 int report_command(const Arguments& arguments) {
   if (arguments.operands.empty()) throw UsageError("give a result folder");
   const Format& format = format_named(arguments.last("format").value_or("text"));
+  if (const auto folders = result_folders(arguments.operands); audit::is_audit_folder(folders[0])) {
+    if (arguments.has("pivot")) throw UsageError("--pivot needs a matrix, and this is an audit");
+    const audit::Assessment assessment(audit::load_audit(folders));
+    audit::print_report(format.name, assessment);
+    return arguments.has("exit-code") ? assessment.exit_code() : exit_code::ok;
+  }
   const Sweep sweep = load_sweep(arguments.operands);
   ReportOptions options{.colour = wants_colour()};
   if (const auto axes = arguments.last("pivot")) options.layout = Layout::parse(*axes, sweep.plan);

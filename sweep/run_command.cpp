@@ -5,12 +5,13 @@
 
 #include "support/errors.hpp"
 #include "support/log.hpp"
-#include "support/process.hpp"
 #include "support/text.hpp"
 #include "sweep/command.hpp"
 #include "sweep/escape.hpp"
+#include "sweep/folder_options.hpp"
 #include "sweep/report/formats.hpp"
 #include "sweep/run/exec.hpp"
+#include "sweep/run/session.hpp"
 #include "sweep/run/slurm.hpp"
 #include "sweep/store/replaced_files.hpp"
 #include "sweep/store/stored_matrix.hpp"
@@ -72,28 +73,10 @@ Matrix matrix_from(const Arguments& arguments) {
   matrix.trials = trials_option(arguments, matrix.trials);
   matrix.sample = count_option(arguments, "sample", matrix.sample, 1, most_cells);
   matrix.sample_seed = count_option(arguments, "sample-seed", matrix.sample_seed, 0, INT64_MAX);
+  matrix.coverage = matrix.coverage || arguments.has("coverage");
+  if (matrix.coverage && !matrix.exec.empty())
+    throw UsageError("--coverage is measured by pa-repro, so it cannot go with --exec");
   return matrix;
-}
-
-void check_flags(const Arguments& arguments) {
-  for (const auto& [flag, needs] :
-       {std::pair("resume", "out"), {"shards", "slurm"}, {"sbatch-arg", "slurm"}}) {
-    if (arguments.has(flag) && !arguments.has(needs))
-      throw UsageError("--{} needs --{}", flag, needs);
-  }
-  if (arguments.last("out") == "") throw UsageError("--out needs a value");
-  if (arguments.has("slurm") && arguments.has("shard")) {
-    throw UsageError("--slurm runs every shard; give their number with --shards N");
-  }
-  if (arguments.has("slurm") && !arguments.has("list") && !find_program("sbatch")) {
-    throw UsageError("--slurm needs sbatch, which is not on PATH");
-  }
-}
-
-Shard shard_from(const Arguments& arguments) {
-  if (const auto typed = arguments.last("shard")) return Shard::parse(*typed);
-  const std::string earlier = arguments.last("out").value_or("") + stored::run_info;
-  return arguments.has("resume") && fs::exists(earlier) ? read_run_info(earlier).shard : Shard();
 }
 
 void warn_of_idle_axes(const Plan& plan, const ExecLauncher* exec) {
@@ -134,61 +117,26 @@ void list_cells(const Plan& plan, const Launcher& launcher) {
             count_of(controls, "control"));
 }
 
-/// Only pa-repro can tell that a description, a dump or a tensor's name is wrong. Asking it
-/// about one cell refuses that, and a missing pa-repro, before the folder is made.
 void refuse_bad_input(const Plan& plan, const Launcher& launcher) {
   size_t cell = 0;
   while (cell < plan.size() && !plan.is_possible(cell)) ++cell;
   const Case c = cell < plan.size() ? plan.case_of(cell) : Case();
-  Job job = launcher.job(c, 1);
-  if (c.abi.empty() && c.load.empty() && c.guard.empty()) return;
-  job.argv.emplace_back("--dry-run");
-  const Exit exit = Pool().run(job);
-  if (exit.how != Exit::How::exited || exit.code != exit_code::usage) return;
-  constexpr std::string_view lead = "error: ";
-  const size_t at = exit.log.find(lead);
-  throw UsageError("{}", trim(exit.log.substr(at == std::string::npos ? 0 : at + lead.size())));
+  refuse_bad_case(c, launcher);
 }
 
-RunInfo describe_run(const Plan& plan, const ExecLauncher* exec,
-                     const std::vector<std::string>& words) {
-  RunInfo info = describe_machine();
-  info.command = "pa-sweep";
-  for (const std::string& word : words) info.command += " " + shell_quote(word);
+FileHashes files_of(const Plan& plan, const ExecLauncher* exec) {
   std::set<std::string> paths = paths_named_by(plan.matrix());
   if (exec != nullptr) {
     for (std::string& path : exec->files()) paths.insert(std::move(path));
   }
-  info.files = hash_files(paths);
-  return info;
-}
-
-std::string dated_folder(const RunInfo& info) {
-  std::string stamp = info.started;
-  std::erase(stamp, ':');
-  std::string path = "results/" + stamp;
-  for (int i = 2; fs::exists(path); ++i) path = fmt::format("results/{}-{}", stamp, i);
-  return path;
-}
-
-SlurmOptions slurm_options(const Arguments& arguments) {
-  SlurmOptions options{count_option(arguments, "shards", 0, 1, most_cells),
-                       arguments.all("sbatch-arg"), launch_options(arguments).flags};
-  for (const std::string name : {"jobs", "threads", "cell-timeout"}) {
-    if (const auto value = arguments.last(name))
-      options.run_args.push_back("--" + name + "=" + *value);
-  }
-  if (arguments.has("no-positive-controls"))
-    options.run_args.emplace_back("--no-positive-controls");
-  return options;
+  return hash_files(paths);
 }
 
 }  // namespace
 
 int run_command(const Arguments& arguments, const std::vector<std::string>& words) {
-  check_flags(arguments);
-  const Format& format =
-      format_named(arguments.has("json") ? "json" : arguments.last("format").value_or("text"));
+  check_folder_flags(arguments);
+  const Format& format = format_from(arguments);
   const Shard shard = shard_from(arguments);
   Plan plan(matrix_from(arguments), shard);
   ReportOptions report{.colour = wants_colour()};
@@ -198,7 +146,10 @@ int run_command(const Arguments& arguments, const std::vector<std::string>& word
   Resources resources = resources_option(arguments);
   resources.gpus = plan.matrix().gpus;
 
-  const LaunchOptions launch = launch_options(arguments);
+  LaunchOptions launch = launch_options(arguments);
+  if (plan.matrix().coverage) {
+    launch.flags.emplace_back("--coverage");
+  }
   const std::unique_ptr<Launcher> launcher =
       plan.matrix().exec.empty()
           ? repro_launcher(launch)
@@ -215,25 +166,30 @@ int run_command(const Arguments& arguments, const std::vector<std::string>& word
   }
 
   if (launcher->is_repro()) refuse_bad_input(plan, *launcher);
-  RunInfo info = describe_run(plan, exec, words);
-  info.shard = shard;
-  const std::string folder = arguments.last("out").value_or(dated_folder(info));
+  RunInfo info = describe_run(words, shard);
+  info.files = files_of(plan, exec);
+  const std::string folder = folder_from(arguments, info);
   Session session(plan, folder, std::move(info), arguments.has("resume"));
-  const auto say_how_to_resume = [&] {
-    log::info("{} not finished; to go on: pa-sweep run --resume --out {}{}",
-              count_of(static_cast<int64_t>(session.unfinished()), "cell"), shell_quote(folder),
-              arguments.has("slurm") ? " --slurm, with your flags for Slurm" : "");
+  const auto mention_the_rest = [&] {
+    say_how_to_resume(arguments, count_of(static_cast<int64_t>(session.unfinished()), "cell"),
+                      folder);
   };
   try {
     if (arguments.has("slurm")) {
-      run_on_slurm(session, slurm);
+      run_on_slurm({.folder = folder,
+                    .command = {"run", fs::absolute(folder).string() + stored::matrix},
+                    .items = static_cast<int64_t>(plan.size()),
+                    .items_per_shard = cells_per_shard,
+                    .unfinished = [&] { return session.unfinished(); },
+                    .merge = [&](const std::string& shard_folder) { session.merge(shard_folder); }},
+                   slurm);
     } else {
       session.run(*launcher, resources, !arguments.has("no-positive-controls"));
     }
   } catch (const UsageError&) {
     throw;
   } catch (...) {
-    say_how_to_resume();
+    mention_the_rest();
     throw;
   }
 
@@ -241,7 +197,7 @@ int run_command(const Arguments& arguments, const std::vector<std::string>& word
   session.finish(sweep);
   const Assessment assessment(sweep);
   print_report(format, assessment, report);
-  if (session.unfinished() > 0) say_how_to_resume();
+  if (session.unfinished() > 0) mention_the_rest();
   if (!arguments.has("out")) log::info("the results are in {}", folder);
   return assessment.exit_code();
 }

@@ -20,19 +20,6 @@ void drop_repeats(std::vector<std::string>& values) {
   std::erase_if(values, [&](const std::string& value) { return !seen.insert(value).second; });
 }
 
-/// "cuda:0,cuda:1" spreads cells over two GPUs, so it is one value of the axis: "cuda".
-void pool_gpus(Axis& devices, std::vector<std::string>& gpus) {
-  for (const std::string kind : {"hip", "cuda"}) {
-    const auto is_numbered = [&](const std::string& name) { return name.starts_with(kind + ":"); };
-    if (std::ranges::count_if(devices.values, is_numbered) < 2) continue;
-    for (std::string& name : devices.values) {
-      if (is_numbered(name)) gpus.push_back(std::exchange(name, kind));
-    }
-  }
-  drop_repeats(devices.values);
-  drop_repeats(gpus);
-}
-
 int64_t values_in_ranges(const Axes& axes) {
   int64_t values = 0;
   for (const Axis& axis : axes) values += axis.values_in_ranges();
@@ -86,6 +73,18 @@ std::set<std::string> Matrix::values_of(const Field& field) const {
 
 std::string with_plain_spaces(std::string_view text) {
   return replaced(replaced(std::string(text), "\u00a0", " "), "\u202f", " ");
+}
+
+void pool_gpus(Axis& devices, std::vector<std::string>& gpus) {
+  for (const std::string kind : {"hip", "cuda"}) {
+    const auto is_numbered = [&](const std::string& name) { return name.starts_with(kind + ":"); };
+    if (std::ranges::count_if(devices.values, is_numbered) < 2) continue;
+    for (std::string& name : devices.values) {
+      if (is_numbered(name)) gpus.push_back(std::exchange(name, kind));
+    }
+  }
+  drop_repeats(devices.values);
+  drop_repeats(gpus);
 }
 
 Matrix combine(MatrixFile file, const Axes& flags, bool is_sampled) {

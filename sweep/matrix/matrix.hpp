@@ -46,6 +46,7 @@ struct Matrix {
   int64_t trials = 1;
   int64_t sample = 0;  ///< 0 is every cell.
   int64_t sample_seed = 0;
+  bool coverage = false;  ///< Cells on sim record which instructions ran.
 
   /// Those that any grid sets.
   std::set<const Field*> fields_in_use() const;
@@ -67,6 +68,9 @@ std::string with_plain_spaces(std::string_view text);
 /// Both throw UsageError with the file and the line.
 MatrixFile read_toml_matrix(const std::string& path);
 MatrixFile read_csv_matrix(const std::string& path);
+
+/// "cuda:0,cuda:1" spreads cells over two GPUs, so it is one value of the axis: "cuda".
+void pool_gpus(Axis& devices, std::vector<std::string>& gpus);
 
 /// Flags override the file, except where a control sets a field itself: that difference is what
 /// makes it a control. Throws UsageError for ranges that are too long to write out.

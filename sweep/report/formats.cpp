@@ -12,6 +12,7 @@
 #include "sweep/escape.hpp"
 #include "sweep/report/cell_lists.hpp"
 #include "sweep/report/dimension.hpp"
+#include "sweep/report/junit.hpp"
 #include "sweep/report/overview.hpp"
 #include "sweep/store/folder.hpp"
 #include "sweep/store/versioned.hpp"
@@ -81,16 +82,13 @@ void write_json(const Assessment& assessment, const ReportOptions& /*options*/, 
             {"summary", std::get<Bullets>(summary_of(assessment)[0]).items},
             {"doubts", assessment.doubts()},
             {"counts", Json::object()},
-            {"positive_controls", Json::array()},
+            {"positive_controls", positive_controls_to_json(sweep.positive_controls)},
             {"missing", Json::array()}};
   for (const Standing standing : all_standings) {
     head["counts"][std::string(standing_name(standing))] =
         assessment.cells_that_are(standing).size();
   }
-  for (const Outcome& control : sweep.positive_controls) {
-    head["positive_controls"].push_back(
-        {{"expected", control.expected}, {"label", control.label}, {"command", control.command}});
-  }
+  if (sweep.plan.matrix().coverage) head["coverage"] = coverage_to_json(sweep.coverage);
   std::vector<size_t> finished;
   for (size_t cell = 0; cell < sweep.plan.size(); ++cell) {
     if (sweep.outcomes[cell]) {
@@ -122,14 +120,11 @@ const char* junit_element(Standing standing) {
   return standing == known || standing == skipped ? "skipped" : nullptr;
 }
 
-std::string junit_case(std::string_view group, std::string_view name, const char* element,
+std::string junit_case(const std::string& group, const std::string& name, const char* element,
                        const std::string& message, const Outcome& outcome) {
-  std::string text = fmt::format(R"(<testcase classname="{}" name="{}" time="{:.3f}")",
-                                 xml_escaped(group), xml_escaped(name), outcome.seconds);
-  if (element == nullptr) return text + "/>\n";
-  return text + fmt::format("><{0} message=\"{1}\">{2}{3}</{0}></testcase>\n", element,
-                            xml_escaped(one_line(message)), xml_escaped(outcome.detail),
-                            xml_escaped(outcome.command));
+  return junit::TestCase{group,          name, element, message, outcome.detail + outcome.command,
+                         outcome.seconds}
+      .text();
 }
 
 void write_junit(const Assessment& assessment, const ReportOptions& /*options*/, const Sink& sink) {
@@ -142,23 +137,17 @@ void write_junit(const Assessment& assessment, const ReportOptions& /*options*/,
   std::vector<Outcome> missed = sweep.positive_controls;
   std::erase_if(missed, [](const Outcome& control) { return !missed_its_fault(control); });
   const std::vector<std::string>& doubts = assessment.doubts();
-  const std::string totals = fmt::format(
-      R"(name="{}" tests="{}" failures="{}" errors="{}" skipped="{}")",
-      xml_escaped(one_line(title_of(sweep))), sweep.plan.size() + missed.size() + doubts.size(),
-      counts["failure"] + missed.size(), counts["error"] + doubts.size(), counts["skipped"]);
-  sink(
-      fmt::format("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {0}>\n<testsuite "
-                  "{0}>\n<properties>\n",
-                  totals));
-  for (const DeviceIdentity& device : sweep.devices()) {
-    sink(fmt::format("<property name=\"device\" value=\"{}\"/>\n",
-                     xml_escaped(device_text(device))));
-  }
-  for (const KernelIdentity& kernel : sweep.kernels()) {
-    sink(fmt::format("<property name=\"kernel\" value=\"{}\"/>\n",
-                     xml_escaped(kernel_text(kernel))));
-  }
-  sink("</properties>\n");
+  junit::Properties properties;
+  for (const DeviceIdentity& device : sweep.devices())
+    properties.emplace_back("device", device_text(device));
+  for (const KernelIdentity& kernel : sweep.kernels())
+    properties.emplace_back("kernel", kernel_text(kernel));
+  sink(junit::head(title_of(sweep),
+                   {.tests = sweep.plan.size() + missed.size() + doubts.size(),
+                    .failures = counts["failure"] + missed.size(),
+                    .errors = counts["error"] + doubts.size(),
+                    .skipped = counts["skipped"]},
+                   properties));
   for (const std::string& doubt : doubts) sink(junit_case("sweep", doubt, "error", doubt, {}));
   for (const Outcome& control : missed) {
     sink(junit_case("positive control", control.command, "failure",
@@ -176,7 +165,7 @@ void write_junit(const Assessment& assessment, const ReportOptions& /*options*/,
         fmt::format("{} ({}) {}", assessment.label(cell), standing_name(standing), outcome.reason),
         outcome));
   }
-  sink("</testsuite>\n</testsuites>\n");
+  sink(junit::tail);
 }
 
 }  // namespace

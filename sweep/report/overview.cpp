@@ -5,6 +5,8 @@
 #include <numeric>
 #include <set>
 
+#include <nlohmann/json.hpp>
+
 #include "repro/case/spelling.hpp"
 #include "support/errors.hpp"
 #include "support/text.hpp"
@@ -144,33 +146,27 @@ std::string conclusion_of(const Assessment& assessment) {
   mention(Standing::missing, "cell", " missing");
   mention(Standing::known, "known finding");
   mention(Standing::stopped_failing, "known finding", " that stopped failing");
-  const int code = assessment.exit_code();
   parts.insert(parts.end(), assessment.doubts().begin(), assessment.doubts().end());
   if (parts.empty()) parts.emplace_back("no findings");
   if (const std::string skipped = most_skipped(assessment); !skipped.empty())
     parts.push_back(skipped);
-  const char* word = code == exit_code::finding ? "FAILED" : "INCOMPLETE";
-  return fmt::format("{}: {}.", code == exit_code::ok ? "PASSED" : word, join(parts, ", "));
-}
-
-std::string positive_control_text(const Outcome& control) {
-  const std::string what = fmt::format("{} on {}", control.setting->kernel.name,
-                                       name_or(control.setting->device.kind, ""));
-  if (missed_its_fault(control)) {
-    return fmt::format(
-        "POSITIVE CONTROL FAILED: {} gave {}, not {}, so an OK here proves little: {}", what,
-        control.label, control.expected, control.command);
-  }
-  if (is_finding(control.verdict)) {
-    return fmt::format("positive control: {} was caught ({})", what, control.label);
-  }
-  return fmt::format("positive control could not run ({}): {}", control.reason, control.command);
+  return conclusion_text(assessment.exit_code(), parts);
 }
 
 /// The values of a field over the whole matrix.
 std::string values_of(const Plan& plan, const Field& field) {
   const auto values = plan.matrix().values_of(field);
   return prose_list({values.begin(), values.end()});
+}
+
+Document coverage_of(const Sweep& sweep) {
+  if (!sweep.plan.matrix().coverage) return {};
+  Document document{Heading{"Coverage"}};
+  if (sweep.coverage.empty())
+    document.emplace_back(Paragraph{"None was measured: no cell ran on sim."});
+  for (const KernelCoverage& kernel : sweep.coverage)
+    document.emplace_back(Paragraph{coverage_text(kernel)});
+  return document;
 }
 
 }  // namespace
@@ -257,7 +253,48 @@ Document setting_of(const Sweep& sweep) {
     if (std::ranges::count(items, text) == 0) items.push_back(text);
   }
   if (sweep.positive_controls.empty()) items.emplace_back("no positive control");
-  return {Heading{"What ran"}, Bullets{items}};
+  Document document = coverage_of(sweep);
+  append(document, {Heading{"What ran"}, Bullets{items}});
+  return document;
+}
+
+std::string positive_control_text(const Outcome& control) {
+  const std::string what = fmt::format("{} on {}", control.setting->kernel.name,
+                                       name_or(control.setting->device.kind, ""));
+  if (missed_its_fault(control)) {
+    return fmt::format(
+        "POSITIVE CONTROL FAILED: {} gave {}, not {}, so an OK here proves little: {}", what,
+        control.label, control.expected, control.command);
+  }
+  if (is_finding(control.verdict)) {
+    return fmt::format("positive control: {} was caught ({})", what, control.label);
+  }
+  return fmt::format("positive control could not run ({}): {}", control.reason, control.command);
+}
+
+Json positive_controls_to_json(const std::vector<Outcome>& controls) {
+  Json array = Json::array();
+  for (const Outcome& control : controls)
+    array.push_back(
+        {{"expected", control.expected}, {"label", control.label}, {"command", control.command}});
+  return array;
+}
+
+std::string coverage_text(const KernelCoverage& kernel) {
+  return fmt::format("{} ({}, sha256 {:.12}): {} of {} ran{}", kernel.symbol, kernel.arch,
+                     kernel.sha256, percent_text(share_reached({kernel})),
+                     count_of(kernel.instructions, "instruction"),
+                     kernel.gaps.empty() ? "." : ". Not reached: " + join(gap_texts(kernel), ", "));
+}
+
+std::string run_text(const RunInfo& run) {
+  return fmt::format("started {} on {} by {}{}", run.started, run.host, run.tool,
+                     run.shard.count > 1 ? ", shard " + run.shard.text() : "");
+}
+
+std::string conclusion_text(int code, const std::vector<std::string>& parts) {
+  const char* word = code == exit_code::finding ? "FAILED" : "INCOMPLETE";
+  return fmt::format("{}: {}.", code == exit_code::ok ? "PASSED" : word, join(parts, ", "));
 }
 
 std::string kernel_text(const KernelIdentity& kernel) {

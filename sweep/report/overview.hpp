@@ -1,6 +1,7 @@
 // A sweep's report for people, in the parts that the text, Markdown and HTML formats arrange.
 #pragma once
 
+#include "support/json.hpp"
 #include "sweep/report/pivot.hpp"
 
 namespace pa::sweep {
@@ -13,6 +14,19 @@ Document summary_of(const Assessment& assessment);
 Document tables_of(const Assessment& assessment, const Layout& layout);
 /// What ran where, and how closely it was watched.
 Document setting_of(const Sweep& sweep);
+
+/// Whether its planted fault was caught.
+std::string positive_control_text(const Outcome& control);
+Json positive_controls_to_json(const std::vector<Outcome>& controls);
+
+/// The share of its instructions that ran, and where the others are.
+std::string coverage_text(const KernelCoverage& kernel);
+
+/// "started WHEN on HOST by TOOL".
+std::string run_text(const RunInfo& run);
+
+/// "PASSED: ...", "FAILED: ..." or "INCOMPLETE: ...", by the exit code.
+std::string conclusion_text(int code, const std::vector<std::string>& parts);
 
 /// "NAME (gfx950, sha256 0123456789ab, commit 0123456789)".
 std::string kernel_text(const KernelIdentity& kernel);

@@ -1,5 +1,6 @@
 #include "sweep/run/launcher.hpp"
 
+#include <algorithm>
 #include <filesystem>
 
 #include "repro/case/command.hpp"
@@ -50,6 +51,7 @@ class ReproLauncher : public Launcher {
             options_.cell_timeout > 0 ? options_.cell_timeout : generous_limit(c)};
     job.argv.insert(job.argv.begin(), {program_, "--json", "--threads", std::to_string(threads)});
     job.argv.insert(job.argv.end(), options_.flags.begin(), options_.flags.end());
+    if (options_.flags_for) std::ranges::copy(options_.flags_for(c), std::back_inserter(job.argv));
     return job;
   }
 

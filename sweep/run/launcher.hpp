@@ -1,6 +1,7 @@
 // How a case becomes a process, and how the end of that process becomes a verdict.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 
@@ -24,6 +25,8 @@ class Launcher {
 struct LaunchOptions {
   double cell_timeout = 0;         ///< For the whole process; 0 is scaled to the work.
   std::vector<std::string> flags;  ///< For pa-repro, beyond those of the case.
+  /// More of them, for the cases that need some.
+  std::function<std::vector<std::string>(const Case&)> flags_for;
 };
 
 /// Runs $PA_REPRO, else the pa-repro beside this program, else the one on PATH. It is looked for

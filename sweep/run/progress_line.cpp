@@ -32,9 +32,9 @@ ProgressLine::~ProgressLine() {
   if (live_) show(erase_line);
 }
 
-void ProgressLine::advance(bool is_finding, const std::string& news) {
+void ProgressLine::advance(size_t findings, const std::string& news) {
   ++done_;
-  findings_ += is_finding ? 1 : 0;
+  findings_ += findings;
   if (!news.empty()) {
     show(fmt::format("{}[{}/{}] {}\n{}", live_ ? erase_line : "", done_, total_, one_line(news),
                      live_ ? status() : ""));

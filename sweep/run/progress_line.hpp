@@ -13,8 +13,8 @@ class ProgressLine {
   ProgressLine& operator=(const ProgressLine&) = delete;
   ~ProgressLine();
 
-  /// Counts a cell. `news` gets a line of its own, unless it is empty.
-  void advance(bool is_finding, const std::string& news);
+  /// Counts a cell, or a binary of an audit. `news` gets a line of its own, unless it is empty.
+  void advance(size_t findings, const std::string& news);
   void refresh();
 
  private:

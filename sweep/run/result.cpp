@@ -80,6 +80,11 @@ std::string Result::log() const {
   return text;
 }
 
+Record record_of_cell(Json object) {
+  if (object.contains("finding")) object["verdict"] = object["finding"];
+  return record_from_json(object);
+}
+
 Record parse_record(std::string_view output) {
   output = trim(output);
   const Json object = Json::parse(output.substr(output.rfind('\n') + 1), nullptr, false);

@@ -52,6 +52,9 @@ class Result {
   int64_t failures_ = 0;
 };
 
+/// The record in what Result::json() gave. Throws UsageError on damage.
+Record record_of_cell(Json object);
+
 /// The record in the last line of pa-repro's output. Throws UsageError when there is none.
 Record parse_record(std::string_view output);
 

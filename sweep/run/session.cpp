@@ -38,20 +38,13 @@ Session::Session(const Plan& plan, const std::string& folder, RunInfo info, bool
       info_(std::move(info)),
       finished_(plan.size()),
       earlier_files_(plan, folder) {
-  if (!folder_.is_used()) {
-    folder_.refuse_foreign_files(plan.matrix());
-    folder_.write(plan.matrix());
-    folder_.write(info_);
-  } else if (resume) {
-    resume_from_folder();
-  } else {
-    throw UsageError("{} already has results; finish them with --resume, or give a new folder",
-                     folder);
-  }
+  if (folder_.start(resume, stored::matrix, matrix_to_json(plan.matrix()), info_)) return;
+  resume_from_folder();
 }
 
 void Session::resume_from_folder() {
   const std::string& path = folder_.path();
+  if (std::filesystem::exists(path + stored::audit)) throw cannot_resume(path, "it holds an audit");
   RunInfo earlier = read_run_info(path + stored::run_info);
   const Matrix matrix = read_stored_matrix(path + stored::matrix);
   if (!same_work(matrix, plan_.matrix())) {
@@ -83,17 +76,9 @@ void Session::resume_from_folder() {
 size_t Session::unfinished() const { return std::ranges::count(finished_, false); }
 
 void Session::run_positive_controls(Scheduler& scheduler, std::span<const size_t> cells) {
-  const auto controls = positive_controls_for(plan_, cells, scheduler);
-  scheduler.run({.count = controls.size(),
-                 .case_of = [&](size_t i) { return controls[i].c; },
-                 .on_result =
-                     [&](size_t i, const Result& result) {
-                       folder_.positive_controls.append(json_line(result.json(
-                           {{"id", id_text(cell_id(controls[i].c, Role::control))},
-                            {"role", "control"},
-                            {"expected", std::string(verdict_name(controls[i].expected))}})));
-                     },
-                 .alone = true});
+  PositiveControls controls(scheduler);
+  for (const size_t cell : cells) controls.cover(plan_.case_of(cell));
+  controls.run(folder_.positive_controls);
 }
 
 void Session::store(size_t cell, const Result& result) {
@@ -151,7 +136,7 @@ void Session::run(const Launcher& launcher, const Resources& resources,
   const auto on_result = [&](size_t i, const Result& result) {
     store(cells[i], result);
     const bool is_news = result.verdict() != Verdict::ok && result.verdict() != Verdict::skip;
-    progress.advance(is_finding(result.verdict()),
+    progress.advance(is_finding(result.verdict()) ? 1 : 0,
                      is_news ? result.label() + "  " + cell_name(plan_, cells[i]) : "");
   };
   const auto on_idle = [&] {
@@ -174,15 +159,10 @@ void Session::merge(const std::string& other_folder) {
     const auto cell = plan_.find(outcome.id);
     if (!cell || finished_[*cell]) continue;
     if (outcome.was_interrupted() && interrupted_.contains(*cell)) continue;
-    if (const std::string log = log_path(other_folder, outcome.id); std::filesystem::exists(log)) {
-      folder_.write_log(outcome.id, read_file(log));
-    }
+    folder_.copy_log(other_folder, outcome.id);
     append(*cell, Json::parse(texts.of(outcome)), outcome);
   }
-  RecordTexts controls(other_folder + stored::positive_controls);
-  for (const Outcome& control : read_records(other_folder + stored::positive_controls).outcomes) {
-    folder_.positive_controls.append(controls.of(control));
-  }
+  folder_.copy_positive_controls(other_folder);
   RunInfo other = read_run_info(other_folder + stored::run_info);
   for (const std::string& incident : other.incidents) {
     const std::string text = other.host + ": " + incident;

@@ -4,18 +4,20 @@
 #include <filesystem>
 
 #include "support/bytes.hpp"
+#include "support/errors.hpp"
 #include "support/files.hpp"
 #include "support/log.hpp"
 #include "support/process.hpp"
 #include "support/text.hpp"
+#include "sweep/run/launcher.hpp"
 #include "sweep/run/progress_line.hpp"
+#include "sweep/store/folder.hpp"
 
 namespace pa::sweep {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int64_t cells_per_shard = 50;
 constexpr int64_t most_default_shards = 32;
 
 struct SlurmJob {
@@ -31,20 +33,23 @@ struct SlurmJob {
 
 /// Each task resumes its own folder, since Slurm requeues a task whose node fails.
 std::string batch_script(const std::string& folder, int64_t shards,
+                         const std::vector<std::string>& command,
                          const std::vector<std::string>& run_args) {
   std::string script = fmt::format(
       "#!/bin/sh\n"
       "# Written by pa-sweep: one task of the array runs one shard.\n"
       "shard={0}/shards/\"$SLURM_ARRAY_TASK_ID\"-of-{1}\n"
-      "exec {2} run {3} --shard \"$SLURM_ARRAY_TASK_ID\"/{1} --resume --out \"$shard\"",
-      shell_quote(folder), shards, shell_quote(own_path()), shell_quote(folder + stored::matrix));
+      "exec {2} {3} --shard \"$SLURM_ARRAY_TASK_ID\"/{1} --resume --out \"$shard\"",
+      shell_quote(folder), shards, shell_quote(own_path()),
+      join(texts_of(command, shell_quote), " "));
   for (const std::string& word : run_args) script += " " + shell_quote(word);
   return script + "\n";
 }
 
-SlurmJob submit(const std::string& folder, int64_t shards, const SlurmOptions& options) {
+SlurmJob submit(const std::string& folder, int64_t shards, const std::vector<std::string>& command,
+                const SlurmOptions& options) {
   const std::string script = folder + "/shards/task.sh";
-  write_file(script, batch_script(folder, shards, options.run_args));
+  write_file(script, batch_script(folder, shards, command, options.run_args));
   std::string pattern;
   for (const char c : folder) pattern.append(c == '%' ? 2 : 1, c);
   std::vector<std::string> argv{"sbatch",
@@ -94,37 +99,35 @@ void wait_for(Pool& pool, const SlurmJob& job, int64_t shards) {
   }
 }
 
-void merge_shards(Session& session) {
-  for (const auto& entry : fs::directory_iterator(session.folder().path() + "/shards")) {
-    if (fs::exists(entry.path().string() + stored::run_info)) session.merge(entry.path());
-  }
-}
-
 }  // namespace
 
-void run_on_slurm(Session& session, const SlurmOptions& options) {
-  const std::string folder = fs::absolute(session.folder().path());
+void run_on_slurm(const SlurmWork& work, const SlurmOptions& options) {
+  const std::string folder = fs::absolute(work.folder);
+  const auto merge_shards = [&] {
+    for (const auto& entry : fs::directory_iterator(folder + "/shards")) {
+      if (fs::exists(entry.path().string() + stored::run_info)) work.merge(entry.path());
+    }
+  };
   fs::create_directories(folder + "/shards");
-  merge_shards(session);  // An earlier job may have gone on after its sweep was killed.
-  if (session.unfinished() == 0) return;
+  merge_shards();  // An earlier job may have gone on after its sweep was killed.
+  if (work.unfinished() == 0) return;
 
-  const auto cells = static_cast<int64_t>(session.plan().size());
-  const int64_t shards = options.shards > 0
-                             ? std::min(options.shards, cells)
-                             : std::min(ceil_div(cells, cells_per_shard), most_default_shards);
+  const int64_t shards = options.shards > 0 ? std::min(options.shards, work.items)
+                                            : std::min(ceil_div(work.items, work.items_per_shard),
+                                                       most_default_shards);
   Pool pool;  // For its care of signals.
-  const SlurmJob job = submit(folder, shards, options);
+  const SlurmJob job = submit(folder, shards, work.command, options);
   log::info("submitted job {}{} with {}", job.id, job.cluster.empty() ? "" : " to " + job.cluster,
             count_of(shards, "shard"));
   try {
     wait_for(pool, job, shards);
   } catch (const Interrupted&) {
     job.ask({"scancel", job.id});
-    merge_shards(session);
+    merge_shards();
     throw;
   }
-  merge_shards(session);
-  if (session.unfinished() > 0) log::warning("cells are missing; see {}/shards/*.log", folder);
+  merge_shards();
+  if (work.unfinished() > 0) log::warning("cells are missing; see {}/shards/*.log", folder);
 }
 
 }  // namespace pa::sweep

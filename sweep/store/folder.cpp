@@ -120,33 +120,48 @@ Folder::Folder(const std::string& path)
   open_to_write(path + stored::results, 0);
 }
 
-bool Folder::is_used() const {
-  return fs::exists(path_ + stored::run_info) || fs::file_size(path_ + stored::results) > 0;
-}
-
-void Folder::refuse_foreign_files(const Matrix& matrix) const {
-  // A sweep that was killed as it began has left this very matrix.
-  const std::string own_matrix = path_ + stored::matrix;
-  const std::string controls = path_ + stored::positive_controls;
-  for (const std::string& file : {own_matrix, controls}) {
-    if (!fs::exists(file) || (file == own_matrix && read_file(file) == matrix_to_json(matrix)))
-      continue;
+bool Folder::start(bool resume, const std::string& name, const std::string& content,
+                   const RunInfo& info) const {
+  if (fs::exists(path_ + stored::run_info) || fs::file_size(path_ + stored::results) > 0) {
+    if (resume) return false;
+    throw UsageError("{} already has results; finish them with --resume, or give a new folder",
+                     path_);
+  }
+  // A sweep that was killed as it began has left this very content.
+  const std::string own = path_ + name;
+  for (const std::string& file : {own, path_ + stored::positive_controls}) {
+    if (!fs::exists(file) || (file == own && read_file(file) == content)) continue;
     throw UsageError("{} is in the way, and no sweep in that folder wrote it; give another --out",
                      file);
   }
+  replace(name, content);
+  write(info);
+  return true;
 }
 
-void Folder::write(const Matrix& matrix) const {
-  replace_file(path_ + stored::matrix, matrix_to_json(matrix));
+void Folder::replace(const std::string& name, std::string_view content) const {
+  replace_file(path_ + name, content);
 }
 
-void Folder::write(const RunInfo& info) const {
-  replace_file(path_ + stored::run_info, run_info_to_json(info));
-}
+void Folder::write(const Matrix& matrix) const { replace(stored::matrix, matrix_to_json(matrix)); }
+
+void Folder::write(const RunInfo& info) const { replace(stored::run_info, run_info_to_json(info)); }
 
 void Folder::write_log(CellId id, std::string_view text) const {
   fs::create_directory(path_ + stored::logs);
   write_file(log_path(path_, id), text);
+}
+
+void Folder::copy_log(const std::string& other_folder, CellId id) const {
+  const std::string log = log_path(other_folder, id);
+  if (fs::exists(log)) write_log(id, read_file(log));
+}
+
+void Folder::copy_positive_controls(const std::string& other_folder) {
+  const std::string path = other_folder + stored::positive_controls;
+  RecordTexts texts(path);
+  for (const Outcome& control : read_records(path).outcomes)
+    positive_controls.append(texts.of(control));
 }
 
 std::string log_path(const std::string& folder, CellId id) {

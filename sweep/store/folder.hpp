@@ -11,6 +11,7 @@ namespace pa::sweep {
 
 namespace stored {
 inline const std::string matrix = "/matrix.json";
+inline const std::string audit = "/audit.json";   ///< An audit has it in place of a matrix.
 inline const std::string run_info = "/run.json";  ///< Written last: it marks a started sweep.
 inline const std::string results = "/results.jsonl";
 inline const std::string positive_controls = "/positive-controls.jsonl";
@@ -56,15 +57,20 @@ class Folder {
   explicit Folder(const std::string& path);
 
   const std::string& path() const { return path_; }
-  /// True when a sweep was started here before.
-  bool is_used() const;
+  /// Starts a sweep by writing what it asks for, as the file `name`, and `info`. False when one was
+  /// started before and `resume` is set. Throws UsageError when it is not set, and for a file that
+  /// the sweep would write over.
+  bool start(bool resume, const std::string& name, const std::string& content,
+             const RunInfo& info) const;
 
-  /// Throws UsageError, in a folder that is not used, for a file that a sweep would write over.
-  void refuse_foreign_files(const Matrix& matrix) const;
-
+  /// In one step. `name` starts with a slash.
+  void replace(const std::string& name, std::string_view content) const;
   void write(const Matrix& matrix) const;
   void write(const RunInfo& info) const;
   void write_log(CellId id, std::string_view text) const;
+  /// From a shard's folder. A cell that was OK has no log.
+  void copy_log(const std::string& other_folder, CellId id) const;
+  void copy_positive_controls(const std::string& other_folder);
 
   Journal results;
   Journal positive_controls;

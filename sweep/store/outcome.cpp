@@ -20,6 +20,7 @@ struct Line {
   int64_t schema = 0;
   Outcome outcome;
   Setting setting;
+  Coverage coverage;
 };
 
 /// A report has the cell's fields from the matrix, and they are most of the line.
@@ -49,6 +50,7 @@ std::optional<Line> read_line(std::string_view text) {
     outcome.expected = object.value("expected", "");
     line.setting = {record.kernel, record.device, record.all_binaries(), record.files,
                     record.caution};
+    line.coverage = std::move(record.coverage);
     const auto id = id_from(object.at("id").get<std::string>());
     if (line.schema < 1 || !id) return std::nullopt;
     outcome.id = *id;
@@ -119,6 +121,7 @@ class FileReader {
     line.outcome.offset = offset_;
     line.outcome.length = length;
     file_.outcomes.push_back(std::move(line.outcome));
+    add_coverage(file_.coverage, line.coverage);
   }
 
   std::string path_;

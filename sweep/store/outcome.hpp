@@ -49,6 +49,7 @@ struct Outcome {
 
 struct RecordFile {
   std::vector<Outcome> outcomes;
+  Coverage coverage;                   ///< Of them all.
   std::vector<int64_t> damaged_lines;  ///< From 1.
   bool torn = false;                   ///< The last line was cut short, and is left out.
 };

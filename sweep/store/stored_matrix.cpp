@@ -57,6 +57,7 @@ std::string work_to_json(const Matrix& matrix, const std::vector<std::string>& g
             {"sample_seed", matrix.sample_seed},
             {"gpus", gpus},
             {"expectations", Json::array()}};
+  if (matrix.coverage) head["coverage"] = true;
   for (const Expectation& known : matrix.expectations)
     head["expectations"].push_back(expectation_to_json(known));
   const auto grid_at = [&](size_t i) {
@@ -82,7 +83,8 @@ Matrix read_stored_matrix(const std::string& path) {
                   .exec = object.at("exec"),
                   .trials = object.at("trials"),
                   .sample = object.at("sample"),
-                  .sample_seed = object.at("sample_seed")};
+                  .sample_seed = object.at("sample_seed"),
+                  .coverage = object.value("coverage", false)};
     for (const Json& grid : object.at("grids")) {
       matrix.grids.push_back({grid.at("name"),
                               grid.at("role") == "cell" ? Role::cell : Role::control,

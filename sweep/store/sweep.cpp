@@ -17,7 +17,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::vector<std::string> result_folders(const std::string& typed) {
+std::vector<std::string> folders_at(const std::string& typed) {
   if (!fs::exists(typed)) throw UsageError("{}: no such folder", typed);
   const std::string path =
       fs::is_directory(typed) ? fs::path(typed) : fs::absolute(typed).parent_path();
@@ -38,14 +38,14 @@ std::vector<std::string> result_folders(const std::string& typed) {
   return shards;
 }
 
-std::vector<Outcome> sound_records(const std::string& folder, const std::string& name) {
+RecordFile sound_records(const std::string& folder, const std::string& name) {
   RecordFile file = read_records(folder + name);
   if (!file.damaged_lines.empty()) {
     throw UsageError("{}{}:{} is damaged; `pa-sweep run --resume --out {}` runs that cell again",
                      folder, name, file.damaged_lines[0], folder);
   }
   if (file.torn) log::warning("the last line of {}{} is cut short, and is left out", folder, name);
-  return std::move(file.outcomes);
+  return file;
 }
 
 template <class Value>
@@ -97,10 +97,34 @@ std::string Sweep::command(size_t cell) const {
                       : ExecLauncher(exec).command(plan.case_of(cell));
 }
 
-Sweep load_sweep(const std::vector<std::string>& paths) {
+std::vector<std::string> result_folders(const std::vector<std::string>& paths) {
   std::vector<std::string> folders;
   for (const std::string& path : paths) {
-    for (std::string& folder : result_folders(path)) folders.push_back(std::move(folder));
+    for (std::string& folder : folders_at(path)) folders.push_back(std::move(folder));
+  }
+  return folders;
+}
+
+std::vector<Outcome> positive_controls_in(const std::vector<std::string>& folders) {
+  std::vector<Outcome> controls;
+  std::set<std::string> seen;
+  for (const std::string& folder : folders) {
+    RecordFile file = sound_records(folder, stored::positive_controls);
+    for (Outcome& control : file.outcomes) {
+      if (seen.insert(control.command + control.label).second)
+        controls.push_back(std::move(control));
+    }
+  }
+  return controls;
+}
+
+Sweep load_sweep(const std::vector<std::string>& paths) {
+  const std::vector<std::string> folders = result_folders(paths);
+  for (const std::string& folder : folders) {
+    if (fs::exists(folder + stored::audit))
+      throw UsageError(
+          "{} holds an audit, not a matrix's sweep; `pa-sweep audit --since` compares two builds",
+          folder);
   }
   Matrix matrix = read_stored_matrix(folders.at(0) + stored::matrix);
   for (size_t i = 1; i < folders.size(); ++i) {
@@ -116,10 +140,12 @@ Sweep load_sweep(Plan plan, const std::vector<std::string>& folders) {
   Sweep sweep{std::move(plan), folders};
   sweep.outcomes.resize(sweep.plan.size());
   size_t disagreements = 0;
-  std::set<std::string> controls_seen;
+  sweep.positive_controls = positive_controls_in(folders);
   for (size_t i = 0; i < folders.size(); ++i) {
     sweep.runs.push_back(read_run_info(folders[i] + stored::run_info));
-    for (Outcome& outcome : sound_records(folders[i], stored::results)) {
+    RecordFile file = sound_records(folders[i], stored::results);
+    add_coverage(sweep.coverage, file.coverage);
+    for (Outcome& outcome : file.outcomes) {
       const auto cell = sweep.plan.find(outcome.id);
       if (!cell) {
         throw UsageError("{} has a record, {}, for a cell that is not in its matrix.json",
@@ -131,11 +157,6 @@ Sweep load_sweep(Plan plan, const std::vector<std::string>& folders) {
       if (kept && outcome.was_interrupted()) continue;
       disagreements += kept && kept->kind() != outcome.kind() ? 1 : 0;
       if (!kept || outcome.severity() > kept->severity()) kept = std::move(outcome);
-    }
-    for (Outcome& control : sound_records(folders[i], stored::positive_controls)) {
-      if (controls_seen.insert(control.command + control.label).second) {
-        sweep.positive_controls.push_back(std::move(control));
-      }
     }
   }
   if (disagreements > 0) {

@@ -17,6 +17,7 @@ struct Sweep {
   std::vector<RunInfo> runs;                     ///< One for each folder.
   std::vector<std::optional<Outcome>> outcomes;  ///< One for each cell; nothing for a missing one.
   std::vector<Outcome> positive_controls;
+  Coverage coverage;
 
   /// Those of the outcomes, each once.
   std::set<const Setting*> settings() const;
@@ -26,8 +27,12 @@ struct Sweep {
   std::string command(size_t cell) const;
 };
 
-/// Each path is a result folder, its results.jsonl, or a folder of shards. All must come from one
-/// matrix. Throws UsageError.
+/// Each path is a result folder, its results.jsonl, or a folder of shards. Throws UsageError.
+std::vector<std::string> result_folders(const std::vector<std::string>& paths);
+/// Each distinct one once.
+std::vector<Outcome> positive_controls_in(const std::vector<std::string>& folders);
+
+/// The paths are as for result_folders(), and all must come from one matrix. Throws UsageError.
 Sweep load_sweep(const std::vector<std::string>& paths);
 /// For a caller that has the plan already.
 Sweep load_sweep(Plan plan, const std::vector<std::string>& folders);

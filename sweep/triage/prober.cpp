@@ -25,7 +25,7 @@ int64_t trials_to_see(const Result& result) {
 Result Prober::adopt(const Case& c, int64_t trials) {
   Result all;
   // As cases of their own, the trials run side by side.
-  for (const Result& one : scheduler_.run_all(std::vector(trials, c))) all.add(one.telling());
+  for (const Result& one : run_all_(std::vector(trials, c), 1)) all.add(one.telling());
   processes_ += trials;
   if (all.failures() > 0) {
     fault_ = all.record();
@@ -40,7 +40,7 @@ Result Prober::adopt(const Case& c, int64_t trials) {
 
 void Prober::prefetch(std::vector<Case> cases) {
   std::erase_if(cases, [&](const Case& c) { return by_command_.contains(case_command(c)); });
-  auto results = scheduler_.run_all(cases, trials_each_);
+  auto results = run_all_(cases, trials_each_);
   for (size_t i = 0; i < cases.size(); ++i) {
     log::debug("{}  {}", results[i].label(), case_command(cases[i]));
     processes_ += results[i].trials();

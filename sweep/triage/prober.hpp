@@ -10,7 +10,10 @@ namespace pa::sweep {
 
 class Prober {
  public:
-  explicit Prober(Scheduler& scheduler) : scheduler_(scheduler) {}
+  /// As Scheduler::run_all().
+  using RunAll = std::function<std::vector<Result>(const std::vector<Case>&, int64_t trials)>;
+
+  explicit Prober(RunAll run_all) : run_all_(std::move(run_all)) {}
 
   /// Runs `c` `trials` times. If it fails, its fault becomes the one that is looked for, and if it
   /// fails only sometimes, later cases are run often enough not to miss that.
@@ -29,7 +32,7 @@ class Prober {
   int64_t processes() const { return processes_; }
 
  private:
-  Scheduler& scheduler_;
+  RunAll run_all_;
   Record fault_;
   std::map<std::string, Result> by_command_;
   int64_t trials_each_ = 1;

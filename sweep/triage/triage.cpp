@@ -33,7 +33,7 @@ Case with_guards(Prober& prober, const Record& crash) {
 }  // namespace
 
 Triage triage(Scheduler& scheduler, const Case& failing, int64_t trials) {
-  Prober prober(scheduler);
+  Prober prober(std::bind_front(&Scheduler::run_all, &scheduler));
   Case c = failing;
   c.dump.clear();  // Only the smallest case is worth keeping.
   Triage found{prober.adopt(c, trials)};

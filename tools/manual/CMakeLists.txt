@@ -1,4 +1,4 @@
-pa_program(pa-manual main.cpp USES pa_run pa_sweep)
+pa_program(pa-manual main.cpp USES pa_run pa_sweep_commands)
 set_target_properties(pa-manual PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 foreach(program IN ITEMS pa-repro pa-sweep)

@@ -1,0 +1,39 @@
+// Which binaries an audit runs, which earlier one each is compared with, and which are left out.
+#pragma once
+
+#include <optional>
+
+#include "sweep/audit/request.hpp"
+
+namespace pa::sweep::audit {
+
+/// One build of a binary.
+struct Version {
+  Case source;  ///< The request's pins, and the flags that name the file.
+  std::string sha256;
+};
+
+/// A binary on one chip.
+struct Subject {
+  std::string path;
+  std::string arch;  ///< Empty when the device decides.
+  Version now;
+  std::optional<Version> before;  ///< With `--since`, unless it was added.
+};
+
+struct Omission {
+  std::string path;
+  std::string reason;
+  bool is_doubt = false;  ///< It should have been judged.
+};
+
+struct Inventory {
+  std::vector<Subject> subjects;
+  std::vector<Omission> omissions;
+  int64_t unchanged = 0;  ///< Of those that could have been audited.
+};
+
+/// Throws UsageError.
+Inventory take_inventory(const Request& request);
+
+}  // namespace pa::sweep::audit

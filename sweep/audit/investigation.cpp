@@ -1,0 +1,214 @@
+#include "sweep/audit/investigation.hpp"
+
+#include <algorithm>
+
+#include "repro/case/command.hpp"
+#include "repro/case/fields.hpp"
+#include "repro/source/bundled.hpp"
+#include "support/errors.hpp"
+#include "support/text.hpp"
+#include "sweep/audit/calibration.hpp"
+#include "sweep/audit/fault_search.hpp"
+#include "sweep/audit/finding.hpp"
+#include "sweep/store/outcome.hpp"
+
+namespace pa::sweep::audit {
+namespace {
+
+std::vector<Case> cases_of(const std::vector<NamedCase>& named) {
+  std::vector<Case> cases(named.size());
+  std::ranges::transform(named, cases.begin(), &NamedCase::c);
+  return cases;
+}
+
+/// Why the chip cannot load it, or "".
+std::string load_error(const Version& version, const std::string& arch) {
+  try {
+    const CaseSpace space(version.source, arch);
+  } catch (const Unloadable& error) {
+    return error.what();
+  } catch (const std::runtime_error&) {
+    return "";  // Its cases will say what else is wrong.
+  }
+  return "";
+}
+
+Finding load_finding(const Version& version, const std::string& error,
+                     std::optional<Status> status) {
+  Case c = version.source;
+  c.fit = true;
+  const bool is_marked = error.find(" is marked for ") != std::string::npos;
+  const std::string effect = is_marked ? "marked for another chip" : "more LDS than its chip has";
+  return {"ERROR", error, case_command(c), status, Tier::ordinary, effect, effect};
+}
+
+double share_of_limit(const Checked& checked) {
+  return checked.limit > 0 ? checked.error / checked.limit : 0;
+}
+
+class Investigation {
+ public:
+  Investigation(const Subject& subject, bool is_compared, const Services& services)
+      : subject_(subject),
+        services_(services),
+        before_(subject.before),
+        lone_status_(is_compared ? std::optional(Status::added) : std::nullopt),
+        result_{subject.path, subject.arch, subject.now.sha256} {}
+
+  BinaryResult run() {
+    try {
+      if (is_loadable()) audit();
+    } catch (const Unsupported& error) {
+      result_.problem = error.what();
+    } catch (const ToolError& error) {
+      result_.problem = error.what();
+    }
+    return std::move(result_);
+  }
+
+ private:
+  bool is_loadable() {
+    if (subject_.arch.empty()) return true;
+    const std::string error = load_error(subject_.now, subject_.arch);
+    const std::string earlier = before_ ? load_error(*before_, subject_.arch) : "";
+    if (!error.empty()) {
+      const Finding was = load_finding(subject_.now, earlier, Status::same);
+      Finding finding = load_finding(subject_.now, error, lone_status_);
+      if (!earlier.empty() && was.fault == finding.fault) finding.status = Status::same;
+      result_.findings.push_back(finding);
+    } else if (!earlier.empty()) {
+      result_.findings.push_back(load_finding(*before_, earlier, Status::fixed));
+      before_.reset();
+      lone_status_ = Status::same;
+      result_.notes.emplace_back("no case ran before, so no other finding counts as new");
+    }
+    return error.empty();
+  }
+
+  void audit() {
+    const CaseSpace space(calibrated(pins_with_device()), result_.arch);
+    const RunCases run = [this](const std::vector<Case>& cases) { return run_and_note(cases); };
+    Examiner examiner(space, run, before_, lone_status_);
+    if (lone_status_ == Status::added && !before_) result_.notes.emplace_back("it was added");
+
+    std::vector<Case> cases = cases_of(opening_cases(space));
+    examiner.prefetch(cases);
+    const auto hangs = [&](const Case& c) {
+      return examiner.observe(c, Age::now).records.back()->verdict == Verdict::hang;
+    };
+    if (std::ranges::any_of(cases, hangs)) {
+      result_.notes.emplace_back("it does not end on a plain case, so the others were not run");
+    } else {
+      cases = cases_of(all_cases(space));
+    }
+    services_.announce(cases, result_.arch);
+    examiner.prefetch(cases);
+    count_cases(examiner, cases);
+    if (before_) compare_outputs(examiner, cases);
+
+    const FaultSearch search = search_faults(examiner, cases);
+    for (const KnownFault& fault : search.faults)
+      result_.findings.push_back(finding_of(examiner, fault, subject_.now.source.device));
+    std::ranges::stable_sort(result_.findings, {}, &Finding::tier);
+    if (search.gave_up)
+      result_.notes.emplace_back("it fails in so many ways that not all were followed up");
+  }
+
+  Case pins_with_device() {
+    const Record found = services_.find_device(subject_.now.source, subject_.arch);
+    if (!found.device.kind)
+      throw ToolError("{}", found.notes.empty() ? found.reason : found.notes.front());
+    if (result_.arch.empty()) result_.arch = found.kernel.arch;
+    result_.device = device_text(found.device);
+    result_.is_simulated = found.device.is_simulated();
+    Case pins = subject_.now.source;
+    if (!pins.device.kind) field("device").set(pins, name_of(*found.device.kind));
+    return pins;
+  }
+
+  /// What passes on either version is what the binary takes: a change may have broken it.
+  Case calibrated(const Case& pins) {
+    const auto passes = [&](const Case& c) {
+      return services_.run({c})[0]->verdict == Verdict::ok ||
+             (before_ && services_.run({on_version(c, *before_)})[0]->verdict == Verdict::ok);
+    };
+    const Calibration calibration = calibrate(CaseSpace(pins, result_.arch), passes);
+    if (!calibration.note.empty()) result_.notes.push_back(calibration.note);
+    return calibration.pins;
+  }
+
+  std::vector<const Record*> run_and_note(const std::vector<Case>& cases) {
+    const std::vector<const Record*> records = services_.run(cases);
+    for (const Record* record : records) {
+      const Case& now = subject_.now.source;
+      const Case& c = record->c;
+      const bool is_now = c.kernel == now.kernel && c.rev == now.rev;
+      const std::string& seen = record->kernel.sha256;
+      if (is_now && is_bundled(c.kernel) && !seen.empty()) result_.sha256 = seen;
+      if (!seen.empty() && !is_bundled(c.kernel) &&
+          seen != (is_now ? result_.sha256 : before_->sha256))
+        throw ToolError("{} changed during the audit", record->kernel.name);
+      if (is_now) add_coverage(result_.coverage, record->coverage);
+    }
+    return records;
+  }
+
+  void count_cases(Examiner& examiner, const std::vector<Case>& cases) {
+    std::vector<const Record*> errors;
+    bool has_compared = false;
+    for (const Case& c : cases) {
+      const Observation& now = examiner.observe(c, Age::now);
+      if (is_decided(now.records.front()->verdict)) ++result_.cases;
+      const Record& last = *now.records.back();
+      if (is_finding(last.verdict) || (last.checked && last.checked->rows > 0)) has_compared = true;
+      for (const Age age : examiner.ages()) {
+        const Record* record = examiner.observe(c, age).records.back();
+        if (record->verdict == Verdict::error) errors.push_back(record);
+      }
+    }
+    if (!errors.empty()) {
+      result_.problem =
+          fmt::format("{} ended in ERROR: {}: {}", count_of(std::ssize(errors), "run"),
+                      errors[0]->reason, case_command(errors[0]->c));
+    } else if (result_.cases == 0) {
+      result_.problem = "it took none of the cases";
+    } else if (!has_compared && subject_.now.source.check != CheckLevel::off) {
+      result_.problem = "no case had a row to compare";
+    }
+  }
+
+  void compare_outputs(Examiner& examiner, const std::vector<Case>& cases) {
+    OutputChange& change = result_.output.emplace();
+    for (const Case& c : cases) {
+      const Record& now = *examiner.observe(c, Age::now).records.back();
+      const Record& before = *examiner.observe(c, Age::before).records.back();
+      if (now.verdict != Verdict::ok || before.verdict != Verdict::ok || !now.checked) continue;
+      ++change.compared;
+      if (now.checked->output_crc32 != before.checked->output_crc32) ++change.changed;
+      change.error_before = std::max(change.error_before, share_of_limit(*before.checked));
+      change.error_now = std::max(change.error_now, share_of_limit(*now.checked));
+    }
+  }
+
+  const Subject& subject_;
+  const Services& services_;
+  std::optional<Version> before_;
+  std::optional<Status> lone_status_;
+  BinaryResult result_;
+};
+
+}  // namespace
+
+BinaryResult investigate(const Subject& subject, bool is_compared, const Services& services) {
+  return Investigation(subject, is_compared, services).run();
+}
+
+std::vector<NamedCase> planned_cases(const Subject& subject) {
+  const Case& pins = subject.now.source;
+  const std::string arch =
+      subject.arch.empty() ? likely_arch(pins, *open_source(pins)) : subject.arch;
+  const auto always = [](const Case& /*c*/) { return true; };
+  return all_cases(CaseSpace(calibrate(CaseSpace(pins, arch), always).pins, arch));
+}
+
+}  // namespace pa::sweep::audit

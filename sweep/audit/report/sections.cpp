@@ -1,0 +1,261 @@
+#include "sweep/audit/report/sections.hpp"
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+#include <map>
+#include <set>
+
+#include <fmt/core.h>
+
+#include "support/text.hpp"
+#include "sweep/escape.hpp"
+#include "sweep/report/overview.hpp"
+
+namespace pa::sweep::audit {
+namespace {
+
+constexpr size_t most_names = 4;
+constexpr size_t most_gaps = 4;
+
+constexpr std::array tier_headings{"that ordinary traffic reaches",
+                                   "that need empty sequences or padding", "that need poison",
+                                   "that need a huge cache"};
+constexpr std::array status_headings{"New faults", "Fixed faults", "Unchanged faults"};
+
+/// Each once, in the order in which they first come.
+std::vector<std::string> distinct(const std::vector<std::string>& texts) {
+  std::vector<std::string> kept;
+  for (const std::string& text : texts) {
+    if (!text.empty() && std::ranges::count(kept, text) == 0) kept.push_back(text);
+  }
+  return kept;
+}
+
+std::string first_few(std::vector<std::string> texts, size_t most) {
+  if (texts.size() > most + 1) {
+    const size_t rest = texts.size() - most;
+    texts.resize(most);
+    texts.push_back(fmt::format("{} more", rest));
+  }
+  return prose_list(std::move(texts));
+}
+
+std::string name_of_binary(const BinaryResult& binary) {
+  return fmt::format("{} ({})", std::filesystem::path(binary.path).filename().string(),
+                     binary.arch);
+}
+
+std::string heading_of(const SharedFault& fault, size_t number) {
+  const auto effects =
+      distinct(texts_of(fault.sufferers, [](auto each) { return each.finding->effect; }));
+  const std::string& trigger = fault.first().trigger;
+  return fmt::format("Fault {}: {}{}{}", number, prose_list(effects, "or"),
+                     trigger.empty() ? "" : " ", trigger);
+}
+
+std::string section_of(const Finding& finding) {
+  return fmt::format(
+      "{} {}", finding.status ? status_headings.at(static_cast<size_t>(*finding.status)) : "Faults",
+      tier_headings.at(static_cast<size_t>(finding.tier)));
+}
+
+std::string output_text(const std::optional<OutputChange>& change) {
+  if (!change || change->compared == 0) return "";
+  if (change->changed == 0) return "the same bits";
+  return fmt::format("other bits in {} of {}; error {:.2f} of its limit, was {:.2f}",
+                     change->changed, count_of(change->compared, "case"), change->error_now,
+                     change->error_before);
+}
+
+Table table_of(const Assessment& assessment) {
+  const bool is_compared = assessment.audit.outline.is_compared;
+  Table table{{"binary", "chip", "verdict", "cases", "coverage", "faults"}};
+  if (is_compared) table.header.emplace_back("output");
+  for (const BinaryResult* binary : assessment.audited()) {
+    const auto numbers =
+        texts_of(assessment.fault_numbers(*binary), [](size_t n) { return std::to_string(n); });
+    const bool fails = std::ranges::any_of(binary->findings, &Finding::counts);
+    std::vector<Table::Entry> row{{binary->path},
+                                  {binary->arch},
+                                  {verdict_of(*binary), table.rows.size(), fails},
+                                  {with_commas(binary->cases)},
+                                  {binary->share() ? percent_text(*binary->share()) : ""},
+                                  {join(numbers, ", ")}};
+    if (is_compared) row.push_back({output_text(binary->output)});
+    table.rows.push_back(std::move(row));
+  }
+  return table;
+}
+
+Bullets notes_of(const Assessment& assessment) {
+  std::map<std::string, std::vector<std::string>> names_by_note;
+  for (const BinaryResult* binary : assessment.audited()) {
+    for (const std::string& note : binary->notes)
+      names_by_note[note].push_back(name_of_binary(*binary));
+    if (!binary->problem.empty()) names_by_note[binary->problem].push_back(name_of_binary(*binary));
+  }
+  Bullets bullets;
+  for (const auto& [note, names] : names_by_note)
+    bullets.items.push_back(first_few(names, most_names) + ": " + note);
+  return bullets;
+}
+
+Bullets gaps_of(const Assessment& assessment) {
+  Bullets bullets;
+  for (const BinaryResult* binary : assessment.audited()) {
+    for (KernelCoverage kernel : binary->coverage) {
+      if (kernel.gaps.empty()) continue;
+      std::ranges::stable_sort(kernel.gaps, std::greater(), &CodeGap::count);
+      bullets.items.push_back(fmt::format("{}{}: {}", name_of_binary(*binary),
+                                          binary->coverage.size() > 1 ? ", " + kernel.symbol : "",
+                                          first_few(gap_texts(kernel), most_gaps)));
+    }
+  }
+  return bullets;
+}
+
+/// A repository has thousands of other kernels, so those of a folder share a line.
+Bullets omissions_of(const Assessment& assessment) {
+  Bullets bullets;
+  std::map<std::pair<std::string, std::string>, std::vector<std::string>> by_folder_and_reason;
+  for (const Omission& each : assessment.not_audited()) {
+    if (each.is_doubt) {
+      bullets.items.push_back(each.path + ": " + each.reason);
+    } else {
+      by_folder_and_reason[{std::filesystem::path(each.path).parent_path(), each.reason}].push_back(
+          each.path);
+    }
+  }
+  for (const auto& [key, paths] : by_folder_and_reason) {
+    const auto& [folder, reason] = key;
+    const std::string what =
+        paths.size() <= most_names
+            ? prose_list(paths)
+            : fmt::format("{} in {}", binaries_text(std::ssize(paths)), folder);
+    bullets.items.push_back(fmt::format("{}: {}", what, reason));
+  }
+  return bullets;
+}
+
+Bullets setting_of(const Assessment& assessment) {
+  const Audit& audit = assessment.audit;
+  Bullets bullets;
+  for (const std::string& device : distinct(texts_of(audit.binaries, &BinaryResult::device)))
+    bullets.items.push_back("device: " + device);
+  for (const std::string& text : distinct(texts_of(audit.positive_controls, positive_control_text)))
+    bullets.items.push_back(text);
+  if (audit.positive_controls.empty()) bullets.items.emplace_back("no positive control");
+  for (const RunInfo& run : audit.runs)
+    std::ranges::copy(run.incidents, std::back_inserter(bullets.items));
+  return bullets;
+}
+
+std::string counts_of(const Assessment& assessment) {
+  const auto& audited = assessment.audited();
+  int64_t cases = 0;
+  for (const BinaryResult* binary : audited) cases += binary->cases;
+  std::string text = fmt::format("{} audited, with {}.", binaries_text(std::ssize(audited)),
+                                 count_of(cases, "case"));
+  if (const int64_t unchanged = assessment.audit.outline.unchanged; unchanged > 0)
+    text += fmt::format(" {} unchanged.", with_commas(unchanged));
+  if (!assessment.not_audited().empty())
+    text += fmt::format(" {} not audited.", with_commas(std::ssize(assessment.not_audited())));
+  const auto is_on_a_gpu = [](const BinaryResult* each) {
+    return each->cases > 0 && !each->is_simulated;
+  };
+  if (std::ranges::any_of(audited, &BinaryResult::is_simulated))
+    text += std::ranges::any_of(audited, is_on_a_gpu) ? " Partly simulated on the CPU."
+                                                      : " Simulated on the CPU.";
+  return text;
+}
+
+std::string coverage_of(const Assessment& assessment) {
+  std::vector<double> shares;
+  for (const BinaryResult* binary : assessment.audited()) {
+    if (binary->share()) shares.push_back(*binary->share());
+  }
+  if (shares.empty()) return "";
+  std::ranges::sort(shares);
+  if (shares.size() == 1)
+    return fmt::format("Coverage: {} of its instructions ran.", percent_text(shares[0]));
+  return fmt::format(
+      "Coverage: {} of the instructions ran in the median binary, and {} in the lowest.",
+      percent_text(shares[(shares.size() - 1) / 2]), percent_text(shares[0]));
+}
+
+std::string conclusion_of(const Assessment& assessment) {
+  std::map<std::optional<Status>, int64_t> faults;
+  std::map<std::optional<Status>, std::set<const BinaryResult*>> binaries;
+  for (const SharedFault& fault : assessment.faults()) {
+    ++faults[fault.first().status];
+    for (const auto& each : fault.sufferers) binaries[fault.first().status].insert(each.binary);
+  }
+  std::vector<std::string> parts;
+  for (const auto& [status, count] : faults) {
+    const std::string noun =
+        status ? lower(status_headings.at(static_cast<size_t>(*status))) : "faults";
+    parts.push_back(fmt::format("{} in {}", count_of(count, noun.substr(0, noun.size() - 1)),
+                                binaries_text(std::ssize(binaries[status]))));
+  }
+  std::ranges::copy(assessment.doubts(), std::back_inserter(parts));
+  const Outline& outline = assessment.audit.outline;
+  if (parts.empty())
+    parts.emplace_back(outline.binaries.empty() ? "no binary changed" : "no findings");
+  return conclusion_text(assessment.exit_code(), parts);
+}
+
+}  // namespace
+
+Document summary_of(const Assessment& assessment) {
+  return {Bullets{distinct({counts_of(assessment), coverage_of(assessment)})},
+          Paragraph{conclusion_of(assessment), true}};
+}
+
+Document faults_of(const Assessment& assessment) {
+  Document document;
+  std::string section;
+  size_t number = 0;
+  for (const SharedFault& fault : assessment.faults()) {
+    const Finding& first = fault.first();
+    if (std::exchange(section, section_of(first)) != section_of(first))
+      document.emplace_back(Heading{section, 2});
+    const auto names =
+        texts_of(fault.sufferers, [](auto each) { return name_of_binary(*each.binary); });
+    document.emplace_back(Heading{heading_of(fault, ++number), 3});
+    document.emplace_back(
+        Code{fmt::format("# in {}: {}\n# {} {}\n{}\n", binaries_text(std::ssize(names)),
+                         one_line(first_few(names, most_names)), first.label,
+                         one_line(first.reason), first.command),
+             "sh"});
+  }
+  return document;
+}
+
+Document binaries_of(const Assessment& assessment) {
+  Document document;
+  if (!assessment.audited().empty()) document = {Heading{"Binaries"}, table_of(assessment)};
+  const auto add = [&](const char* heading, const Bullets& bullets) {
+    if (!bullets.items.empty()) append(document, {Heading{heading}, bullets});
+  };
+  add("Notes", notes_of(assessment));
+  add("Code that was not reached: addresses (instructions)", gaps_of(assessment));
+  add("Not audited", omissions_of(assessment));
+  if (!assessment.audited().empty()) add("What ran", setting_of(assessment));
+  return document;
+}
+
+std::string verdict_of(const BinaryResult& binary) {
+  const auto counted = std::ranges::find_if(binary.findings, &Finding::counts);
+  if (counted != binary.findings.end()) return counted->label;
+  if (!binary.problem.empty()) return "INCOMPLETE";
+  return std::ranges::count(binary.findings, Status::same, &Finding::status) > 0 ? "no new finding"
+                                                                                 : "OK";
+}
+
+std::string finding_text(const Finding& finding) {
+  return fmt::format("{}{} {}", finding.status ? name_of(*finding.status) + ": " : "",
+                     finding.label, finding.reason);
+}
+
+}  // namespace pa::sweep::audit

@@ -1,0 +1,72 @@
+// What an audit found in one binary. It is stored as it is, and every report is made from these.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "repro/case/coverage.hpp"
+#include "repro/case/spelling.hpp"
+#include "support/json.hpp"
+
+namespace pa::sweep::audit {
+
+/// What it takes to reach a fault, in the order of a report.
+enum class Tier { ordinary, padding, poison, huge_cache };
+
+/// Against the binary at `--since`.
+enum class Status { added, fixed, same };
+
+std::span<const Spelling> spellings_like(Tier);
+std::span<const Spelling> spellings_like(Status);
+
+struct Finding {
+  std::string label;    ///< The verdict of `command`.
+  std::string reason;   ///< All that is known of it, in one line.
+  std::string command;  ///< It fails on the binary that has the fault.
+  std::optional<Status> status;
+  Tier tier = Tier::ordinary;
+  /// The same in each binary that has this fault: the kind of symptom, and `trigger`.
+  std::string fault;
+  std::string effect;   ///< "reads past Q"
+  std::string trigger;  ///< "at ctx 241..255"
+
+  /// True when it makes the audit exit with 1.
+  bool counts() const { return status.value_or(Status::added) == Status::added; }
+};
+
+/// Over the cases that pass both before and now.
+struct OutputChange {
+  int64_t compared = 0;
+  int64_t changed = 0;  ///< Those whose output has other bits.
+  /// The largest error, as a share of its limit.
+  double error_before = 0;
+  double error_now = 0;
+};
+
+struct BinaryResult {
+  std::string path;
+  std::string arch;
+  std::string sha256;
+  std::string device;
+  bool is_simulated = false;
+  int64_t cases = 0;  ///< Those that reached a verdict, without the runs that follow a finding up.
+  Coverage coverage;
+  std::vector<Finding> findings;
+  std::optional<OutputChange> output;
+  std::vector<std::string> notes;
+  std::string problem;  ///< Why it was not judged, or not in full.
+
+  bool was_audited() const { return cases > 0 || !findings.empty(); }
+  /// Of its instructions, that ran. Only sim can tell.
+  std::optional<double> share() const;
+};
+
+/// "1 binary", "107 binaries".
+std::string binaries_text(int64_t count);
+
+Json result_to_json(const BinaryResult& result);
+/// Throws on damage.
+BinaryResult result_from_json(const Json& object);
+
+}  // namespace pa::sweep::audit
