@@ -65,6 +65,12 @@ std::vector<int64_t> boundary_lengths(Steps steps) {
     lengths.add_past(start);
     for (const int64_t offset : {fragment, tile / 4, tile / 2, 3 * tile / 4, tile - fragment})
       lengths.add_around(start + offset);
+    // A lane masks four tokens in a row, each with its own instruction. These reach the other two,
+    // within a page: there the slot after the last token holds a decoy.
+    for (int64_t quarter = start; quarter < start + tile; quarter += std::max(fragment, tile / 4)) {
+      lengths.add(quarter + tile / 16 + 4);
+      lengths.add(quarter + tile / 8 + 10);
+    }
   }
   for (const int64_t boundary : {4 * tile, steps.page, 2 * steps.page}) lengths.add_past(boundary);
   for (const int64_t longer : {5 * tile + 120, 6 * tile + 164}) lengths.add(longer + steps.qlen);

@@ -1,6 +1,7 @@
 #include "sweep/audit/examiner.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "repro/case/command.hpp"
 #include "repro/case/fields.hpp"
@@ -8,9 +9,23 @@
 namespace pa::sweep::audit {
 namespace {
 
+/// In bytes past a tensor. A read that starts further out did not run on from inside it.
+constexpr int64_t longest_overrun = 1 << 20;
+
 bool is_stray_read(const Record& record) {
   return record.verdict == Verdict::crash && record.fault &&
          record.fault->kind == Fault::Kind::memory && record.fault->access != Fault::Access::write;
+}
+
+/// A page's address is wrong. So is all that follows from it, in each tensor of the cache.
+bool is_from_wild_page(const Record& record) {
+  const Case& c = record.c;
+  const Fault& fault = *record.fault;
+  const bool has_wild_pages = c.table_pad < 0 || c.straddle || !c.page_ids.ids.empty();
+  const bool is_in_cache =
+      std::set<std::string>{"K", "V", "KV", "k_scale", "v_scale"}.contains(fault.buffer);
+  const bool is_overrun = fault.past_end && *fault.past_end < longest_overrun;
+  return has_wild_pages && is_in_cache && !is_overrun;
 }
 
 bool is_from_sim_check(const Record& record) {
@@ -70,7 +85,7 @@ std::optional<Case> Examiner::without_obstacle(const Case& c, const Record& reco
   Case next = c;
   if (is_from_sim_check(record)) {
     next.sim_checks.clear();
-  } else if (is_stray_read(record) && has_guards(c.placement)) {
+  } else if (is_stray_read(record) && has_guards(c.placement) && !is_from_wild_page(record)) {
     if (next.guard.empty()) next.guard = record.tensors;
     const bool was_guarded = std::erase(next.guard, record.fault->buffer) > 0;
     if (!was_guarded || next.guard.empty()) next.guard = {"none"};

@@ -34,6 +34,7 @@ std::vector<Window> windows_in(const LengthSample& sample) {
 /// True when each length tried that lies whole periods after `witness` fails, and some of them do
 /// so outside its own window.
 bool recurs(int64_t witness, Window own, int64_t period, const LengthSample& sample) {
+  if (own.last - own.first >= period) return false;
   bool was_seen = false;
   for (const auto& [length, answer] : sample) {
     if (length <= witness || (length - witness) % period != 0) continue;

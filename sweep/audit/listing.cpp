@@ -68,7 +68,8 @@ class Lister {
     std::set<std::string> paths;
     for (const std::string& path : open_disk_file(name)->list())
       paths.insert(fs::path(path).filename());
-    for (const std::string& path : Tree::on_disk(name).binaries_under(".")) paths.insert(path);
+    for (const std::string& path : Tree::on_disk(name).binaries_under("."))
+      paths.insert(fs::path(path).lexically_normal());
     for (const std::string& path : paths) add_disk_file(fs::path(name) / path, path, "");
   }
 

@@ -77,6 +77,7 @@ class CaseMaker {
     add_large_batch();
     add_empty_sequences();
     for (const Variation& each : variations) add_variation(each);
+    add_poisoned_tails();
     add_registers();
     add_page_boundaries();
   }
@@ -277,6 +278,15 @@ class CaseMaker {
     if (c.poisons(Poison::scale_tail)) return is_8_bit(c.kv_dtype);
     const bool is_usual_mask = c.causal == supports.causal->front();
     return !c.causal || c.window > 0 || (c.qlen > 1 && !is_usual_mask);
+  }
+
+  /// A kernel that keeps NaN out of its output does so in each copy of its code for the last tile.
+  void add_poisoned_tails() {
+    const int64_t qlen = short_qlens_.front();
+    Case c = ragged(qlen, boundary_lengths(steps(qlen)));
+    c.poison = {Poison::k_tail, Poison::v_tail};
+    if (is_8_bit(c.kv_dtype)) c.poison.push_back(Poison::scale_tail);
+    add("poison", c);
   }
 
   /// Each call starts with other bits, and not all of them show.

@@ -1,6 +1,7 @@
 #include "sweep/audit/reduction.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "repro/case/fields.hpp"
 
@@ -17,6 +18,7 @@ class Reducer {
       : examiner_(examiner), trail_(trail), c_(std::move(c)) {}
 
   Case run(std::optional<size_t> sequence) {
+    spell_out_padding();
     isolate(sequence);
     drop_options();
     if (batch_of(c_).size() > 1) isolate(std::nullopt);  // An option may have needed the others.
@@ -32,6 +34,12 @@ class Reducer {
   }
 
   bool attempt(const Batch& batch) { return attempt(with_batch(c_, batch)); }
+
+  /// Padding is sequences with no context, so one fault of both must reduce to one case.
+  void spell_out_padding() {
+    Case c = with_batch(c_, c_.batch(0));
+    if (std::exchange(c.pad_bs, 0) > 0) attempt(c);
+  }
 
   void isolate(std::optional<size_t> sequence) {
     const Batch batch = batch_of(c_);
@@ -83,10 +91,16 @@ class Reducer {
       if (each.name == "n-repeat" && (c_.same_inputs || c_.poisons(Poison::registers))) continue;
       attempt(c);
     }
-    if (!c_.poisons(Poison::unused_pages)) return;
-    Case narrower = c_;
-    narrower.poison = {Poison::page0};
-    attempt(narrower);
+    narrow_poison();
+  }
+
+  void narrow_poison() {
+    const std::vector<Poison> all = c_.poison;
+    for (const Poison poison : all) {
+      Case c = c_;
+      c.poison = {poison == Poison::unused_pages ? Poison::page0 : poison};
+      if (attempt(c)) return;
+    }
   }
 
   Examiner& examiner_;

@@ -67,7 +67,7 @@ std::string effect_in(const Record& record) {
   if (record.mismatch) {
     const Mismatch::Kind kind = record.mismatch->kind;
     if (kind == Mismatch::Kind::values) return "wrong values";
-    if (kind == Mismatch::Kind::nan) return "NaN";
+    if (kind == Mismatch::Kind::nan) return "NaN output";
     if (kind == Mismatch::Kind::unwritten) return "rows not written";
     if (!record.fault) return "other bits from equal inputs";
   }

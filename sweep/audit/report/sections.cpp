@@ -17,6 +17,7 @@ namespace {
 
 constexpr size_t most_names = 4;
 constexpr size_t most_gaps = 4;
+constexpr size_t most_paths = 12;
 
 constexpr std::array tier_headings{"that ordinary traffic reaches",
                                    "that need empty sequences or padding", "that need poison",
@@ -115,25 +116,25 @@ Bullets gaps_of(const Assessment& assessment) {
   return bullets;
 }
 
-/// A repository has thousands of other kernels, so those of a folder share a line.
+/// A repository has thousands of other kernels, so those are counted by folder.
 Bullets omissions_of(const Assessment& assessment) {
   Bullets bullets;
-  std::map<std::pair<std::string, std::string>, std::vector<std::string>> by_folder_and_reason;
+  std::map<std::string, std::vector<std::string>> paths_by_reason;
   for (const Omission& each : assessment.not_audited()) {
     if (each.is_doubt) {
       bullets.items.push_back(each.path + ": " + each.reason);
     } else {
-      by_folder_and_reason[{std::filesystem::path(each.path).parent_path(), each.reason}].push_back(
-          each.path);
+      paths_by_reason[each.reason].push_back(each.path);
     }
   }
-  for (const auto& [key, paths] : by_folder_and_reason) {
-    const auto& [folder, reason] = key;
-    const std::string what =
-        paths.size() <= most_names
-            ? prose_list(paths)
-            : fmt::format("{} in {}", binaries_text(std::ssize(paths)), folder);
-    bullets.items.push_back(fmt::format("{}: {}", what, reason));
+  for (const auto& [reason, paths] : paths_by_reason) {
+    std::map<std::string, int64_t> by_folder;
+    for (const std::string& path : paths) ++by_folder[std::filesystem::path(path).parent_path()];
+    const auto counts = texts_of(by_folder, [](const auto& each) {
+      return fmt::format("{} in {}", each.second, each.first);
+    });
+    bullets.items.push_back(
+        fmt::format("{}: {}", reason, prose_list(paths.size() > most_paths ? counts : paths)));
   }
   return bullets;
 }
