@@ -64,6 +64,10 @@ Conditions conditions_of_batch(const Batch& batch) {
   return conditions;
 }
 
+bool is_size(const Field& field) {
+  return field.name == "block-size" || field.name == "head-size" || field.name == "num-q-heads";
+}
+
 bool differs(const Field& field, const Case& c, const Case& plain) {
   if (field.name == "num-q-heads") return c.gqa() != plain.gqa();
   const bool is_incidental = field.name == "num-blocks" || field.name == "same-inputs";
@@ -82,10 +86,10 @@ Conditions conditions_of(const CaseSpace& space, const Case& c) {
       for (const Poison poison : c.poison)
         conditions.push_back({name_of(poison), poison_text(poison), Tier::poison});
     } else if (wording != wordings.end()) {
-      conditions.push_back({each.name, wording->text, wording->tier});
+      conditions.push_back({each.name, wording->text, wording->tier, is_size(each)});
     } else {
       const std::string flag = fmt::format("--{} {}", each.name, each.get(c));
-      conditions.push_back({flag, flag});
+      conditions.push_back({flag, flag, Tier::ordinary, is_size(each)});
     }
   }
   return conditions;

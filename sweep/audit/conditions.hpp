@@ -11,6 +11,7 @@ struct Condition {
   std::string key;   ///< Equal where two cases are alike in this.
   std::string text;  ///< To follow "with". Empty for one that another condition implies.
   Tier tier = Tier::ordinary;
+  bool is_size = false;  ///< Of pages or heads. It moves the lengths at which a fault shows.
 };
 
 using Conditions = std::vector<Condition>;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <functional>
 
 #include "sweep/audit/ranging.hpp"
 #include "sweep/audit/reduction.hpp"
@@ -25,6 +26,7 @@ class Searcher {
       }
     }
     drop_races_that_are_causes();
+    drop_repeats_at_other_sizes();
     return std::move(found_);
   }
 
@@ -83,13 +85,33 @@ class Searcher {
     if (c && batch_of(*c).size() < batch.size()) waiting_.push_back(*c);
   }
 
+  const Record& record_of(const KnownFault& fault) {
+    return *examiner_.observe(fault.smallest, fault.trail.age()).record_with(fault.trail.symptom);
+  }
+
+  /// Stops at one instruction that need the same, but for sizes, are one fault.
+  void drop_repeats_at_other_sizes() {
+    const std::vector<KnownFault> all = found_.faults;
+    const auto pc_of = [&](const KnownFault& fault) {
+      return record_of(fault).fault.value_or(Fault()).pc;
+    };
+    std::erase_if(found_.faults, [&](const KnownFault& fault) {
+      Conditions rest = fault.conditions;
+      const bool has_sizes = std::erase_if(rest, std::mem_fn(&Condition::is_size)) > 0;
+      if (!has_sizes || !fault.trail.symptom.is_stop() || pc_of(fault).empty()) return false;
+      return std::ranges::any_of(all, [&](const KnownFault& other) {
+        return other.trail.is_like(fault.trail) && includes(rest, other.conditions) &&
+               pc_of(other) == pc_of(fault);
+      });
+    });
+  }
+
   /// A race that makes the output wrong is one fault, whose finding names the race.
   void drop_races_that_are_causes() {
     std::vector<std::optional<Status>> with_harm;
     for (const KnownFault& fault : found_.faults) {
       if (fault.trail.symptom.is_stop() || fault.tier() != Tier::ordinary) continue;
-      const Record& record =
-          *examiner_.observe(fault.smallest, fault.trail.age()).record_with(fault.trail.symptom);
+      const Record& record = record_of(fault);
       if (record.fault && record.fault->kind == Fault::Kind::lds_race)
         with_harm.push_back(fault.trail.status);
     }

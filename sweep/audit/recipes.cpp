@@ -129,7 +129,9 @@ class CaseMaker {
   void add_single_sequences() {
     for (const int64_t qlen : short_qlens_) {
       const Steps own = steps(qlen);
-      add("guards", single(qlen, round_up(std::max(2 * own.tile, qlen), own.page)));
+      const int64_t whole_pages = round_up(std::max(2 * own.tile, qlen), own.page);
+      add("guards", single(qlen, whole_pages));
+      if (qlen == short_qlens_.front()) add("guards", single(qlen, whole_pages + own.page));
       Case watched = single(qlen, 3 * own.tile + qlen + 69);
       if (is_simulated()) {
         watched.sim_checks.assign(sim::all_checks.begin(), sim::all_checks.end());
