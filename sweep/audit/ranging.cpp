@@ -129,7 +129,10 @@ class Ranger {
     }
     for (;;) {
       fault_.lengths = range_around(witness_.kv, sample_, steps.page);
-      const auto untried = lengths_beside_window(is_together ? lengths_in_a_call : 1);
+      std::vector<int64_t> untried = lengths_beside_window(is_together ? lengths_in_a_call : 1);
+      // A sparse sample agrees with too short a period, until that very step is tried.
+      if (const int64_t next = witness_.kv + fault_.lengths.period; !sample_.contains(next))
+        untried.push_back(next);
       if (untried.empty()) return;
       if (!is_together || !sample_together(untried)) sample_apart(untried);
     }
