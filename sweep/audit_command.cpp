@@ -68,9 +68,10 @@ int audit_command(const Arguments& arguments, const std::vector<std::string>& wo
   resources.gpus = request.gpus;
 
   const audit::Inventory inventory = audit::take_inventory(request);
+  const audit::Outline outline = audit::outline_of(request, inventory);
   if (arguments.has("list")) {
     list_cases(inventory.subjects, shard);
-    return exit_code::ok;
+    return outline.has_matched() ? exit_code::ok : exit_code::undecided;
   }
   if (!inventory.subjects.empty()) {
     Case first = inventory.subjects[0].now.source;
@@ -80,8 +81,7 @@ int audit_command(const Arguments& arguments, const std::vector<std::string>& wo
 
   const RunInfo info = describe_run(words, shard);
   const std::string folder = folder_from(arguments, info);
-  audit::Session session(audit::outline_of(request, inventory), folder, info,
-                         arguments.has("resume"));
+  audit::Session session(outline, folder, info, arguments.has("resume"));
   try {
     if (arguments.has("slurm")) {
       run_on_slurm({.folder = folder,

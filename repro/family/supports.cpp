@@ -99,6 +99,7 @@ KernelLimits narrowed(const Supports& family, const std::vector<Variant>& varian
   };
   limits.are_known = is_known(has_requirements);
   limits.are_types_known = is_known(lists_types);
+  limits.is_mask_known = is_known([](const Variant& it) { return it.supports.causal.has_value(); });
   return limits;
 }
 

@@ -67,6 +67,8 @@ struct KernelLimits {
   bool are_known = true;
   /// The same for the variants that list types.
   bool are_types_known = true;
+  /// And for those that say whether the kernel masks.
+  bool is_mask_known = true;
 };
 
 /// A family's limits, narrowed by each variant that matches the kernel. A name is only a hint, so

@@ -52,6 +52,18 @@ std::vector<std::optional<std::string>> Git::read_all(const std::string& commit,
   return contents;
 }
 
+std::map<std::string, std::string> Git::renames(const std::string& from,
+                                                const std::string& to) const {
+  std::vector<std::string> words{"diff", "-z", "--name-status", "--find-renames", "--diff-filter=R",
+                                 from};
+  if (!to.empty()) words.push_back(to);
+  words.emplace_back("--");
+  const std::vector<std::string> parts = split(run(words), {"\0", 1});  // Score, old, new.
+  std::map<std::string, std::string> earlier_paths;
+  for (size_t i = 0; i + 2 < parts.size(); i += 3) earlier_paths[parts[i + 2]] = parts[i + 1];
+  return earlier_paths;
+}
+
 std::vector<std::string> Git::paths(const std::string& commit, const std::string& folder) const {
   return split(run({"ls-tree", "-r", "-z", "--name-only", "--full-tree", commit, folder}),
                {"\0", 1});

@@ -1,6 +1,7 @@
 // Reads files straight from a git repository, bare or not, with no checkout.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -22,6 +23,9 @@ class Git {
                                                    std::span<const std::string> paths) const;
   /// Of the commit's files under `folder`, which is "." for all of them.
   std::vector<std::string> paths(const std::string& commit, const std::string& folder) const;
+  /// By its path at `to`, the path at `from` of each file that git takes for renamed. An empty `to`
+  /// is the working tree.
+  std::map<std::string, std::string> renames(const std::string& from, const std::string& to) const;
   /// The output of `git arguments...`. Throws ToolError with git's message when it fails.
   std::string run(const std::vector<std::string>& arguments, std::string_view input = {}) const;
 

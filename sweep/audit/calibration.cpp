@@ -15,18 +15,17 @@ class Calibrator {
   Calibration run() {
     const KernelLimits& limits = space_.kernel().limits();
     const bool has_types = limits.are_types_known || (is_pinned("dtype") && is_pinned("kv-dtype"));
-    if (has_types && limits.are_known) return {pins_};
     const Case first = trial_at(space_.qlens().front());
     const Case c = has_types ? first : with_types_that_pass(first);
     if (!limits.are_types_known) pin(c, {"dtype", "kv-dtype"});
     if (!limits.are_known) pin(c, {"block-size"});
-    if (space_.qlens().size() > 1) find_mask(c);
+    if (!limits.is_mask_known && space_.qlens().size() > 1) find_mask(c);
     if (assumed_.empty()) return {pins_};
     return {pins_,
             fmt::format("its symbol does not say what it takes, so the audit assumed {}, from {}",
                         join(assumed_, " "),
-                        c == first ? "the file's name or the family's usual values"
-                                   : "the types that pass")};
+                        has_tried_others_ ? "what passes a plain case"
+                                          : "the file's name or the family's usual values")};
   }
 
  private:
@@ -44,8 +43,9 @@ class Calibrator {
     return c && *c == wanted && passes_(*c);
   }
 
-  Case with_types_that_pass(Case c) const {
+  Case with_types_that_pass(Case c) {
     if (works(c)) return c;
+    has_tried_others_ = true;
     const Supports& supports = space_.kernel().supports();
     for (const DType type : *supports.dtypes) {
       for (const DType kv_type : *supports.kv_dtypes) {
@@ -61,6 +61,7 @@ class Calibrator {
 
   void find_mask(const Case& typed) {
     if (is_pinned("causal") || space_.kernel().supports().causal->size() == 1) return;
+    has_tried_others_ = true;
     Case c = trial_at(space_.qlens()[1]);
     c.dtype = typed.dtype;
     c.kv_dtype = typed.kv_dtype;
@@ -68,7 +69,8 @@ class Calibrator {
       c.causal = mask;
       if (works(c)) return pin(c, {"causal"});
     }
-    pin(typed, {"qlen"});
+    // With neither it may take only one token. Where its limits say otherwise, that is a fault.
+    pin(typed, {space_.kernel().limits().are_known ? "causal" : "qlen"});
   }
 
   void pin(const Case& c, std::initializer_list<const char*> names) {
@@ -83,6 +85,7 @@ class Calibrator {
   const std::function<bool(const Case&)>& passes_;
   Case pins_;
   std::vector<std::string> assumed_;
+  bool has_tried_others_ = false;
 };
 
 }  // namespace

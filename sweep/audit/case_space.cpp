@@ -63,6 +63,10 @@ CaseSpace::CaseSpace(const Case& pins, const std::string& arch)
   std::ranges::sort(qlens_);
 }
 
+bool CaseSpace::has_pinned_batch() const {
+  return is_pinned(pins_, "bs") || is_pinned(pins_, "seq-lens");
+}
+
 Case CaseSpace::fitted(std::optional<int64_t> qlen) const {
   Case asked = pins_;
   asked.fit = true;

@@ -5,7 +5,11 @@
 #include <map>
 #include <set>
 
+#include "repro/source/git.hpp"
+#include "support/errors.hpp"
+#include "support/log.hpp"
 #include "sweep/audit/listing.hpp"
+#include "sweep/escape.hpp"
 
 namespace pa::sweep::audit {
 namespace {
@@ -17,7 +21,17 @@ class History {
  public:
   History(const Request& request, const std::vector<ListedFile>& now)
       : is_one_file_(!request.kernels.empty() && !fs::is_directory(request.since)) {
-    if (!request.since.empty()) files_ = list_earlier_files(request);
+    if (request.since.empty()) return;
+    const Case& pins = request.pins;
+    if (request.kernels.empty())
+      renames_ = Git(pins.aiter.empty() ? pins.git : pins.aiter).renames(request.since, pins.rev);
+    std::vector<std::string> earlier_paths;
+    for (const ListedFile& file : now) {
+      if (renames_.contains(file.path)) earlier_paths.push_back(renames_.at(file.path));
+    }
+    files_ = list_earlier_files(request, earlier_paths);
+    if (is_one_file_ && !files_.empty() && !files_[0].is_known)
+      throw UsageError("--since {}: {}", request.since, files_[0].why_not);
     std::set<std::string> paths_now;
     for (const ListedFile& file : now) paths_now.insert(file.relative_path);
     for (const ListedFile& file : files_) {
@@ -26,22 +40,28 @@ class History {
     }
   }
 
+  const std::vector<const ListedFile*>& gone() const { return gone_; }
+
   /// The file at the same path. For one that has moved, the file for the same chips that is gone
-  /// and has its content, or else its name. Null for one that was added.
+  /// and has its content, or else its name, or else what git takes it for. Null for one that was
+  /// added.
   const ListedFile* earlier_of(const ListedFile& file) const {
     if (is_one_file_) return files_.empty() ? nullptr : &files_.front();
     if (by_path_.contains(file.relative_path)) return by_path_.at(file.relative_path);
     const ListedFile* namesake = nullptr;
+    const ListedFile* renamed = nullptr;
     for (const ListedFile* each : gone_) {
       if (each->chips != file.chips) continue;
       if (each->sha256 == file.sha256) return each;
       if (fs::path(each->path).filename() == fs::path(file.path).filename()) namesake = each;
+      if (renames_.contains(file.path) && renames_.at(file.path) == each->path) renamed = each;
     }
-    return namesake;
+    return namesake != nullptr ? namesake : renamed;
   }
 
  private:
   bool is_one_file_;
+  std::map<std::string, std::string> renames_;
   std::vector<ListedFile> files_;
   std::map<std::string, const ListedFile*> by_path_;
   std::vector<const ListedFile*> gone_;
@@ -60,9 +80,11 @@ Inventory take_inventory(const Request& request) {
   const History history(request, files);
   Inventory inventory;
   std::set<std::string> seen;
+  std::set<const ListedFile*> succeeded;
   for (const ListedFile& file : files) {
     if (!seen.insert(file.path).second) continue;
     const ListedFile* earlier = history.earlier_of(file);
+    succeeded.insert(earlier);
     const bool was_known = earlier != nullptr && earlier->is_known;
     if (earlier != nullptr && earlier->sha256 == file.sha256) {
       if (file.is_known) ++inventory.unchanged;
@@ -71,10 +93,24 @@ Inventory take_inventory(const Request& request) {
     } else {
       for (const std::string& chip : file.chips) {
         Subject subject{file.path, chip, version_of(file, chip)};
-        if (was_known) subject.before = version_of(*earlier, chip);
+        if (was_known && std::ranges::count(earlier->chips, chip) > 0) {
+          subject.before = version_of(*earlier, chip);
+          if (fs::path(earlier->path).filename() != fs::path(file.path).filename())
+            subject.earlier_path = earlier->path;
+        }
         inventory.subjects.push_back(std::move(subject));
       }
     }
+  }
+  for (const ListedFile* file : history.gone()) {
+    if (request.kernels.empty() && file->is_known && !succeeded.contains(file) &&
+        is_selected(file->path, request.patterns))
+      inventory.omissions.push_back({file->path, was_removed});
+  }
+  for (const std::string& pattern : request.patterns) {
+    const auto fits = [&](const ListedFile& file) { return is_selected(file.path, {pattern}); };
+    if (std::ranges::none_of(files, fits))
+      log::warning("--path {} matches no binary", one_line(pattern));
   }
   return inventory;
 }

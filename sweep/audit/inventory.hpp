@@ -19,7 +19,11 @@ struct Subject {
   std::string arch;  ///< Empty when the device decides.
   Version now;
   std::optional<Version> before;  ///< With `--since`, unless it was added.
+  std::string earlier_path;       ///< When it had another name then.
 };
+
+/// The reason of an omission that was there at `--since`.
+constexpr const char* was_removed = "removed";
 
 struct Omission {
   std::string path;

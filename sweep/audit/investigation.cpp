@@ -1,6 +1,7 @@
 #include "sweep/audit/investigation.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "repro/case/command.hpp"
 #include "repro/case/fields.hpp"
@@ -78,40 +79,99 @@ class Investigation {
       result_.findings.push_back(finding);
     } else if (!earlier.empty()) {
       result_.findings.push_back(load_finding(*before_, earlier, Status::fixed));
-      before_.reset();
-      lone_status_ = Status::same;
-      result_.notes.emplace_back("no case ran before, so no other finding counts as new");
+      forget_earlier_version();
     }
     return error.empty();
+  }
+
+  void forget_earlier_version() {
+    before_.reset();
+    has_no_baseline_ = true;
+    result_.notes.emplace_back(
+        "its earlier version cannot run the cases, so its faults count as new only if it fails a "
+        "plain one");
+  }
+
+  /// The first of `cases` in which `is_wanted` is true of the verdict.
+  static std::optional<Case> first_with(Examiner& examiner, const std::vector<Case>& cases, Age age,
+                                        bool (*is_wanted)(Verdict)) {
+    for (const Case& c : cases) {
+      if (is_wanted(examiner.observe(c, age).records.front()->verdict)) return c;
+    }
+    return std::nullopt;
+  }
+
+  void add_findings(Examiner& examiner, const std::vector<Case>& cases) {
+    const FaultSearch search = search_faults(examiner, cases);
+    for (const KnownFault& fault : search.faults)
+      result_.findings.push_back(finding_of(examiner, fault, subject_.now.source.device));
+    if (search.gave_up)
+      result_.notes.emplace_back("it fails in so many ways that not all were followed up");
+  }
+
+  /// Each run of a kernel that does not end takes long, so one that hangs on a plain case gets no
+  /// others.
+  std::vector<Case> cases_after_opening(const CaseSpace& space, const RunCases& run) {
+    std::vector<Case> opening = cases_of(opening_cases(space));
+    Examiner examiner(space, run, before_, lone_status_);
+    examiner.prefetch(opening);
+    const auto is_hang = [](Verdict verdict) { return verdict == Verdict::hang; };
+    if (first_with(examiner, opening, Age::now, is_hang)) {
+      result_.notes.emplace_back("it does not end on a plain case, so the others were not run");
+      return opening;
+    }
+    if (const auto hung =
+            before_ ? first_with(examiner, opening, Age::before, is_hang) : std::nullopt) {
+      add_findings(examiner, {*hung});
+      std::erase_if(result_.findings, [](const Finding& it) { return it.status != Status::fixed; });
+      forget_earlier_version();
+    }
+    if (has_no_baseline_ && !first_with(examiner, opening, Age::now, is_finding))
+      lone_status_ = Status::same;
+    return cases_of(all_cases(space));
   }
 
   void audit() {
     const CaseSpace space(calibrated(pins_with_device()), result_.arch);
     const RunCases run = [this](const std::vector<Case>& cases) { return run_and_note(cases); };
+    add_opening_notes();
+    const std::vector<Case> cases = cases_after_opening(space, run);
     Examiner examiner(space, run, before_, lone_status_);
-    if (lone_status_ == Status::added && !before_) result_.notes.emplace_back("it was added");
-
-    std::vector<Case> cases = cases_of(opening_cases(space));
-    examiner.prefetch(cases);
-    const auto hangs = [&](const Case& c) {
-      return examiner.observe(c, Age::now).records.back()->verdict == Verdict::hang;
-    };
-    if (std::ranges::any_of(cases, hangs)) {
-      result_.notes.emplace_back("it does not end on a plain case, so the others were not run");
-    } else {
-      cases = cases_of(all_cases(space));
-    }
     services_.announce(cases, result_.arch);
     examiner.prefetch(cases);
     count_cases(examiner, cases);
     if (before_) compare_outputs(examiner, cases);
+    add_findings(examiner, cases);
+    tidy_findings();
+    if (!errors_.empty()) {
+      result_.problem =
+          fmt::format("{} ended in ERROR: {}: {}", count_of(std::ssize(errors_), "run"),
+                      errors_[0]->reason, case_command(errors_[0]->c));
+    }
+  }
 
-    const FaultSearch search = search_faults(examiner, cases);
-    for (const KnownFault& fault : search.faults)
-      result_.findings.push_back(finding_of(examiner, fault, subject_.now.source.device));
+  void add_opening_notes() {
+    if (lone_status_ && !subject_.before) result_.notes.emplace_back("it was added");
+    if (!subject_.earlier_path.empty())
+      result_.notes.push_back("it is compared with " + subject_.earlier_path);
+    const Case& pins = subject_.now.source;
+    if (!field("check").is_given(pins) || pins.check == CheckLevel::full) return;
+    result_.notes.emplace_back(
+        pins.check == CheckLevel::off
+            ? "with --check off, no output was compared"
+            : "with --check sample, most sequences of a ragged call were not compared");
+  }
+
+  /// A fault that has spread is new, and needs no second entry for where it was before.
+  void tidy_findings() {
+    std::set<std::string> new_faults;
+    for (const Finding& finding : result_.findings) {
+      if (finding.status == Status::added) new_faults.insert(finding.fault);
+    }
+    std::erase_if(result_.findings, [&](const Finding& it) {
+      return it.status == Status::same && new_faults.contains(it.fault);
+    });
     std::ranges::stable_sort(result_.findings, {}, &Finding::tier);
-    if (search.gave_up)
-      result_.notes.emplace_back("it fails in so many ways that not all were followed up");
   }
 
   Case pins_with_device() {
@@ -139,14 +199,17 @@ class Investigation {
 
   std::vector<const Record*> run_and_note(const std::vector<Case>& cases) {
     const std::vector<const Record*> records = services_.run(cases);
-    for (const Record* record : records) {
+    for (size_t i = 0; i < records.size(); ++i) {
+      const Record* record = records[i];
       const Case& now = subject_.now.source;
-      const Case& c = record->c;
+      const Case& c = cases[i];
+      if (record->verdict == Verdict::error && std::ranges::count(errors_, record) == 0)
+        errors_.push_back(record);
       const bool is_now = c.kernel == now.kernel && c.rev == now.rev;
       const std::string& seen = record->kernel.sha256;
       if (is_now && is_bundled(c.kernel) && !seen.empty()) result_.sha256 = seen;
       if (!seen.empty() && !is_bundled(c.kernel) &&
-          seen != (is_now ? result_.sha256 : before_->sha256))
+          seen != (is_now ? result_.sha256 : subject_.before->sha256))
         throw ToolError("{} changed during the audit", record->kernel.name);
       if (is_now) add_coverage(result_.coverage, record->coverage);
     }
@@ -154,23 +217,14 @@ class Investigation {
   }
 
   void count_cases(Examiner& examiner, const std::vector<Case>& cases) {
-    std::vector<const Record*> errors;
     bool has_compared = false;
     for (const Case& c : cases) {
       const Observation& now = examiner.observe(c, Age::now);
       if (is_decided(now.records.front()->verdict)) ++result_.cases;
       const Record& last = *now.records.back();
       if (is_finding(last.verdict) || (last.checked && last.checked->rows > 0)) has_compared = true;
-      for (const Age age : examiner.ages()) {
-        const Record* record = examiner.observe(c, age).records.back();
-        if (record->verdict == Verdict::error) errors.push_back(record);
-      }
     }
-    if (!errors.empty()) {
-      result_.problem =
-          fmt::format("{} ended in ERROR: {}: {}", count_of(std::ssize(errors), "run"),
-                      errors[0]->reason, case_command(errors[0]->c));
-    } else if (result_.cases == 0) {
+    if (result_.cases == 0) {
       result_.problem = "it took none of the cases";
     } else if (!has_compared && subject_.now.source.check != CheckLevel::off) {
       result_.problem = "no case had a row to compare";
@@ -194,6 +248,8 @@ class Investigation {
   const Services& services_;
   std::optional<Version> before_;
   std::optional<Status> lone_status_;
+  bool has_no_baseline_ = false;  ///< There is an earlier version, and it cannot run the cases.
+  std::vector<const Record*> errors_;
   BinaryResult result_;
 };
 

@@ -23,19 +23,6 @@ namespace fs = std::filesystem;
 /// AITER has thousands of binaries. This many take one process of git, and little memory.
 constexpr size_t files_at_once = 100;
 
-bool is_selected(const std::string& path, const std::vector<std::string>& patterns) {
-  const auto fits = [](const std::string& pattern, const std::string& text) {
-    return pattern == text || fnmatch(pattern.c_str(), text.c_str(), 0) == 0;
-  };
-  for (const std::string& typed : patterns) {
-    for (const std::string& pattern : readings_of(fs::path(typed).lexically_normal())) {
-      const std::string contents = fs::path(pattern) / "*";
-      if (fits(pattern, path) || fits("*/" + pattern, path) || fits(contents, path)) return true;
-    }
-  }
-  return patterns.empty();
-}
-
 class Lister {
  public:
   explicit Lister(const Case& pins) : pins_(pins) {
@@ -114,6 +101,9 @@ class Lister {
 
   void recognise_in(const Binary& binary, ListedFile& file) const {
     file.why_not = description_ ? "--abi does not match it" : "of no known family";
+    if (!pins_.symbol.empty() && !binary.kernels.empty() &&
+        kernels_named(binary, pins_.symbol).empty())
+      file.why_not = "--symbol does not match it";
     if (description_ && binary.kernels.empty()) file.is_known = true;
     for (const KernelInfo* kernel : kernels_named(binary, pins_.symbol)) {
       if (description_ ? description_->matches(*kernel) : recognise(*kernel).family != nullptr)
@@ -127,6 +117,19 @@ class Lister {
 
 }  // namespace
 
+bool is_selected(const std::string& path, const std::vector<std::string>& patterns) {
+  const auto fits = [](const std::string& pattern, const std::string& text) {
+    return pattern == text || fnmatch(pattern.c_str(), text.c_str(), 0) == 0;
+  };
+  for (const std::string& typed : patterns) {
+    for (const std::string& pattern : readings_of(fs::path(typed).lexically_normal())) {
+      const std::string contents = fs::path(pattern) / "*";
+      if (fits(pattern, path) || fits("*/" + pattern, path) || fits(contents, path)) return true;
+    }
+  }
+  return patterns.empty();
+}
+
 std::vector<ListedFile> list_files(const Request& request) {
   Lister lister(request.pins);
   if (request.kernels.empty()) lister.add_repository(request.pins.rev, request.patterns);
@@ -134,7 +137,8 @@ std::vector<ListedFile> list_files(const Request& request) {
   return std::move(lister.files);
 }
 
-std::vector<ListedFile> list_earlier_files(const Request& request) {
+std::vector<ListedFile> list_earlier_files(const Request& request,
+                                           const std::vector<std::string>& more_paths) {
   Lister lister(request.pins);
   if (request.kernels.empty()) {
     // A file that has moved was where no pattern for its folder would find it.
@@ -143,6 +147,7 @@ std::vector<ListedFile> list_earlier_files(const Request& request) {
       name = fs::path(name).filename();
       if (!is_named_as_binary(name)) name = "*";
     }
+    if (!names.empty()) names.insert(names.end(), more_paths.begin(), more_paths.end());
     lister.add_repository(request.since, names);
   } else {
     lister.add_named(request.since);

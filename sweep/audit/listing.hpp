@@ -20,7 +20,11 @@ struct ListedFile {
 
 /// What `--path`, `--kernel` and `--arch` select. Throws UsageError for a bad `--abi`.
 std::vector<ListedFile> list_files(const Request& request);
-/// The same at `--since`.
-std::vector<ListedFile> list_earlier_files(const Request& request);
+/// The same at `--since`, with each file that may have moved since, and those at `more_paths`.
+std::vector<ListedFile> list_earlier_files(const Request& request,
+                                           const std::vector<std::string>& more_paths);
+
+/// True when one of the `patterns` of `--path` fits, or there is none.
+bool is_selected(const std::string& path, const std::vector<std::string>& patterns);
 
 }  // namespace pa::sweep::audit

@@ -24,7 +24,8 @@ class Ranger {
     if (is_condition("page-ids")) find_first_page();
     // Each run of a kernel that does not end takes long, and may cost the GPU.
     if (fault_.trail.symptom.signature.verdict == Verdict::hang) return fault_;
-    if (batch_of(fault_.smallest).size() > 1 || witness_.kv == 0) return fault_;
+    if (is_condition("batch") || !fault_.smallest.seq_lens.empty() || witness_.kv == 0)
+      return fault_;
     if (fault_.tier() == Tier::ordinary) {
       find_lengths();
       find_qlens();
@@ -38,10 +39,12 @@ class Ranger {
     return std::ranges::count(fault_.conditions, key, &Condition::key) > 0;
   }
 
-  /// Nothing unless the kernel and the pins take just this batch.
+  /// Nothing unless the kernel and the pins take this batch. `--bs` may repeat it.
   std::optional<Case> case_with(const Batch& batch) const {
     std::optional<Case> c = space_.admit(with_batch(fault_.smallest, batch));
-    return c && batch_of(*c) == batch ? c : std::nullopt;
+    if (!c) return std::nullopt;
+    const Batch admitted = batch_of(*c);
+    return std::ranges::mismatch(batch, admitted).in1 == batch.end() ? c : std::nullopt;
   }
 
   Answer answer_for(const std::optional<Case>& c, std::optional<size_t> sequence = {}) {

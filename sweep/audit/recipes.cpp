@@ -288,7 +288,7 @@ class CaseMaker {
     Case c = ragged(qlen, boundary_lengths(steps(qlen)));
     c.poison = {Poison::k_tail, Poison::v_tail};
     if (is_8_bit(c.kv_dtype)) c.poison.push_back(Poison::scale_tail);
-    add("poison", c);
+    add_each_sequence("poison", c);
   }
 
   /// Each call starts with other bits, and not all of them show.

@@ -10,6 +10,15 @@
 
 namespace pa::sweep::audit {
 
+namespace {
+
+/// A case that ended in ERROR, or was killed, gets another try.
+bool is_settled(const Outcome& outcome) {
+  return outcome.verdict != Verdict::error && !outcome.was_interrupted();
+}
+
+}  // namespace
+
 Session::Session(Outline outline, const std::string& folder, RunInfo info, bool resume)
     : outline_(std::move(outline)), folder_(folder), info_(std::move(info)) {
   if (folder_.start(resume, stored::audit, outline_to_json(outline_), info_)) return;
@@ -31,7 +40,7 @@ void Session::resume_from_folder() {
   info_ = earlier;
   folder_.positive_controls.recover();
   for (Outcome& outcome : folder_.results.recover()) {
-    if (!outcome.was_interrupted()) stored_[outcome.id] = std::move(outcome);
+    if (is_settled(outcome)) stored_[outcome.id] = std::move(outcome);
   }
   log::info("resuming {}: {} to go", path, binaries_text(std::ssize(unfinished())));
 }
@@ -66,8 +75,7 @@ void Session::run(const std::vector<Subject>& subjects, const LaunchOptions& lau
 void Session::merge(const std::string& other_folder) {
   RecordTexts texts(other_folder + stored::results);
   for (const Outcome& outcome : read_records(other_folder + stored::results).outcomes) {
-    if (outcome.was_interrupted() || !merged_.insert(outcome.id).second ||
-        stored_.contains(outcome.id))
+    if (!is_settled(outcome) || !merged_.insert(outcome.id).second || stored_.contains(outcome.id))
       continue;
     folder_.copy_log(other_folder, outcome.id);
     folder_.results.append(texts.of(outcome));

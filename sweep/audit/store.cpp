@@ -1,5 +1,6 @@
 #include "sweep/audit/store.hpp"
 
+#include <algorithm>
 #include <filesystem>
 
 #include "sweep/store/replaced_files.hpp"
@@ -12,6 +13,11 @@ namespace {
 std::string result_name(size_t index) { return fmt::format("/binaries/{}.json", index + 1); }
 
 }  // namespace
+
+bool Outline::has_matched() const {
+  return !binaries.empty() || unchanged > 0 ||
+         std::ranges::count(omissions, was_removed, &Omission::reason) > 0;
+}
 
 Outline outline_of(const Request& request, const Inventory& inventory) {
   Outline outline{.title = request.title(),

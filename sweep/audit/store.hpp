@@ -17,6 +17,9 @@ struct Outline {
   std::vector<Omission> omissions;
   int64_t unchanged = 0;
   FileHashes files;  ///< The description, and the earlier versions by their paths now.
+
+  /// True when some binary of a known family was chosen, changed or not.
+  bool has_matched() const;
 };
 
 Outline outline_of(const Request& request, const Inventory& inventory);

@@ -1,4 +1,6 @@
 // Around an audit's cases: which binaries, the gate, the formats, and the result folder.
+#include <filesystem>
+
 #include "support/files.hpp"
 #include "sweep/report/formats.hpp"
 #include "tests/sweep/audit_harness.hpp"
@@ -118,9 +120,9 @@ TEST_F(Audit, FindsABinaryThatItsChipCannotLoad) {
 
 TEST_F(Audit, SaysWhichTypesItAssumed) {
   copy("nameless", "early.co");
-  EXPECT_TRUE(
-      contains(audit("--kernel early.co" + few, 0)["binaries"][0]["notes"][0],
-               "assumed --dtype bf16 --kv-dtype bf16 --block-size 16, from the types that pass"));
+  EXPECT_TRUE(contains(
+      audit("--kernel early.co" + few, 0)["binaries"][0]["notes"][0],
+      "assumed --dtype bf16 --kv-dtype bf16 --block-size 16, from what passes a plain case"));
 }
 
 TEST_F(Audit, TheGateFailsOnlyForWhatIsNew) {
@@ -154,6 +156,51 @@ TEST_F(Audit, AFaultInAnAddedBinaryIsNew) {
   const auto report = audit("--kernel new --since old --qlen 2" + few, 1);
   EXPECT_EQ(paths_in(report["binaries"]), Words{"DIR/new/b.co"});
   EXPECT_EQ(findings_in(report["binaries"][0]), Words{"new " + overread});
+}
+
+TEST_F(Audit, TheGateFollowsARenameAndNamesARemoval) {
+  const MadeUpAiter tree;
+  const std::string folder = "hsa/gfx950/pa/";
+  tree.place("overreading-decode", folder + "decode.co");
+  tree.commit();
+  std::filesystem::remove(tree.path() + "/" + folder + "decode.co");
+  std::filesystem::remove(tree.path() + "/" + folder + "persistent.co");
+  tree.write(folder + "renamed.co", read_file(made_up_kernel("overreading-decode")) + "more");
+  tree.commit();
+  const std::string gate = tree.flags() + few + "--rev HEAD --since HEAD^ --path ";
+  EXPECT_EQ(findings_in(audit(gate + "renamed.co", 0)["binaries"][0]), Words{"same " + overread});
+  EXPECT_EQ(audit(gate + folder + "persistent.co", 0)["not_audited"][0]["reason"], "removed");
+}
+
+TEST_F(Audit, ABaselineThatCannotRunExcusesNoPlainFault) {
+  copy("overreading-decode", "new.co");
+  copy("decode", "other-chip.co", "gfx942");
+  EXPECT_EQ(findings_in(audit("--kernel new.co --since other-chip.co" + few, 1)["binaries"][0]),
+            Words{"new " + overread});
+  write("text", "no binary");
+  EXPECT_TRUE(contains(refusal("pa-sweep audit --kernel new.co --since text"), "--since"));
+
+  const MadeUpAiter tree;
+  tree.place("decode", "hsa/gfx950/pa/decode.co", "gfx942");
+  tree.commit();
+  tree.place("overreading-decode", "hsa/gfx950/pa/decode.co");
+  const Words found = findings_in(audit(tree.flags() + few + "--since HEAD", 1)["binaries"][0]);
+  ASSERT_EQ(found.size(), 2U);
+  EXPECT_TRUE(found[0].starts_with("fixed ERROR"));
+  EXPECT_EQ(found[1], "new " + overread);
+}
+
+TEST_F(Audit, SaysWhenItComparedNoOutput) {
+  copy("decode", "a.co");
+  EXPECT_TRUE(
+      contains(out("pa-sweep audit --kernel a.co --check off" + few), "no output was compared"));
+}
+
+TEST_F(Audit, ResumeTriesAgainWhatEndedInError) {
+  copy("decode", "a.co");
+  script("flaky", "case $* in *--poison*) exit 3;; esac; exec pa-repro \"$@\"");
+  out("PA_REPRO=$PWD/flaky pa-sweep audit --kernel a.co --out r" + few, 125);
+  out("pa-sweep audit --resume --out r");
 }
 
 TEST_F(Audit, ResumesWithoutRunningACaseTwice) {

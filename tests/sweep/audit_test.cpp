@@ -69,6 +69,21 @@ TEST_F(FullAudit, PassesTheBundledKernel) {
   EXPECT_EQ(report["positive_controls"].size(), 2U);
 }
 
+TEST_F(FullAudit, KeepsFaultsApartWhenTheBatchIsPinned) {
+  EXPECT_EQ(findings_in(audit("--device sim --kernel specimen:missed-rescale --bs 2 --qlen 1",
+                              1)["binaries"][0]),
+            Words{"WRONG@0 wrong values from ctx 33"});
+}
+
+TEST_F(FullAudit, RunsOnlyPlainCasesOnABaselineThatHangs) {
+  const auto report = audit(
+      "--device sim --kernel builtin:paged-attention --since specimen:endless-loop --qlen 1 --out "
+      "r",
+      0);
+  EXPECT_EQ(findings_in(report["binaries"][0]), Words{"fixed HANG@0 does not end"});
+  EXPECT_EQ(out("grep -c '\"label\":\"HANG' r/results.jsonl"), "1\n");
+}
+
 TEST_F(FullAudit, WorksOnAKernelWithADescriptionOfItsOwn) {
   const std::string kernel = "--device sim --kernel " + shell_quote(made_up_kernel("lookalike"));
   EXPECT_EQ(audit(kernel, 125)["not_audited"].size(), 1U);
@@ -128,6 +143,13 @@ TEST_F(AiterAudit, RunsNoCaseThatTheEarliestLauncherRefused) {
   EXPECT_EQ(at_head("gfx942/pa_a16w16_b16.co"),
             Words({"WRONG@0 wrong values at ctx 241..255", page0_leak, tail_leak,
                    "WRONG@0 wrong values from a 2 GiB offset"}));
+}
+
+TEST_F(AiterAudit, FindsOutWhetherAnEarlyKernelMasks) {
+  const auto early =
+      binary("--rev f5644c188b --path hsa/gfx950/pa/pa_bf16_noquant_a16w16_gqa8_qlen.co");
+  EXPECT_TRUE(contains(early["notes"][0], "assumed --causal no"));
+  EXPECT_FALSE(contains(join(findings_in(early), "\n"), "wrong values at qlen"));
 }
 
 TEST_F(AiterAudit, TellsTwoFixesFromTheFaultsThatStay) {

@@ -53,8 +53,7 @@ void Assessment::find_doubts() {
   if (unjudged > 0) doubts_.push_back(binaries_text(unjudged) + " could not be judged");
   if (std::ranges::any_of(audit.positive_controls, missed_its_fault))
     doubts_.emplace_back("a positive control failed");
-  if (audit.outline.binaries.empty() && audit.outline.unchanged == 0)
-    doubts_.emplace_back("no binary of a known family matched");
+  if (!audit.outline.has_matched()) doubts_.emplace_back("no binary of a known family matched");
 }
 
 std::vector<size_t> Assessment::fault_numbers(const BinaryResult& binary) const {

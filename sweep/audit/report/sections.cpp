@@ -185,6 +185,13 @@ std::string coverage_of(const Assessment& assessment) {
       percent_text(shares[(shares.size() - 1) / 2]), percent_text(shares[0]));
 }
 
+const char* all_clear_text(const Assessment& assessment) {
+  if (!assessment.audited().empty()) return "no findings";
+  if (!assessment.audit.outline.binaries.empty()) return "this shard has no binary";
+  return assessment.not_audited().empty() ? "no binary changed"
+                                          : "no binary changed that could be audited";
+}
+
 std::string conclusion_of(const Assessment& assessment) {
   std::map<std::optional<Status>, int64_t> faults;
   std::map<std::optional<Status>, std::set<const BinaryResult*>> binaries;
@@ -200,9 +207,7 @@ std::string conclusion_of(const Assessment& assessment) {
                                 binaries_text(std::ssize(binaries[status]))));
   }
   std::ranges::copy(assessment.doubts(), std::back_inserter(parts));
-  const Outline& outline = assessment.audit.outline;
-  if (parts.empty())
-    parts.emplace_back(outline.binaries.empty() ? "no binary changed" : "no findings");
+  if (parts.empty()) parts.emplace_back(all_clear_text(assessment));
   return conclusion_text(assessment.exit_code(), parts);
 }
 
