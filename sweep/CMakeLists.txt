@@ -27,9 +27,9 @@ set_source_files_properties(run/pool.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION O
 pa_library(pa_audit
   audit/boundaries.cpp audit/calibration.cpp audit/case_space.cpp audit/conditions.cpp
   audit/examiner.cpp audit/fault.cpp audit/fault_search.cpp audit/finding.cpp audit/inventory.cpp
-  audit/investigation.cpp audit/length_range.cpp audit/listing.cpp audit/ranging.cpp
-  audit/recipes.cpp audit/reduction.cpp audit/request.cpp audit/result.cpp audit/rounds.cpp
-  audit/session.cpp audit/store.cpp audit/symptom.cpp
+  audit/investigation.cpp audit/length_range.cpp audit/listing.cpp audit/loading.cpp
+  audit/ranging.cpp audit/recipes.cpp audit/reduction.cpp audit/request.cpp audit/result.cpp
+  audit/rounds.cpp audit/session.cpp audit/store.cpp audit/symptom.cpp
   audit/report/assessment.cpp audit/report/formats.cpp audit/report/sections.cpp
   USES pa_sweep)
 

@@ -1,7 +1,9 @@
 #include "sweep/audit/investigation.hpp"
 
 #include <algorithm>
+#include <map>
 #include <set>
+#include <utility>
 
 #include "repro/case/command.hpp"
 #include "repro/case/fields.hpp"
@@ -11,6 +13,7 @@
 #include "sweep/audit/calibration.hpp"
 #include "sweep/audit/fault_search.hpp"
 #include "sweep/audit/finding.hpp"
+#include "sweep/audit/loading.hpp"
 #include "sweep/store/outcome.hpp"
 
 namespace pa::sweep::audit {
@@ -20,27 +23,6 @@ std::vector<Case> cases_of(const std::vector<NamedCase>& named) {
   std::vector<Case> cases(named.size());
   std::ranges::transform(named, cases.begin(), &NamedCase::c);
   return cases;
-}
-
-/// Why the chip cannot load it, or "".
-std::string load_error(const Version& version, const std::string& arch) {
-  try {
-    const CaseSpace space(version.source, arch);
-  } catch (const Unloadable& error) {
-    return error.what();
-  } catch (const std::runtime_error&) {
-    return "";  // Its cases will say what else is wrong.
-  }
-  return "";
-}
-
-Finding load_finding(const Version& version, const std::string& error,
-                     std::optional<Status> status) {
-  Case c = version.source;
-  c.fit = true;
-  const bool is_marked = error.find(" is marked for ") != std::string::npos;
-  const std::string effect = is_marked ? "marked for another chip" : "more LDS than its chip has";
-  return {"ERROR", error, case_command(c), status, Tier::ordinary, effect, effect};
 }
 
 double share_of_limit(const Checked& checked) {
@@ -70,18 +52,17 @@ class Investigation {
  private:
   bool is_loadable() {
     if (subject_.arch.empty()) return true;
-    const std::string error = load_error(subject_.now, subject_.arch);
-    const std::string earlier = before_ ? load_error(*before_, subject_.arch) : "";
-    if (!error.empty()) {
-      const Finding was = load_finding(subject_.now, earlier, Status::same);
-      Finding finding = load_finding(subject_.now, error, lone_status_);
-      if (!earlier.empty() && was.fault == finding.fault) finding.status = Status::same;
-      result_.findings.push_back(finding);
-    } else if (!earlier.empty()) {
-      result_.findings.push_back(load_finding(*before_, earlier, Status::fixed));
+    std::optional<Finding> now = load_finding(subject_.now, subject_.arch);
+    std::optional<Finding> earlier = before_ ? load_finding(*before_, subject_.arch) : std::nullopt;
+    if (now) {
+      now->status = earlier && earlier->fault == now->fault ? Status::same : lone_status_;
+      result_.findings.push_back(*now);
+    } else if (earlier) {
+      earlier->status = Status::fixed;
+      result_.findings.push_back(*earlier);
       forget_earlier_version();
     }
-    return error.empty();
+    return !now;
   }
 
   void forget_earlier_version() {
@@ -168,10 +149,12 @@ class Investigation {
     for (const Finding& finding : result_.findings) {
       if (finding.status == Status::added) new_faults.insert(finding.fault);
     }
-    std::erase_if(result_.findings, [&](const Finding& it) {
-      return it.status == Status::same && new_faults.contains(it.fault);
-    });
-    std::ranges::stable_sort(result_.findings, {}, &Finding::tier);
+    std::multimap<Tier, Finding> kept;
+    for (const Finding& finding : std::exchange(result_.findings, {})) {
+      if (finding.status != Status::same || !new_faults.contains(finding.fault))
+        kept.emplace(finding.tier, finding);
+    }
+    for (const auto& [tier, finding] : kept) result_.findings.push_back(finding);
   }
 
   Case pins_with_device() {

@@ -88,8 +88,8 @@ void settle_revisions(Request& request, const Arguments& arguments) {
 }  // namespace
 
 std::vector<std::string> Request::flags() const {
-  std::vector<std::string> words;
-  for (const std::string& kernel : kernels) words.push_back("--kernel=" + kernel);
+  std::vector<std::string> words =
+      texts_of(kernels, [](const std::string& kernel) { return "--kernel=" + kernel; });
   for (const std::string& pattern : patterns) words.push_back("--path=" + pattern);
   if (!since.empty()) words.push_back("--since=" + since);
   for (const Field& each : fields()) {

@@ -39,15 +39,15 @@ TEST_F(Audit, GivesOneEntryForAFaultThatBinariesShare) {
 }
 
 TEST_F(Audit, ComesInEveryFormatAndAgainFromItsFolder) {
-  const std::string run = three() + "--out r";
-  const std::string text = out(run, 1);
+  const std::string resume = three() + "--out r --resume";
+  const std::string text = out(resume, 1);
   EXPECT_EQ(out("pa-sweep report r --exit-code", 1), text);
   for (const sweep::Format& format : sweep::formats()) {
     const std::string flag = " --format " + std::string(format.name);
     const std::string report = out("pa-sweep report r" + flag);
     EXPECT_TRUE(contains(report, "reads up to 1 byte past Q")) << format.name;
     EXPECT_TRUE(contains(report, "k/b.co")) << format.name;
-    EXPECT_EQ(out(run + " --resume" + flag, 1), report);
+    EXPECT_EQ(out(resume + flag, 1), report);
   }
   EXPECT_EQ(out("pa-sweep report r --format html | grep -c '^<tr><td>.*data-cell'"), "3\n");
   EXPECT_TRUE(

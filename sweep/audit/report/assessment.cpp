@@ -41,8 +41,9 @@ void Assessment::gather_faults() {
       shared->sufferers.push_back({binary, &finding});
     }
   }
-  std::ranges::stable_sort(faults_, {}, [](const SharedFault& each) {
-    return std::tuple(each.first().status, each.first().tier, -std::ssize(each.sufferers));
+  std::ranges::sort(faults_, {}, [](const SharedFault& each) {
+    const auto [binary, finding] = each.sufferers.front();  // For the order of discovery.
+    return std::tuple(finding->status, finding->tier, -std::ssize(each.sufferers), binary, finding);
   });
 }
 

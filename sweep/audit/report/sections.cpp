@@ -107,7 +107,8 @@ Bullets gaps_of(const Assessment& assessment) {
   for (const BinaryResult* binary : assessment.audited()) {
     for (KernelCoverage kernel : binary->coverage) {
       if (kernel.gaps.empty()) continue;
-      std::ranges::stable_sort(kernel.gaps, std::greater(), &CodeGap::count);
+      std::ranges::sort(kernel.gaps, {},
+                        [](const CodeGap& gap) { return std::pair(-gap.count, gap.first); });
       bullets.items.push_back(fmt::format("{}{}: {}", name_of_binary(*binary),
                                           binary->coverage.size() > 1 ? ", " + kernel.symbol : "",
                                           first_few(gap_texts(kernel), most_gaps)));
