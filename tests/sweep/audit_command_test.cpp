@@ -206,7 +206,8 @@ TEST_F(Audit, ResumeTriesAgainWhatEndedInError) {
 TEST_F(Audit, ResumesWithoutRunningACaseTwice) {
   const std::string report = out(three() + "--out r", 1);
   const Words cells = records("r/results.jsonl", {"/id"});
-  out("rm r/binaries/3.json && sed -i '$d' r/results.jsonl");
+  out("rm r/binaries/3.json && sed -i '/c[.]co.*--poison/d' r/results.jsonl");
+  EXPECT_LT(records("r/results.jsonl", {"/id"}).size(), cells.size());
   EXPECT_TRUE(contains(out("pa-sweep report r"), "c.co: its audit never finished"));
   EXPECT_EQ(out("cd k && pa-sweep audit --resume --out ../r", 1), report);
   EXPECT_EQ(records("r/results.jsonl", {"/id"}), cells);
