@@ -52,6 +52,9 @@ struct Case : Workload {
 
   /// The fields that were set from text, even to their default. Ask Field::is_given().
   FieldSet given;
+
+  /// That of `--aiter` or of `--git`.
+  const std::string& repository() const { return aiter.empty() ? git : aiter; }
 };
 
 /// True when each field has the same value in both, whether it was given or not.

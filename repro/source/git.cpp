@@ -26,10 +26,6 @@ std::string Git::commit(const std::string& rev) const {
   return answer[0];
 }
 
-std::optional<std::string> Git::read(const std::string& commit, const std::string& path) const {
-  return read_all(commit, {&path, 1}).front();
-}
-
 // Each answer is "<id> <type> <size>\n<content>\n". A broken link has no id, and for a file that is
 // missing the line is "<question> missing\n".
 std::vector<std::optional<std::string>> Git::read_all(const std::string& commit,

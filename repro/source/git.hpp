@@ -16,9 +16,7 @@ class Git {
 
   /// The full id of the commit that `rev` names. Throws ToolError when there is none.
   std::string commit(const std::string& rev) const;
-  /// Nothing when the commit has no such file.
-  std::optional<std::string> read(const std::string& commit, const std::string& path) const;
-  /// The same for several files, with one process.
+  /// With one process. Nothing for a file that the commit lacks.
   std::vector<std::optional<std::string>> read_all(const std::string& commit,
                                                    std::span<const std::string> paths) const;
   /// Of the commit's files under `folder`, which is "." for all of them.

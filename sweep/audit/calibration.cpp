@@ -14,7 +14,8 @@ class Calibrator {
 
   Calibration run() {
     const KernelLimits& limits = space_.kernel().limits();
-    const bool has_types = limits.are_types_known || (is_pinned("dtype") && is_pinned("kv-dtype"));
+    const bool has_types =
+        limits.are_types_known || (space_.is_pinned("dtype") && space_.is_pinned("kv-dtype"));
     const Case first = trial_at(space_.qlens().front());
     const Case c = has_types ? first : with_types_that_pass(first);
     if (!limits.are_types_known) pin(c, {"dtype", "kv-dtype"});
@@ -29,8 +30,6 @@ class Calibrator {
   }
 
  private:
-  bool is_pinned(const char* name) const { return field(name).is_given(pins_); }
-
   /// With no guard, so that a stray read cannot pass for a wrong guess.
   Case trial_at(int64_t qlen) const {
     Case c = space_.plain({{qlen, 64 + qlen}});
@@ -60,7 +59,7 @@ class Calibrator {
   }
 
   void find_mask(const Case& typed) {
-    if (is_pinned("causal") || space_.kernel().supports().causal->size() == 1) return;
+    if (space_.is_pinned("causal") || space_.kernel().supports().causal->size() == 1) return;
     has_tried_others_ = true;
     Case c = trial_at(space_.qlens()[1]);
     c.dtype = typed.dtype;
@@ -75,7 +74,7 @@ class Calibrator {
 
   void pin(const Case& c, std::initializer_list<const char*> names) {
     for (const char* name : names) {
-      if (is_pinned(name)) continue;
+      if (space_.is_pinned(name)) continue;
       field(name).set(pins_, field(name).get(c));
       assumed_.push_back(fmt::format("--{} {}", name, field(name).get(c)));
     }

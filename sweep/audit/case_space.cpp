@@ -21,8 +21,6 @@ constexpr std::array<int64_t, 11> tried_qlens{1, 2, 3, 4, 5, 6, 7, 8, 16, 33, 13
 constexpr int64_t usual_tile = 256;
 constexpr int64_t largest_tile = 8192;
 
-bool is_pinned(const Case& pins, const char* name) { return field(name).is_given(pins); }
-
 }  // namespace
 
 Batch batch_of(const Case& c) {
@@ -53,24 +51,22 @@ CaseSpace::CaseSpace(const Case& pins, const std::string& arch)
   resolver_->resolve_all(base_);
   const int64_t own_qlen = base_.largest_shape().qlen;
   qlens_ = {own_qlen};
-  if (is_pinned(pins_, "qlen") || is_pinned(pins_, "seq-lens")) return;
+  if (is_pinned("qlen") || is_pinned("seq-lens")) return;
   for (const int64_t qlen : tried_qlens) {
     const Batch batch{{qlen, std::max(base_.ctx, qlen)}};
-    if (qlen == own_qlen || (is_pinned(pins_, "ctx") && qlen > pins_.ctx)) continue;
+    if (qlen == own_qlen || (is_pinned("ctx") && qlen > pins_.ctx)) continue;
     if (!admit(plain(batch))) refitted_[qlen] = fitted(qlen);
     if (admit(plain(batch))) qlens_.push_back(qlen);
   }
   std::ranges::sort(qlens_);
 }
 
-bool CaseSpace::has_pinned_batch() const {
-  return is_pinned(pins_, "bs") || is_pinned(pins_, "seq-lens");
-}
+bool CaseSpace::is_pinned(const char* name) const { return field(name).is_given(pins_); }
 
 Case CaseSpace::fitted(std::optional<int64_t> qlen) const {
   Case asked = pins_;
   asked.fit = true;
-  if (!is_pinned(pins_, "n-repeat")) asked.n_repeat = 1;
+  if (!is_pinned("n-repeat")) asked.n_repeat = 1;
   if (qlen) field("qlen").set(asked, std::to_string(*qlen));
   return fit_case(asked, *resolver_);
 }
@@ -86,14 +82,14 @@ Case CaseSpace::example(int64_t qlen) const {
 }
 
 Batch CaseSpace::pinned_batch(Batch batch) const {
-  if (is_pinned(pins_, "seq-lens")) return pins_.seq_lens;
-  if (is_pinned(pins_, "bs")) {
+  if (is_pinned("seq-lens")) return pins_.seq_lens;
+  if (is_pinned("bs")) {
     const Batch asked = std::exchange(batch, {});
     for (int64_t i = 0; i < pins_.bs; ++i) batch.push_back(asked[i % asked.size()]);
   }
   for (SeqLen& sequence : batch) {
-    if (is_pinned(pins_, "qlen")) sequence.q = pins_.qlen;
-    if (is_pinned(pins_, "ctx")) sequence.kv = pins_.ctx;
+    if (is_pinned("qlen")) sequence.q = pins_.qlen;
+    if (is_pinned("ctx")) sequence.kv = pins_.ctx;
   }
   return batch;
 }

@@ -24,8 +24,7 @@ class CaseSpace {
   CaseSpace(const Case& pins, const std::string& arch);
 
   const Case& pins() const { return pins_; }
-  /// True when the pins say how many sequences there are.
-  bool has_pinned_batch() const;
+  bool is_pinned(const char* name) const;
   const Kernel& kernel() const { return resolver_->first_kernel(base_); }
   const Chip& chip() const { return resolver_->chip(); }
 

@@ -79,7 +79,7 @@ bool differs(const Field& field, const Case& c, const Case& plain) {
 Conditions conditions_of(const CaseSpace& space, const Case& c) {
   const Case plain = space.plain(batch_of(c));
   Conditions conditions = conditions_of_batch(batch_of(c));
-  if (space.has_pinned_batch())
+  if (space.is_pinned("bs") || space.is_pinned("seq-lens"))
     std::erase_if(conditions, [](const Condition& it) { return it.key == "batch"; });
   for (const Field& each : fields()) {
     if (!differs(each, c, plain)) continue;

@@ -9,6 +9,10 @@ Tier KnownFault::tier() const {
                             : std::ranges::max(conditions, {}, &Condition::tier).tier;
 }
 
+const Record& KnownFault::record(Examiner& examiner) const {
+  return *examiner.observe(smallest, trail.age()).record_with(trail.symptom);
+}
+
 bool KnownFault::reaches(SeqLen sequence) const {
   return lengths.contains(sequence.kv) && (qlens.empty() || qlens.contains(sequence.q));
 }

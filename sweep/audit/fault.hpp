@@ -25,6 +25,8 @@ struct KnownFault {
   std::optional<PageBoundary> first_page;
 
   Tier tier() const;
+  /// The record of `smallest` that shows it.
+  const Record& record(Examiner& examiner) const;
   /// True when a sequence of these lengths has the fault, given its conditions.
   bool reaches(SeqLen sequence) const;
   /// True when it is no surprise, so that it need not be followed up.

@@ -85,15 +85,11 @@ class Searcher {
     if (c && batch_of(*c).size() < batch.size()) waiting_.push_back(*c);
   }
 
-  const Record& record_of(const KnownFault& fault) {
-    return *examiner_.observe(fault.smallest, fault.trail.age()).record_with(fault.trail.symptom);
-  }
-
   /// Stops at one instruction that need the same, but for sizes, are one fault.
   void drop_repeats_at_other_sizes() {
     const std::vector<KnownFault> all = found_.faults;
     const auto pc_of = [&](const KnownFault& fault) {
-      return record_of(fault).fault.value_or(Fault()).pc;
+      return fault.record(examiner_).fault.value_or(Fault()).pc;
     };
     std::erase_if(found_.faults, [&](const KnownFault& fault) {
       Conditions rest = fault.conditions;
@@ -111,7 +107,7 @@ class Searcher {
     std::vector<std::optional<Status>> with_harm;
     for (const KnownFault& fault : found_.faults) {
       if (fault.trail.symptom.is_stop() || fault.tier() != Tier::ordinary) continue;
-      const Record& record = record_of(fault);
+      const Record& record = fault.record(examiner_);
       if (record.fault && record.fault->kind == Fault::Kind::lds_race)
         with_harm.push_back(fault.trail.status);
     }

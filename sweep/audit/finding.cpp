@@ -31,7 +31,7 @@ std::string conditions_text(const Conditions& conditions) {
 /// A record for which other tensors had to be left unguarded lists all the rest. One name will do.
 const Record& plainest_record(Examiner& examiner, const KnownFault& fault) {
   const Trail& trail = fault.trail;
-  const Record& found = *examiner.observe(fault.smallest, trail.age()).record_with(trail.symptom);
+  const Record& found = fault.record(examiner);
   if (found.c.guard.size() <= 1) return found;
   Case c = found.c;
   const std::string& buffer = trail.symptom.signature.buffer;
@@ -54,7 +54,7 @@ Reach reach_of(const Examiner& examiner, const Record& crash) {
 std::string measure_effect(const Examiner& examiner, const Record& crash, std::string& effect) {
   const Reach reach = reach_of(examiner, crash);
   if (reach.buffer.empty() || reach.most == 0) return effect;
-  const std::string verb = crash.fault->access ? name_of(*crash.fault->access) + "s" : "reaches";
+  const std::string verb = verb_of(*crash.fault);
   const std::string place = (reach.side.starts_with("past") ? "past " : "before ") + reach.buffer;
   effect = verb + " " + place;
   return fmt::format("{} up to {} {}", verb, count_of(reach.most, "byte"), place);

@@ -23,8 +23,7 @@ class History {
       : is_one_file_(!request.kernels.empty() && !fs::is_directory(request.since)) {
     if (request.since.empty()) return;
     const Case& pins = request.pins;
-    if (request.kernels.empty())
-      renames_ = Git(pins.aiter.empty() ? pins.git : pins.aiter).renames(request.since, pins.rev);
+    if (request.kernels.empty()) renames_ = Git(pins.repository()).renames(request.since, pins.rev);
     std::vector<std::string> earlier_paths;
     for (const ListedFile& file : now) {
       if (renames_.contains(file.path)) earlier_paths.push_back(renames_.at(file.path));

@@ -67,7 +67,6 @@ class Investigation {
 
   void forget_earlier_version() {
     before_.reset();
-    has_no_baseline_ = true;
     result_.notes.emplace_back(
         "its earlier version cannot run the cases, so its faults count as new only if it fails a "
         "plain one");
@@ -107,7 +106,8 @@ class Investigation {
       std::erase_if(result_.findings, [](const Finding& it) { return it.status != Status::fixed; });
       forget_earlier_version();
     }
-    if (has_no_baseline_ && !first_with(examiner, opening, Age::now, is_finding))
+    const bool has_lost_baseline = subject_.before && !before_;
+    if (has_lost_baseline && !first_with(examiner, opening, Age::now, is_finding))
       lone_status_ = Status::same;
     return cases_of(all_cases(space));
   }
@@ -231,7 +231,6 @@ class Investigation {
   const Services& services_;
   std::optional<Version> before_;
   std::optional<Status> lone_status_;
-  bool has_no_baseline_ = false;  ///< There is an earlier version, and it cannot run the cases.
   std::vector<const Record*> errors_;
   BinaryResult result_;
 };

@@ -33,7 +33,7 @@ std::vector<std::string> files_named(const std::string& flag, const std::string&
 
 std::string commit_in(const Case& pins, const std::string& flag, const std::string& rev) {
   try {
-    return Git(pins.aiter.empty() ? pins.git : pins.aiter).commit(rev).substr(0, commit_digits);
+    return Git(pins.repository()).commit(rev).substr(0, commit_digits);
   } catch (const ToolError& error) {
     throw UsageError("--{}: {}", flag, error.what());
   }

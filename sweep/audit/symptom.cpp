@@ -8,7 +8,7 @@ namespace pa::sweep::audit {
 namespace {
 
 std::string memory_effect(const Fault& fault) {
-  const std::string verb = fault.access ? name_of(*fault.access) + "s" : "reaches";
+  const std::string verb = verb_of(fault);
   if (fault.past_end) return fmt::format("{} past {}", verb, fault.buffer);
   if (fault.before_start) return fmt::format("{} before {}", verb, fault.buffer);
   if (!fault.buffer.empty()) return fmt::format("{} into {}", verb, fault.buffer);
@@ -61,6 +61,10 @@ std::vector<Sign> signs_in(const Record& record) {
   std::ranges::sort(signs, {}, &Sign::sequence);
   if (signs.empty()) signs.push_back({{Symptom::Kind::stop, Signature(record)}});
   return signs;
+}
+
+std::string verb_of(const Fault& fault) {
+  return fault.access ? name_of(*fault.access) + "s" : "reaches";
 }
 
 std::string effect_in(const Record& record) {

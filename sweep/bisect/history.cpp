@@ -58,7 +58,7 @@ History history_of_files(const Case& c, const Texts& paths) {
   return history;
 }
 
-GitHistory::GitHistory(Case c) : c_(std::move(c)), git_(c_.aiter.empty() ? c_.git : c_.aiter) {}
+GitHistory::GitHistory(Case c) : c_(std::move(c)), git_(c_.repository()) {}
 
 Texts GitHistory::commits(const std::string& old_rev, const std::string& new_rev) const {
   Texts ends;

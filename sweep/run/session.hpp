@@ -17,8 +17,6 @@ class Session {
   /// another matrix, another shard or other files than `info` names.
   Session(const Plan& plan, const std::string& folder, RunInfo info, bool resume);
 
-  const Plan& plan() const { return plan_; }
-  Folder& folder() { return folder_; }
   size_t unfinished() const;
 
   /// Runs the cells that have no record, or one of an interrupted attempt. Throws, before any does,
