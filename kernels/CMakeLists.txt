@@ -4,7 +4,7 @@ include(Embed)
 set(specimens
   q-overread q-underread kv-offset-32 lost-carry unmasked-tail table-overread output-overwrite
   empty-sequence unwritten-rows causal-off-by-one window-off-by-one ignored-soft-cap missed-rescale
-  missing-barrier dirty-scratch endless-loop)
+  missing-barrier missing-wait workgroup-race dirty-scratch endless-loop)
 
 set(files "")
 foreach(name IN ITEMS paged-attention ${specimens})

@@ -20,6 +20,8 @@ enum class Defect {
   ignored_soft_cap,
   missed_rescale,
   missing_barrier,
+  missing_wait,
+  workgroup_race,
   dirty_scratch,
   endless_loop,
 };

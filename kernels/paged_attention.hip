@@ -80,6 +80,12 @@ class Workgroup {
   }
 
  private:
+  /// With the defect, a sequence with no query takes the first rows of a later one for its own.
+  PA_DEVICE int query_tokens() const {
+    const int tokens = batch_.qo_indptr[sequence_ + 1] - batch_.qo_indptr[sequence_];
+    return has(Defect::workgroup_race) ? greater(tokens, 1) : tokens;
+  }
+
   PA_DEVICE int token_of(int row) const { return (first_row_ + row) / batch_.gqa; }
   PA_DEVICE int head_of(int row) const {
     return kv_head_ * batch_.gqa + (first_row_ + row) % batch_.gqa;
@@ -255,7 +261,8 @@ class Workgroup {
       const int row = 4 * group_ + i;
       if (row >= rows_ + (has(Defect::output_overwrite) ? 1 : 0)) continue;
       if (has(Defect::unwritten_rows) && token_of(row) > 0) continue;
-      const float sum = shared_.sum[row];
+      const float sum =
+          has(Defect::missing_wait) ? read_without_wait(shared_.sum[row]) : shared_.sum[row];
       const long long index =
           ((first_token_ + token_of(row)) * batch_.q_heads + head_of(row)) * split_.parts + part_;
       if (split_.parts > 1 && quad_ == 0) {
@@ -286,7 +293,7 @@ class Workgroup {
   const int ctx_ = batch_.context_lens[sequence_];
   const bool causal_ = variant_.causal[sequence_] != 0;
   const long long first_token_ = batch_.qo_indptr[sequence_];
-  const int qlen_ = batch_.qo_indptr[sequence_ + 1] - batch_.qo_indptr[sequence_];
+  const int qlen_ = query_tokens();
 
   const int tile_ = batch_.tile;
   const int first_row_ = workgroup_y() * tile_;

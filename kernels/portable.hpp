@@ -14,6 +14,9 @@ PA_DEVICE int workgroup_y() { return blockIdx.y; }
 PA_DEVICE int workgroup_z() { return blockIdx.z; }
 PA_DEVICE void barrier() { __syncthreads(); }
 
+/// These chips wait for a load by themselves.
+PA_DEVICE float read_without_wait(const float& shared) { return shared; }
+
 PA_DEVICE float from_bits(unsigned bits) { return __uint_as_float(bits); }
 PA_DEVICE unsigned to_bits(float value) { return __float_as_uint(value); }
 PA_DEVICE float power_of_two(float x) { return exp2f(x); }
@@ -44,6 +47,18 @@ PA_DEVICE void barrier() {
   __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup");
   __builtin_amdgcn_s_barrier();
   __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup");
+}
+
+/// The compiler does not see a load in inline assembly, and so puts no wait after it. The pause
+/// that stands in for one is usually long enough.
+PA_DEVICE float read_without_wait(const float& shared) {
+  const auto address = static_cast<unsigned>(reinterpret_cast<unsigned long long>(&shared));
+  float value = 0;
+  asm volatile("ds_read_b32 %0, %1\n .rept 16\n s_nop 15\n .endr"
+               : "+v"(value)
+               : "v"(address)
+               : "memory");
+  return value;
 }
 
 PA_DEVICE float from_bits(unsigned bits) { return __builtin_bit_cast(float, bits); }

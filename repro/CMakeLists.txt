@@ -39,8 +39,10 @@ pa_library(pa_family
   family/resolve.cpp family/resolver.cpp family/scope.cpp family/supports.cpp
   USES pa_source)
 
-# pa-sweep links those above, and none of these.
 pa_library(pa_sim_module device/sim_module.cpp USES pa_elf pa_sim)
+pa_library(pa_hazards inspect/hazards.cpp USES pa_family pa_sim_module)
+
+# pa-sweep links those above, and none of these.
 pa_library(pa_device
   device/cuda.cpp device/device_tensors.cpp device/extent.cpp device/gpu_device.cpp device/hip.cpp
   device/host_call.cpp device/host_device.cpp device/placement.cpp device/shared_library.cpp
@@ -52,8 +54,8 @@ target_compile_options(pa_device PRIVATE $<$<CXX_COMPILER_ID:Clang>:-fno-sanitiz
 
 pa_library(pa_run
   command.cpp inspect/draft.cpp inspect/report.cpp inspect/subject.cpp run/call_limits.cpp
-  run/call_runner.cpp run/device_choice.cpp run/remarks.cpp run/runner.cpp run/supervisor.cpp
-  run/worker_state.cpp
-  USES pa_family pa_device pa_check)
+  run/call_runner.cpp run/device_choice.cpp run/remarks.cpp run/reruns.cpp run/runner.cpp
+  run/supervisor.cpp run/worker_state.cpp
+  USES pa_hazards pa_device pa_check)
 
 pa_program(pa-repro main.cpp USES pa_run)

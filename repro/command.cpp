@@ -20,7 +20,9 @@ Command repro_command() {
            toggle("draft", "Print a description of the binary to fill in for --abi"),
            toggle("dry-run", "Print the arguments and the geometry, and launch nothing"),
            toggle("coverage", "On sim, record which of the kernel's instructions ran"),
-           toggle("no-explain", "On sim, do not repeat a wrong call to look for its cause"),
+           toggle("no-explain",
+                  "On sim, do not repeat a call to look for the cause of a fault, or under other "
+                  "schedules"),
            toggle("list-kernels", "Name the bundled kernel and the specimens"),
            {.name = "threads",
             .value_name = "N",

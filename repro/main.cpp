@@ -64,7 +64,7 @@ int inspect(const Case& c, const Arguments& arguments, Terminal& terminal) {
   try {
     const KernelFile file = file_to_inspect(c);
     if (arguments.has("draft")) return print_out(draft_description(file));
-    const Json report = inspection(file);
+    const Json report = inspection(file, c.symbol);
     return print_out(arguments.has("json") ? json_line(report) + "\n" : inspection_text(report));
   } catch (const Unsupported& error) {
     terminal.finished({.verdict = Verdict::skip, .reason = error.what(), .c = c});

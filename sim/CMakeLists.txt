@@ -1,9 +1,12 @@
 pa_library(pa_sim
   run.cpp
-  checks/barriers.cpp checks/bounds.cpp checks/coverage.cpp checks/lds_races.cpp checks/trace.cpp
-  core/access.cpp core/host_cpu.cpp core/launch.cpp core/memory.cpp core/wave.cpp
-  core/workgroup.cpp
-  decode/code.cpp decode/decoder.cpp decode/opcode.cpp decode/operands.cpp decode/vector_alu.cpp
+  checks/barriers.cpp checks/bounds.cpp checks/coverage.cpp checks/lds_races.cpp
+  checks/missing_waits.cpp checks/trace.cpp
+  core/access.cpp core/global_view.cpp core/host_cpu.cpp core/launch.cpp core/loads_in_flight.cpp
+  core/memory.cpp core/store_ledger.cpp core/wave.cpp core/workgroup.cpp
+  decode/code.cpp decode/decoder.cpp decode/effects.cpp decode/opcode.cpp decode/operands.cpp
+  decode/vector_alu.cpp
+  hazards/flow.cpp hazards/searches.cpp hazards/wait_states.cpp hazards/waits.cpp
   isa/buffer_addressing.cpp isa/data_share.cpp isa/dpp.cpp isa/flat_addressing.cpp
   isa/gpr_index.cpp isa/lanewise.cpp isa/matrix.cpp isa/matrix_opcodes.cpp isa/scalar_alu.cpp
   isa/scalar_control.cpp isa/scalar_memory.cpp isa/scalar_unary.cpp isa/vector_binary.cpp

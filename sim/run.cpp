@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <atomic>
 #include <condition_variable>
+#include <map>
 #include <mutex>
-#include <set>
 
 #include "sim/checks/observers.hpp"
 #include "sim/core/workgroup.hpp"
@@ -17,83 +17,126 @@ namespace {
 /// One thread's observers: none for what `options` leaves off.
 std::vector<std::unique_ptr<Observer>> make_observers(const Options& options) {
   std::vector<std::unique_ptr<Observer>> observers;
-  for (const Check* check : all_checks) {
-    if (std::ranges::count(options.checks, check) > 0) observers.push_back(check->make_observer());
-  }
+  observers.reserve(options.checks.size());
+  for (const Check* check : options.checks) observers.push_back(check->make_observer());
   if (options.counts_clipped_loads) observers.push_back(make_clipped_load_counter());
   if (options.measures_coverage) observers.push_back(make_coverage_counter());
   if (options.trace > 0) observers.push_back(make_tracer(options.trace));
   return observers;
 }
 
-/// Hands out workgroups in rising order, and keeps the stop of the lowest-numbered one.
+/// A workgroup that has run, perhaps ahead of its turn.
+struct Attempt {
+  std::unique_ptr<GlobalView> view;
+  bool is_stale = false;
+  std::optional<Stop> stop;
+  u64 instructions = 0;
+};
+
+/// Hands out workgroups in rising order, and accepts their work in that order. No thread waits for
+/// that: the one that ends the workgroup whose turn it is also accepts those that ended before it.
 class Dispatcher {
  public:
   Dispatcher(const Launch& launch, const Options& options)
-      : launch_(launch), options_(options), end_(launch.workgroups) {}
+      : launch_(launch), options_(options), ledger_(launch) {}
 
   /// One thread's share.
   void work() {
     WorkgroupRunner runner(launch_, options_, make_observers(options_),
-                           {.await_earlier = [this](u64 number) { await_earlier(number); },
-                            .is_abandoned = [this](u64 number) { return number >= end_; }});
-    while (const std::optional<u64> number = take()) {
-      try {
-        std::optional<Stop> stop = runner.run(*number);
-        finish(*number, std::move(stop), runner.instructions());
-      } catch (...) {
-        end_ = 0;
-        finish(*number, std::nullopt, 0);
-        throw;
-      }
+                           [this] { return is_over_.load(); });
+    try {
+      while (const std::optional<u64> number = take()) hand_in(runner, attempt(runner, *number));
+    } catch (...) {
+      const std::scoped_lock lock(mutex_);
+      end();
+      throw;
     }
     const std::scoped_lock lock(mutex_);
-    runner.report(finished_);
+    runner.report(result_);
   }
 
   /// How far other workgroups got before a stop is a matter of timing, so none of that is told.
-  Result result() const {
-    if (!stopped_.stop) return finished_;
-    Result result = stopped_;
-    result.first_runs = finished_.first_runs;
-    std::ranges::replace_if(
-        result.first_runs, [&](u64 number) { return number > end_; }, never_ran);
-    return result;
+  Result finish() {
+    if (result_.stop) {
+      result_.clipped.clear();
+      std::ranges::replace_if(
+          result_.first_runs, [&](u64 number) { return number > turn_; }, never_ran);
+    }
+    result_.race = ledger_.first_race();
+    if (options_.earlier_stores_win) ledger_.undo_races();
+    return std::move(result_);
   }
 
  private:
   std::optional<u64> take() {
     const std::scoped_lock lock(mutex_);
-    if (next_ >= end_) return std::nullopt;
-    running_.insert(next_);
+    if (is_over_ || next_ == launch_.workgroups) return std::nullopt;
     return next_++;
   }
 
-  void finish(u64 number, std::optional<Stop> stop, u64 instructions) {
-    const std::scoped_lock lock(mutex_);
-    finished_.instructions += instructions;
-    if (stop && number < end_) {
-      end_ = number;
-      stopped_ = {std::move(stop), instructions};
+  Attempt attempt(WorkgroupRunner& runner, u64 number) {
+    Attempt made{std::make_unique<GlobalView>(launch_.memory, ledger_, number,
+                                              [this, number] { return await_turn(number); })};
+    try {
+      if (number == turn_ || has_run_in_vain_) made.view->catch_up();
+      made.stop = runner.run(*made.view);
+      made.instructions = runner.instructions();
+    } catch (const StaleWork&) {
+      made.is_stale = true;
     }
-    running_.erase(number);
-    one_finished_.notify_all();
+    return made;
   }
 
-  void await_earlier(u64 number) {
+  void hand_in(WorkgroupRunner& runner, Attempt own) {
     std::unique_lock lock(mutex_);
-    one_finished_.wait(lock, [&] { return *running_.begin() == number; });
+    const u64 number = own.view->workgroup();
+    waiting_.emplace(number, std::move(own));
+    while (!is_over_ && waiting_.contains(turn_)) {
+      Attempt next = std::move(waiting_.extract(turn_).mapped());
+      lock.unlock();
+      if (next.is_stale || !next.view->take_turn()) {
+        has_run_in_vain_ = true;
+        next = attempt(runner, turn_);
+      }
+      lock.lock();
+      accept(std::move(next));
+    }
+  }
+
+  void accept(Attempt done) {
+    if (done.stop) {
+      result_.stop = std::move(done.stop);
+      result_.instructions = done.instructions;
+      return end();
+    }
+    result_.instructions += done.instructions;
+    ++turn_;
+    turn_passed_.notify_all();
+  }
+
+  void end() {
+    is_over_ = true;
+    turn_passed_.notify_all();
+  }
+
+  bool await_turn(u64 number) {
+    std::unique_lock lock(mutex_);
+    turn_passed_.wait(lock, [&] { return turn_ == number || is_over_; });
+    return !is_over_;
   }
 
   const Launch& launch_;
   const Options& options_;
+  StoreLedger ledger_;  ///< Only the workgroup whose turn it is may touch it.
   std::mutex mutex_;
-  std::condition_variable one_finished_;
-  std::set<u64> running_;
+  std::condition_variable turn_passed_;
   u64 next_ = 0;
-  std::atomic<u64> end_;  ///< Workgroups from this one on no longer matter.
-  Result finished_;
-  Result stopped_;
+  std::atomic<u64> turn_ = 0;  ///< The lowest-numbered workgroup that has not been accepted.
+  std::atomic<bool> is_over_ = false;
+  /// Workgroups read what others write, so the rest do not run ahead.
+  std::atomic<bool> has_run_in_vain_ = false;
+  std::map<u64, Attempt> waiting_;
+  Result result_;
 };
 
 }  // namespace
@@ -105,7 +148,7 @@ Result run(const Program& program, const Dispatch& dispatch, std::span<const Reg
   const int wanted = options.threads > 0 ? options.threads : available_cores();
   const int threads = static_cast<int>(std::min<u64>(wanted, launch.workgroups));
   parallel_for(threads, threads, [&](int64_t /*thread*/) { dispatcher.work(); });
-  return dispatcher.result();
+  return dispatcher.finish();
 }
 
 }  // namespace pa::sim

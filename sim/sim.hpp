@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "sim/check.hpp"
+#include "sim/schedule.hpp"
 #include "support/bytes.hpp"
 
 namespace pa::sim {
@@ -67,6 +68,10 @@ struct Dispatch {
 };
 
 struct Options {
+  Schedule schedule = Schedule::apart;
+  /// Where workgroups race to write the same bytes, the later one's store is lost. Otherwise the
+  /// earlier one's is.
+  bool earlier_stores_win = false;
   int threads = 0;                           ///< 0: one a core. Results never depend on it.
   uint64_t instruction_budget = UINT64_MAX;  ///< Wave instructions for each workgroup.
   std::optional<double> time_limit;  ///< In seconds, apart from those for which the job is stopped.
@@ -117,6 +122,18 @@ struct ClippedLoads {
 
 constexpr uint64_t never_ran = UINT64_MAX;
 
+/// Two workgroups wrote different values to the same bytes, and nothing ordered them.
+struct StoreRace {
+  uint64_t address = 0;
+  std::array<uint32_t, 3> earlier_workgroup{};
+  // The later store.
+  uint64_t pc = 0;
+  std::string instruction;
+  std::array<uint32_t, 3> workgroup{};
+  int wave = 0;
+  int lane = 0;
+};
+
 struct Result {
   std::optional<Stop> stop;
   uint64_t instructions = 0;          ///< After a stop, those of its workgroup alone.
@@ -124,6 +141,7 @@ struct Result {
   /// For each instruction of the program, the lowest-numbered workgroup that ran it, or never_ran.
   /// After a stop, later workgroups do not count.
   std::vector<uint64_t> first_runs;
+  std::optional<StoreRace> race;  ///< The first.
 };
 
 /// Runs one dispatch. Throws ToolError when the descriptor or the geometry cannot be launched.

@@ -11,6 +11,7 @@
 #include "repro/attention/problem.hpp"
 #include "repro/case/choices.hpp"
 #include "sim/check.hpp"
+#include "sim/schedule.hpp"
 
 namespace pa {
 
@@ -47,6 +48,7 @@ struct Case : Workload {
   std::vector<std::string> guard;
   int64_t slack = 0;
   std::optional<double> timeout;
+  std::optional<sim::Schedule> schedule;
   std::vector<const sim::Check*> sim_checks;
   int64_t trace = 0;
 

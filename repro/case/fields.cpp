@@ -143,6 +143,9 @@ std::vector<Field> make_fields() {
      "Bytes of mapped memory between a guarded tensor and its guard"},
     {"timeout", "Device", access::real(&Case::timeout, "SECONDS"),
      "The limit for one call; by default scaled to the work, and 0 for none", {}, circumstance},
+    {"schedule", "Device", choice_or_auto(&Case::schedule),
+     "On sim, the order of waves and when loads land; auto is apart, or paced for a kernel that "
+     "counts on it", {}, droppable},
     {"sim-checks", "Device", sim_checks(),
      "Checks that only sim can make, or all; they run anyway to explain a wrong output"},
     {"trace", "Device", number(&Case::trace, 0, 10'000),

@@ -28,9 +28,7 @@ std::string place_of(const Fault& fault) {
   std::vector<std::string> parts;
   if (!fault.pc.empty())
     parts.emplace_back(trim(fmt::format("pc {} {}", fault.pc, fault.instruction)));
-  if (const auto& id = fault.workgroup) {
-    parts.push_back(fmt::format("workgroup ({},{},{})", (*id)[0], (*id)[1], (*id)[2]));
-  }
+  if (fault.workgroup) parts.push_back("workgroup " + workgroup_text(*fault.workgroup));
   if (fault.wave) parts.push_back(fmt::format("wave {}", *fault.wave));
   if (fault.lane) parts.push_back(fmt::format("lane {}", *fault.lane));
   return join(parts, ", ");
@@ -54,6 +52,9 @@ std::string conditions_of(const Record& record) {
       fmt::format("placement {}, check {}", name_of(record.c.placement), name_of(record.c.check));
   if (!record.c.guard.empty()) text += ", guards on " + join(record.c.guard, " and ");
   if (record.c.slack > 0) text += fmt::format(", {} of slack", count_of(record.c.slack, "byte"));
+  const auto schedule = record.resolved.find("schedule");
+  if (schedule != record.resolved.end() && (record.c.schedule || schedule->second != "apart"))
+    text += ", schedule " + schedule->second;
   const auto type = record.resolved.find("kv_dtype");
   if (record.c.kv_dtype == DType::fp8 && type != record.resolved.end()) {
     text += ", fp8 is " + type->second;
@@ -78,6 +79,10 @@ bool is_decided(Verdict verdict) { return verdict == Verdict::ok || is_finding(v
 int exit_code_for(Verdict verdict) {
   if (verdict == Verdict::ok) return exit_code::ok;
   return is_finding(verdict) ? exit_code::finding : exit_code::undecided;
+}
+
+std::string workgroup_text(const std::array<uint32_t, 3>& id) {
+  return fmt::format("({},{},{})", id[0], id[1], id[2]);
 }
 
 std::string Record::label() const {

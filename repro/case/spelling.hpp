@@ -44,6 +44,7 @@ std::span<const Spelling> spellings_like(Placement);
 std::span<const Spelling> spellings_like(CheckLevel);
 std::span<const Spelling> spellings_like(PageIds::Mode);
 std::span<const Spelling> spellings_like(DeviceKind);
+std::span<const Spelling> spellings_like(sim::Schedule);
 std::span<const Spelling> spellings_like(Verdict);
 std::span<const Spelling> spellings_like(Fault::Kind);
 std::span<const Spelling> spellings_like(Fault::Access);

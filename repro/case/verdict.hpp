@@ -36,6 +36,8 @@ struct Fault {
     lds_range,
     barrier,
     read_only,
+    missing_wait,
+    workgroup_race,
   };
   enum class Access { read, write };
 
@@ -55,6 +57,9 @@ struct Fault {
   std::string message;  ///< The runtime's own words.
   std::vector<std::string> trace;
 };
+
+/// "(0,1,0)".
+std::string workgroup_text(const std::array<uint32_t, 3>& id);
 
 struct Mismatch {
   enum class Kind { values, nan, unwritten, clobbered, race };

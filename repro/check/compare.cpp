@@ -203,7 +203,7 @@ std::vector<std::vector<RowError>> measure_groups(const Call& call,
 
 }  // namespace
 
-Judgement judge_output(const Call& call, uint32_t earlier_crc, int threads) {
+Judgement judge_output(const Call& call, CheckLevel level, uint32_t earlier_crc, int threads) {
   const Scan scan = scan_rows(call, earlier_crc);
   Judgement judgement{scan.failure(), {.of_rows = scan.rows, .output_crc32 = scan.crc}};
   if (judgement.failure) {
@@ -212,7 +212,7 @@ Judgement judge_output(const Call& call, uint32_t earlier_crc, int threads) {
     finite_reference(call, {*at.sequence, *at.head / call.problem.gqa(), {*at.token}});
   }
 
-  auto groups = call.problem.check == CheckLevel::full ? all_rows(call) : sampled_rows(call);
+  auto groups = level == CheckLevel::full ? all_rows(call) : sampled_rows(call);
   std::erase_if(groups, [&](const RowGroup& group) { return scan.has_failed(group.sequence); });
   const auto errors = measure_groups(call, groups, judgement.failure.has_value(), threads);
 

@@ -16,7 +16,7 @@ struct Judgement {
 
 /// The checksum of the output goes on from `earlier_crc`. Throws ToolError when the inputs
 /// themselves make the reference infinite or NaN.
-Judgement judge_output(const Call& call, uint32_t earlier_crc, int threads);
+Judgement judge_output(const Call& call, CheckLevel level, uint32_t earlier_crc, int threads);
 
 /// For `--same-inputs`: where the output first differs from `earlier`, the bytes of call 0's.
 std::optional<Failure> compare_bits(const Call& call, std::span<const std::byte> earlier);

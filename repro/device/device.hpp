@@ -13,6 +13,7 @@
 #include "repro/device/chip.hpp"
 #include "repro/device/launch.hpp"
 #include "sim/check.hpp"
+#include "sim/schedule.hpp"
 #include "support/bytes.hpp"
 
 namespace pa {
@@ -49,6 +50,8 @@ struct BlockRequest {
 /// How closely to watch a launch. Only sim can honour these.
 struct SimOptions {
   double multiply_adds = 0;  ///< The call's work, which sets the instruction budget.
+  sim::Schedule schedule = sim::Schedule::apart;
+  bool earlier_stores_win = false;  ///< In a race between workgroups.
   std::optional<double> timeout;
   std::optional<uint64_t> poison_seed;
   std::vector<const sim::Check*> checks;
@@ -60,6 +63,8 @@ struct SimOptions {
 
 struct LaunchResult {
   std::optional<Failure> failure;
+  /// The first race between workgroups. Whether it does harm, only the output can tell.
+  std::optional<Failure> race;
   std::vector<std::string> hints;          ///< What may explain a wrong output.
   std::optional<KernelCoverage> coverage;  ///< Without the identity of its binary.
 };

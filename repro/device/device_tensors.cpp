@@ -84,7 +84,18 @@ void DeviceTensors::lay_canaries() {
     device_.fill(canary.range.address, canary.range.size, canary.value);
 }
 
-void DeviceTensors::reset_outputs() {
+DeviceTensors::Outputs DeviceTensors::outputs() const {
+  Outputs all;
+  for (const auto& [name, placed] : placed_) {
+    const auto bytes = placed.buffer->bytes();
+    if (placed.buffer->role == Buffer::Role::output) all[name].assign(bytes.begin(), bytes.end());
+  }
+  return all;
+}
+
+void DeviceTensors::reset(const Outputs& outputs) {
+  for (const auto& [name, bytes] : outputs)
+    std::ranges::copy(bytes, placed_.at(name).buffer->bytes().begin());
   for (const auto& [name, placed] : placed_) {
     if (placed.buffer->is_writable()) device_.upload(placed.site.address, placed.buffer->bytes());
   }

@@ -16,8 +16,11 @@ class DeviceTensors {
 
   /// Places these tensors for one call, and uploads what the device lacks.
   void place(const Tensors& tensors);
-  /// Uploads the writable buffers again, so that the call can be repeated.
-  void reset_outputs();
+  /// What the host has in the output buffers, by name.
+  using Outputs = std::map<std::string, Bytes>;
+  Outputs outputs() const;
+  /// Puts these back and uploads the writable buffers again, so that the call can be repeated.
+  void reset(const Outputs& outputs);
   void fetch_outputs();
 
   /// The first changed byte of an input, or of the canaries around any buffer.

@@ -21,8 +21,7 @@ constexpr uint64_t address_limit = 1ULL << 47;  // Kernels mask pointers to 48 b
 constexpr uint64_t runtime_block = 2 * MiB;     // What GPU runtimes map at a time.
 
 DeviceInfo info_for(const std::string& arch) {
-  if (arch != "gfx942" && arch != "gfx950")
-    throw ToolError("sim runs gfx942 and gfx950, not {}", arch);
+  if (!is_simulated(arch)) throw ToolError("sim runs gfx942 and gfx950, not {}", arch);
   return {
       .identity = {DeviceKind::sim, "simulated " + arch, fmt::format("pa-repro {}", version()), {}},
       .chip = nominal_chip(arch)};
@@ -31,7 +30,9 @@ DeviceInfo info_for(const std::string& arch) {
 sim::Options options_for(const SimOptions& asked) {
   // Room for one unoptimised thread to do each multiply-add of the largest sequence alone.
   const double budget = std::min(2e7 + 64 * asked.multiply_adds, 1e18);
-  return {.threads = asked.threads,
+  return {.schedule = asked.schedule,
+          .earlier_stores_win = asked.earlier_stores_win,
+          .threads = asked.threads,
           .instruction_budget = static_cast<uint64_t>(budget),
           .time_limit = asked.timeout,
           .poison_seed = asked.poison_seed,
@@ -110,6 +111,21 @@ Failure failure_of(const sim::Stop& stop, const sim::Options& options) {
   return failure;
 }
 
+Failure failure_of(const sim::StoreRace& race) {
+  return {
+      .verdict = Verdict::wrong,
+      .reason = fmt::format("workgroups {} and {} race to write different values",
+                            workgroup_text(race.earlier_workgroup), workgroup_text(race.workgroup)),
+      .fault = Fault{.kind = Fault::Kind::workgroup_race,
+                     .access = Fault::Access::write,
+                     .pc = fmt::format("{:#x}", race.pc),
+                     .instruction = race.instruction,
+                     .workgroup = race.workgroup,
+                     .wave = race.wave,
+                     .lane = race.lane},
+      .address = race.address};
+}
+
 KernelCoverage coverage_of(const SimModule& module, const std::string& symbol,
                            const sim::Result& result) {
   const KernelInfo& kernel = module.kernel(symbol);
@@ -184,6 +200,7 @@ class SimDevice : public Device {
                                                           regions, options);
     LaunchResult ended;
     if (result.stop) ended.failure = failure_of(*result.stop, options);
+    if (result.race) ended.race = failure_of(*result.race);
     if (asked.coverage) ended.coverage = coverage_of(modules_.at(module), launch.symbol, result);
     for (const sim::ClippedLoads& loads : result.clipped) {
       // Kernels clip their prefetches of the other tensors on purpose.

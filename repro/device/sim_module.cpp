@@ -7,7 +7,7 @@ namespace pa {
 namespace {
 
 sim::Image image_of(ByteView file, const std::string& arch) {
-  if (arch != "gfx942" && arch != "gfx950") {
+  if (!is_simulated(arch)) {
     throw ToolError("the binary is for {}, and sim runs only gfx942 and gfx950", arch);
   }
   LoadedCode code = load_amd_code_object(file, sim::first_free_address);

@@ -9,6 +9,9 @@
 
 namespace pa {
 
+/// True for the chips whose code sim can read and run.
+inline bool is_simulated(std::string_view arch) { return arch == "gfx942" || arch == "gfx950"; }
+
 class SimModule {
  public:
   /// Callers keep their regions at or above this address, clear of the loaded code.

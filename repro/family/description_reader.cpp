@@ -23,8 +23,9 @@ constexpr auto scalar_types = std::to_array<ScalarType>({{"i8", 1, false, true},
                                                          {"f32", 4, true, true},
                                                          {"f64", 8, true, true}});
 
-const std::vector<std::string> supports_keys{"dtype",  "kv-dtype", "kv-layout", "kv-scale",
-                                             "causal", "features", "require",   "prefer"};
+const std::vector<std::string> supports_keys{"dtype",    "kv-dtype", "kv-layout",
+                                             "kv-scale", "causal",   "features",
+                                             "schedule", "require",  "prefer"};
 
 Expression expression_of(const toml::node& node) { return {text_of(node), origin_of(node)}; }
 
@@ -79,6 +80,14 @@ std::vector<Requirement> rules_of(const toml::node* node) {
   return rules;
 }
 
+std::optional<sim::Schedule> schedule_of(const toml::node* node) {
+  if (node == nullptr) return std::nullopt;
+  const std::string word = text_of(*node);
+  if (plain_name(word) == "apart") return sim::Schedule::apart;
+  if (plain_name(word) == "paced") return sim::Schedule::paced;
+  throw UsageError("{}: a kernel's schedule is apart or paced, not '{}'", origin_of(*node), word);
+}
+
 Supports read_supports(const TomlTable& table) {
   return {choices_of<DType>(table.find("dtype")),
           choices_of<DType>(table.find("kv-dtype")),
@@ -86,6 +95,7 @@ Supports read_supports(const TomlTable& table) {
           choices_of<KvScale>(table.find("kv-scale")),
           choices_of<Causal>(table.find("causal")),
           choices_of<Feature>(table.find("features")),
+          schedule_of(table.find("schedule")),
           rules_of(table.find("require")),
           rules_of(table.find("prefer"))};
 }

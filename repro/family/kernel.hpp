@@ -33,6 +33,8 @@ class Kernel {
   const Supports& supports() const { return limits_.supports; }
   /// The same, in phrases for people.
   std::vector<std::string> what_it_takes() const;
+  /// The one that gives its verdict on sim, unless a case names another.
+  sim::Schedule own_schedule() const { return supports().schedule.value_or(sim::Schedule::apart); }
 
   /// The value of a name that the binary alone decides, such as "has_argument(QTP)".
   std::optional<Value> fact(const std::string& name) const;

@@ -45,6 +45,7 @@ void narrow(Supports& all, const Supports& own, const std::vector<std::string>& 
   if (own.kv_scales) all.kv_scales = own.kv_scales;
   if (own.causal) all.causal = own.causal;
   if (own.features) all.features = own.features;
+  if (own.schedule) all.schedule = own.schedule;
   add_rules(all.requirements, own.requirements, groups);
   add_rules(all.preferences, own.preferences, groups);
 }
@@ -123,6 +124,8 @@ std::vector<std::string> phrases_of(const Supports& supports, const Scope& known
   if (std::ranges::count(*supports.features, Feature::prefill) == 0)
     phrases.emplace_back("--qlen 1");
   if (!features.empty()) phrases.push_back("features: " + join(features, ", "));
+  if (supports.schedule == sim::Schedule::paced)
+    phrases.emplace_back("waves that keep pace, so sim uses --schedule paced");
   return phrases;
 }
 

@@ -41,6 +41,8 @@ struct Supports {
   std::optional<std::vector<KvScale>> kv_scales;
   std::optional<std::vector<Causal>> causal;
   std::optional<std::vector<Feature>> features;
+  /// `paced` for a kernel that is right only while its waves keep pace with one another.
+  std::optional<sim::Schedule> schedule;
   std::vector<Requirement> requirements;
   std::vector<Requirement> preferences;  ///< What `--fit` tries to make true as well.
   std::string origin;

@@ -1,10 +1,13 @@
 #include "repro/inspect/report.hpp"
 
+#include <map>
+
 #include <nlohmann/json.hpp>
 
 #include "repro/device/sim_module.hpp"
 #include "repro/family/families.hpp"
 #include "repro/family/kernel.hpp"
+#include "repro/inspect/hazards.hpp"
 #include "support/text.hpp"
 
 namespace pa {
@@ -69,17 +72,50 @@ std::string kernel_text(const Json& kernel) {
   return text;
 }
 
+Json hazards_report(const sim::Hazards& hazards) {
+  Json report{{"hazards", Json::array()}, {"hazards_passed_over", hazards.passed_over}};
+  for (const sim::Hazard& each : hazards.found) {
+    report["hazards"].push_back({{"kind", each.kind},
+                                 {"pc", fmt::format("{:#x}", each.user.pc)},
+                                 {"text", each.text},
+                                 {"distance", each.distance}});
+  }
+  return report;
+}
+
+/// A count of each kind, and the one whose instructions are nearest.
+std::string hazards_text(const Json& binary) {
+  const Json& hazards = binary["hazards"];
+  std::map<std::string, std::vector<const Json*>> by_kind;
+  for (const Json& each : hazards) by_kind[each["kind"]].push_back(&each);
+  std::string text = hazards.empty()
+                         ? "  no hazards\n"
+                         : fmt::format("  {}, which hardware may survive; --json lists each\n",
+                                       count_of(std::ssize(hazards), "hazard"));
+  for (const auto& [kind, all] : by_kind) {
+    const Json& nearest =
+        *std::ranges::min(all, {}, [](const Json* it) { return it->at("distance").get<int>(); });
+    text += fmt::format("  {:>6}  {}, as at {}: {}\n", with_commas(std::ssize(all)), kind,
+                        nearest["pc"].get<std::string>(), nearest["text"].get<std::string>());
+  }
+  if (const int64_t count = binary["hazards_passed_over"]; count > 0)
+    text += fmt::format("  hazards were not sought in the {} that sim lacks\n",
+                        count_of(count, "instruction"));
+  return text;
+}
+
 }  // namespace
 
-Json inspection(const KernelFile& file) {
+Json inspection(const KernelFile& file, const std::string& symbol) {
   Json report{{"name", file.identity.name},
               {"sha256", file.identity.sha256},
               {"commit", file.identity.commit}};
   for (const Binary& binary : file.binaries) {
     Json entry{{"format", binary.format}, {"kernels", Json::array()}};
     entry["targets"] = texts_of(binary.targets, &Target::text);
-    if (binary.targets[0].arch == "gfx942" || binary.targets[0].arch == "gfx950") {
+    if (const auto hazards = hazards_in(binary, symbol)) {
       entry["sim_lacks"] = SimModule(bytes_of(binary.image)).program().missing_instructions();
+      entry.update(hazards_report(*hazards));
     }
     for (const KernelInfo& kernel : binary.kernels)
       entry["kernels"].push_back(kernel_report(kernel, binary, file));
@@ -102,6 +138,7 @@ std::string inspection_text(const Json& report) {
       text += lacks.empty() ? "  sim has every instruction in it\n"
                             : fmt::format("  sim lacks  {}\n", join(lacks, ", "));
     }
+    if (binary.contains("hazards")) text += hazards_text(binary);
     for (const Json& kernel : binary["kernels"]) text += kernel_text(kernel);
   }
   return text;

@@ -6,9 +6,9 @@
 
 namespace pa {
 
-/// Targets, symbols, families and their limits, arguments, resources, and the instructions that sim
-/// lacks.
-Json inspection(const KernelFile& file);
+/// Targets, symbols, families and their limits, arguments, resources, the instructions that sim
+/// lacks, and the hazards: with a `symbol`, those of its kernels.
+Json inspection(const KernelFile& file, const std::string& symbol);
 std::string inspection_text(const Json& report);
 
 }  // namespace pa

@@ -34,10 +34,4 @@ SimOptions sim_options_for(const Case& c, const Call& call, int64_t number, int 
   return options;
 }
 
-SimOptions with_every_check(SimOptions options) {
-  options.checks.assign(sim::all_checks.begin(), sim::all_checks.end());
-  options.clipped_loads = true;
-  return options;
-}
-
 }  // namespace pa

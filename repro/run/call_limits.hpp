@@ -17,7 +17,4 @@ std::optional<double> time_limit(std::optional<double> timeout, const Call& call
 /// What the case asks of call `number`, with the work of its largest sequence.
 SimOptions sim_options_for(const Case& c, const Call& call, int64_t number, int threads);
 
-/// The same with every check that sim has, to look for the cause of a wrong output.
-SimOptions with_every_check(SimOptions options);
-
 }  // namespace pa

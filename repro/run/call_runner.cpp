@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cmath>
+#include <utility>
 
 #include "repro/attention/tensor_table.hpp"
 #include "repro/case/dumped_case.hpp"
@@ -41,25 +42,41 @@ bool CallRunner::run(int64_t number, const Kernel& kernel, const CallPlan& plan)
   if (dumps && !is_simulated) dump(prepared.call, false);
   record_.call = number;
   SimOptions sim_options = sim_options_for(case_, prepared.call, number, options_.threads);
-  sim_options.coverage = options_.coverage;
-  std::optional<Failure> failure = launch(prepared, sim_options).failure;
-  log::debug("call {}: the kernel ended", number);
-
-  const bool ended = !failure;
-  const bool checks = case_.check != CheckLevel::off;
-  if (ended && checks) failure = on_device_->find_clobbered();
-  if (ended && (checks || case_.same_inputs || dumps)) fetch_outputs(prepared);
-  const bool is_judged = !failure;
-  if (is_judged) failure = judge(prepared);
-  log::debug("call {}: checked", number);
-
-  if (failure) {
-    attribute(*failure, on_device_->extents());
-    record_.take(*failure);
+  sim_options.schedule = case_.schedule.value_or(kernel.own_schedule());
+  const Reruns reruns = reruns_of(prepared, sim_options);
+  if (is_simulated) {
+    record_.resolved["schedule"] = name_of(sim_options.schedule);
+    prepared.first_outputs = on_device_->outputs();
   }
-  if (dumps && (failure || number + 1 == case_.calls())) dump(prepared.call, ended);
-  if (failure && is_judged && is_simulated && options_.explains) explain(prepared);
-  return !failure;
+  sim_options.coverage = options_.coverage;
+  Attempt made = attempt(prepared, sim_options);
+  if (made.checked)
+    record_.checked = record_.checked ? combined(*record_.checked, *made.checked) : made.checked;
+  if (made.race && made.is_judged) weigh_race(made, reruns);
+  if (made.failure) record_.take(*made.failure);
+
+  const bool is_last = made.failure || number + 1 == case_.calls();
+  if (dumps && is_last) dump(prepared.call, made.has_ended);
+  // A rerun may damage the inputs, so none but that of a race comes before another call.
+  if (is_last && is_simulated && options_.explains) look_further(made, kernel, reruns);
+  return !made.failure;
+}
+
+CallRunner::Attempt CallRunner::attempt(const Prepared& prepared, const SimOptions& options) {
+  LaunchResult launched = launch(prepared, options);
+  log::debug("call {}: the kernel ended", prepared.number);
+  const bool has_ended = !launched.failure;
+  Attempt made{std::move(launched.failure), std::move(launched.race), has_ended};
+  const bool checks = case_.check != CheckLevel::off;
+  if (has_ended && checks) made.failure = on_device_->find_clobbered();
+  if (has_ended && (checks || case_.same_inputs || !case_.dump.empty())) fetch_outputs(prepared);
+  if (made.failure) {
+    attribute(*made.failure, on_device_->extents());
+  } else {
+    judge(prepared, made);
+  }
+  log::debug("call {}: checked", prepared.number);
+  return made;
 }
 
 ModuleId CallRunner::module_of(const Kernel& kernel) {
@@ -126,6 +143,7 @@ LaunchResult CallRunner::launch(const Prepared& prepared, SimOptions options) {
       add_coverage(record_.coverage, {*own.coverage});
     }
     all.failure = std::move(own.failure);
+    if (!all.race) all.race = std::move(own.race);
     all.hints.insert(all.hints.end(), own.hints.begin(), own.hints.end());
     if (all.failure) break;
   }
@@ -142,35 +160,71 @@ void CallRunner::fetch_outputs(const Prepared& prepared) {
   }
 }
 
-std::optional<Failure> CallRunner::judge(const Prepared& prepared) {
-  if (case_.same_inputs) {
-    if (prepared.number > 0) return compare_bits(prepared.call, first_output_);
-    const auto output = prepared.call.tensors.at("O").buffer->bytes();
-    first_output_.assign(output.begin(), output.end());
+void CallRunner::judge(const Prepared& prepared, Attempt& made) {
+  made.is_judged = true;
+  if (first_output_ && prepared.number > 0) {
+    made.failure = compare_bits(prepared.call, *first_output_);
+    return;
   }
-  if (case_.check == CheckLevel::off) return std::nullopt;
+  if (case_.same_inputs && !first_output_) {
+    const auto output = prepared.call.tensors.at("O").buffer->bytes();
+    first_output_.emplace(output.begin(), output.end());
+  }
+  if (case_.check == CheckLevel::off) return;
+  // A sample may lack the rows that workgroups race for.
+  const CheckLevel level = made.race ? CheckLevel::full : case_.check;
   const uint32_t earlier_crc = record_.checked ? record_.checked->output_crc32 : 0;
-  const Judgement judgement = judge_output(prepared.call, earlier_crc, options_.threads);
-  record_.checked =
-      record_.checked ? combined(*record_.checked, judgement.checked) : judgement.checked;
-  return judgement.failure;
+  Judgement judgement = judge_output(prepared.call, level, earlier_crc, options_.threads);
+  made.failure = std::move(judgement.failure);
+  made.checked = judgement.checked;
 }
 
-/// Repeats a wrong call with every check that sim has, to look for the cause.
-void CallRunner::explain(const Prepared& prepared) {
-  const SimOptions options =
-      with_every_check(sim_options_for(case_, prepared.call, prepared.number, options_.threads));
-  try {
-    on_device_->reset_outputs();
-    const LaunchResult result = launch(prepared, options);
-    for (const std::string& hint : result.hints) record_.notes.push_back("likely cause: " + hint);
-    if (!result.failure) return;
-    record_.notes.push_back("likely cause: " + result.failure->reason);
-    record_.fault = result.failure->fault;
-  } catch (const ToolError& error) {
-    record_.kernel.symbol = prepared.plan.launches.front().launch.symbol;
-    log::debug("no explanation: {}", error.what());
+Reruns CallRunner::reruns_of(const Prepared& prepared, const SimOptions& options) {
+  const auto from_the_start = [this, &prepared](auto run) {
+    return [this, &prepared, run](const SimOptions& changed) {
+      on_device_->reset(prepared.first_outputs);
+      return run(changed);
+    };
+  };
+  return {options,
+          from_the_start([&](const SimOptions& changed) { return launch(prepared, changed); }),
+          from_the_start(
+              [&](const SimOptions& changed) { return attempt(prepared, changed).failure; })};
+}
+
+/// A race is a fault only if one of its outcomes is: the bytes may be ones that nothing reads.
+void CallRunner::weigh_race(Attempt& made, const Reruns& reruns) {
+  Failure race = *made.race;
+  attribute(race, on_device_->extents());
+  race.reason = made.race->reason;
+  if (race.fault->offset)
+    race.reason += fmt::format(" to byte {} of {}", *race.fault->offset, race.fault->buffer);
+  if (made.failure) {
+    record_.notes.push_back("likely cause: " + race.reason);
+    made.failure->fault = race.fault;
+    return;
   }
+  made.failure = harm_of_race(race, reruns);
+  if (!made.failure && !std::exchange(has_noted_race_, true))
+    record_.notes.push_back(race.reason + "; no check fails, whichever of them wins");
+}
+
+void CallRunner::look_further(const Attempt& made, const Kernel& kernel, const Reruns& reruns) {
+  using sim::Schedule;
+  const bool has_failed = made.failure.has_value();
+  if (made.race && record_.mismatch && record_.mismatch->kind == Mismatch::Kind::race) return;
+  const Schedule schedule = reruns.options.schedule;
+  std::string symbol = record_.kernel.symbol;
+  if (has_failed && (made.is_judged || schedule == Schedule::late)) {
+    explain(record_, kernel.own_schedule(), reruns);
+    if (made.is_judged && record_.fault) symbol = record_.kernel.symbol;  // Where the cause lies.
+  }
+  if (schedule != Schedule::paced) {
+    if (has_failed) try_paced(record_, reruns);
+  } else if (!case_.schedule) {
+    try_other_schedules(record_, has_failed, reruns);
+  }
+  record_.kernel.symbol = symbol;
 }
 
 void CallRunner::dump(const Call& call, bool has_output) {

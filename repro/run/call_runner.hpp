@@ -7,6 +7,7 @@
 #include "repro/device/device_tensors.hpp"
 #include "repro/family/call_plan.hpp"
 #include "repro/run/listener.hpp"
+#include "repro/run/reruns.hpp"
 #include "repro/run/run_options.hpp"
 
 namespace pa {
@@ -34,15 +35,28 @@ class CallRunner {
     Call call;
     Tensors taken;  ///< Those that the launches take.
     ModuleId module = 0;
+    DeviceTensors::Outputs first_outputs;  ///< As they were before the launch. Only on sim.
+  };
+
+  /// What one run of a call came to.
+  struct Attempt {
+    std::optional<Failure> failure;
+    std::optional<Failure> race;
+    bool has_ended = false;  ///< The kernel did.
+    bool is_judged = false;  ///< Its output was looked at.
+    std::optional<Checked> checked;
   };
 
   ModuleId module_of(const Kernel& kernel);
   void place(const Tensors& tensors, const Kernel& kernel);
   Launch with_addresses(const PlannedLaunch& planned, const Tensors& tensors) const;
   LaunchResult launch(const Prepared& prepared, SimOptions options);
+  Attempt attempt(const Prepared& prepared, const SimOptions& options);
   void fetch_outputs(const Prepared& prepared);
-  std::optional<Failure> judge(const Prepared& prepared);
-  void explain(const Prepared& prepared);
+  void judge(const Prepared& prepared, Attempt& made);
+  Reruns reruns_of(const Prepared& prepared, const SimOptions& options);
+  void weigh_race(Attempt& made, const Reruns& reruns);
+  void look_further(const Attempt& made, const Kernel& kernel, const Reruns& reruns);
   void dump(const Call& call, bool has_output);
 
   const Case& case_;
@@ -54,7 +68,8 @@ class CallRunner {
 
   std::map<const Binary*, ModuleId> modules_;
   std::optional<DeviceTensors> on_device_;
-  Bytes first_output_;  ///< For `--same-inputs`.
+  bool has_noted_race_ = false;
+  std::optional<Bytes> first_output_;  ///< For `--same-inputs`.
 };
 
 }  // namespace pa

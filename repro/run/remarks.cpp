@@ -13,6 +13,7 @@ void note_idle_flags(const Case& c, Record& record) {
       (c.poisons(Poison::registers) || !c.sim_checks.empty() || c.trace > 0)) {
     note("--poison registers, --sim-checks and --trace work only on sim");
   }
+  if (!record.device.is_simulated() && c.schedule) note("--schedule works only on sim");
   const Shape shape = c.largest_shape();
   if (c.inputs == Pattern::probes && c.load.empty() && c.check != CheckLevel::off &&
       std::min<int64_t>(shape.bs * shape.qlen, 8) * c.num_q_heads * c.calls() < 8) {

@@ -7,7 +7,7 @@ struct RunOptions {
   int threads = 0;
   bool dry_run = false;
   bool coverage = false;
-  bool explains = true;  ///< On sim, a wrong call runs again with every check.
+  bool explains = true;  ///< On sim, a call runs again with every check, and under other schedules.
 };
 
 }  // namespace pa

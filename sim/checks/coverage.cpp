@@ -13,7 +13,7 @@ class CoverageCounter : public Observer {
     const Shared& shared = waves.front()->shared;
     code_ = shared.launch.code.instructions.data();
     first_runs_.resize(shared.launch.code.instructions.size(), never_ran);
-    workgroup_ = shared.workgroup;
+    workgroup_ = shared.global->workgroup();
   }
 
   void instruction_starts(const Wave& /*wave*/, const Instruction& in) override {

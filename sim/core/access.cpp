@@ -69,6 +69,25 @@ void announce(const Wave& wave, const Region& region, u64 address, std::optional
   }
 }
 
+void will_read(const Wave& wave, const Region& region, Hull bytes) {
+  GlobalView& view = *wave.shared.global;
+  if (wave.shared.polled && !region.read_only) view.synchronise();
+  view.will_read(region, bytes);
+}
+
+/// At most 16 bytes, all in `region`.
+void store_in(const Wave& wave, const Region& region, int lane, u64 address, const std::byte* value,
+              u64 size) {
+  Store store{.region = &region,
+              .address = address,
+              .pc = (wave.next - 1)->pc,
+              .size = static_cast<u8>(size),
+              .wave = static_cast<u8>(wave.index),
+              .lane = static_cast<u8>(lane)};
+  std::memcpy(store.bytes.data(), value, size);
+  wave.shared.global->store(store);
+}
+
 /// Moves `size` bytes, which may span regions that touch. `purpose` is what the instruction does.
 void move(const Wave& wave, std::optional<int> lane, u64 address, std::byte* value, u64 size,
           Use use, Use purpose) {
@@ -80,40 +99,58 @@ void move(const Wave& wave, std::optional<int> lane, u64 address, std::byte* val
     announce(wave, *region, address, lane, purpose);
     const std::span<std::byte> rest = region->bytes.subspan(address - region->address);
     const u64 part = std::min<u64>(size, rest.size());
-    move_bytes(rest.data(), value, part, use);
+    if (use == Use::read) {
+      will_read(wave, *region, {address, address + part});
+      std::memcpy(value, rest.data(), part);
+    } else {
+      store_in(wave, *region, *lane, address, value, part);
+    }
     address += part;
     value += part;
     size -= part;
   }
 }
 
-void transfer(Wave& wave, const GlobalAccess& access, const Reg* data, Reg* out) {
-  if (access.lanes == 0) return;
-  const int first = std::countr_zero(access.lanes);
-  if (const Region* region = wave.shared.launch.memory.find(access.address[first])) {
-    announce(wave, *region, access.address[first], first, out != nullptr ? Use::read : Use::write);
-    if (try_fast(wave, access, region->bytes, region->address, data, out)) return;
-  }
+void move_by_lane(Wave& wave, const GlobalAccess& access, const Reg* data, Reg* out) {
   transfer_by_lane(access, data, out, [&](int lane, u64 address, std::byte* value, Use use) {
     move(wave, lane, address, value, access.size, use, use);
   });
 }
 
+/// What the lanes of a load read in `region`, or more. Nothing should write an input, and only a
+/// workgroup that runs ahead needs to know.
+Hull hull_of(const Wave& wave, const GlobalAccess& access, const Region& region) {
+  if (region.read_only || !wave.shared.global->runs_ahead())
+    return {region.address, region.address + region.bytes.size()};
+  Hull hull;
+  for_lanes_in(access.lanes, [&](int lane) {
+    hull.add({access.address[lane], access.address[lane] + access.size});
+  });
+  return hull;
+}
+
 }  // namespace
 
 void load(Wave& wave, const GlobalAccess& access, Reg* out) {
-  transfer(wave, access, nullptr, out);
+  if (access.lanes == 0) return;
+  const int first = std::countr_zero(access.lanes);
+  if (const Region* region = wave.shared.launch.memory.find(access.address[first])) {
+    announce(wave, *region, access.address[first], first, Use::read);
+    will_read(wave, *region, hull_of(wave, access, *region));
+    if (try_fast(wave, access, region->bytes, region->address, nullptr, out)) return;
+  }
+  move_by_lane(wave, access, nullptr, out);
 }
 
 void store(Wave& wave, const GlobalAccess& access, const Reg* data) {
-  transfer(wave, access, data, nullptr);
+  move_by_lane(wave, access, data, nullptr);
 }
 
 void update(Wave& wave, const GlobalAccess& access, const Atomic& atomic, Reg* out) {
   if (access.lanes == 0) return;
-  // Atomics take effect in the order of workgroups, so one thread at a time makes them, and sums
-  // and tickets come out the same at any thread count.
-  wave.shared.await_earlier_workgroups();
+  // Atomics take effect in the order of workgroups, so sums and tickets come out the same at any
+  // thread count.
+  wave.shared.global->catch_up();
   wave.shared.polled = true;
   const KeepDenormals keep(wave.mode.f32_denormals());
   update_by_lane(access, atomic, out, [&](int lane, u64 address, std::byte* value, Use use) {

@@ -22,6 +22,11 @@ class Memory {
     return address - region.address < region.bytes.size() ? &region : nullptr;
   }
 
+  size_t size() const { return regions_.size(); }
+
+  /// From 0 to size(), for a region that find() gave.
+  size_t index_of(const Region& region) const { return &region - regions_.data(); }
+
  private:
   std::vector<Region> regions_;  ///< By address; none is empty.
 };

@@ -3,12 +3,13 @@
 
 #include <array>
 #include <cstring>
-#include <functional>
 #include <span>
 #include <vector>
 
+#include "sim/core/global_view.hpp"
 #include "sim/core/host_cpu.hpp"
 #include "sim/core/launch.hpp"
+#include "sim/core/loads_in_flight.hpp"
 #include "sim/decode/instruction.hpp"
 
 namespace pa::sim {
@@ -17,13 +18,11 @@ class Observer;
 
 struct Shared {
   const Launch& launch;
+  GlobalView* global = nullptr;  ///< That of the workgroup that is running.
   std::vector<std::byte> lds;
   std::vector<Observer*> observers;
-  /// Returns once every lower-numbered workgroup has finished.
-  std::function<void()> await_earlier_workgroups;
   /// Set by the accesses with which a workgroup can wait for another: atomics and coherent loads.
   bool polled = false;
-  u64 workgroup = 0;  ///< The number of the one that is running.
 };
 
 /// The MODE register.
@@ -98,6 +97,7 @@ struct Wave {
   int index;
   u64 clock = 0;
   Shared& shared;
+  LoadsInFlight loads;
   std::vector<std::byte> scratch;  ///< Launch::scratch_size bytes for lane 0, then for lane 1...
 };
 

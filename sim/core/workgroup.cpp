@@ -8,10 +8,6 @@
 namespace pa::sim {
 namespace {
 
-/// A wave runs to its next barrier, but for no more than this many instructions, so that one which
-/// waits for another in a loop lets it run.
-constexpr u64 turn_length = 16384;
-
 /// The first contents of registers and memories: zeros, or SplitMix64's random bits.
 class Filler {
  public:
@@ -43,14 +39,15 @@ class Filler {
 }  // namespace
 
 WorkgroupRunner::WorkgroupRunner(const Launch& launch, const Options& options,
-                                 std::vector<std::unique_ptr<Observer>> observers, Hooks hooks)
+                                 std::vector<std::unique_ptr<Observer>> observers,
+                                 std::function<bool()> is_abandoned)
     : options_(options),
-      hooks_(std::move(hooks)),
+      timing_(timing_of(options.schedule)),
+      is_abandoned_(std::move(is_abandoned)),
       observers_(std::move(observers)),
       shared_{launch} {
   if (options.time_limit) time_left_.emplace(*options.time_limit);
   shared_.lds.resize(launch.lds_granted);
-  shared_.await_earlier_workgroups = [this] { hooks_.await_earlier(shared_.workgroup); };
   for (const auto& observer : observers_) {
     shared_.observers.push_back(observer.get());
     watched_ |= observer->watches_instructions();
@@ -61,9 +58,10 @@ WorkgroupRunner::WorkgroupRunner(const Launch& launch, const Options& options,
   }
 }
 
-std::optional<Stop> WorkgroupRunner::run(u64 number) {
+std::optional<Stop> WorkgroupRunner::run(GlobalView& view) {
   const SavedHostModes callers_modes;
-  shared_.workgroup = number;
+  shared_.global = &view;
+  host_mode_.reset();
   reset();
   try {
     wave_->mode.check();
@@ -71,7 +69,7 @@ std::optional<Stop> WorkgroupRunner::run(u64 number) {
       if (time_left_ && time_left_->has_run_out()) {
         throw Fault{Stop::Kind::deadline, "the simulation ran out of time"};
       }
-    } while (run_round() && !hooks_.is_abandoned(shared_.workgroup));
+    } while (run_round() && !is_abandoned_());
   } catch (const Fault& fault) {
     return locate(fault);
   }
@@ -86,7 +84,7 @@ void WorkgroupRunner::report(Result& result) const {
 void WorkgroupRunner::reset() {
   const Launch& launch = shared_.launch;
   const RegisterUse& used = launch.code.registers;
-  Filler filler(options_.poison_seed, shared_.workgroup);
+  Filler filler(options_.poison_seed, shared_.global->workgroup());
   filler.fill(std::span(shared_.lds));
   for (const auto& wave : waves_) {
     const std::span<Reg> v = wave->v;
@@ -94,7 +92,8 @@ void WorkgroupRunner::reset() {
     filler.fill(v.first(used.agpr_end).subspan(reg::first_agpr));
     filler.fill(std::span<u32>(wave->s));
     filler.fill(std::span(wave->scratch));
-    launch.start(*wave, coordinates(shared_.workgroup, launch.grid));
+    launch.start(*wave, coordinates(shared_.global->workgroup(), launch.grid));
+    wave->loads.reset(timing_);
   }
   instructions_ = 0;
   last_poll_ = 0;
@@ -104,14 +103,14 @@ void WorkgroupRunner::reset() {
   for (const auto& observer : observers_) observer->workgroup_starts(waves_);
 }
 
-/// Gives each wave a turn. False when all have ended.
+/// Lets each wave run to its barrier, or for a round's length. False when all have ended.
 bool WorkgroupRunner::run_round() {
   using enum Wave::State;
   const auto any = [&](Wave::State state) {
     return std::ranges::any_of(waves_, [&](const auto& wave) { return wave->state == state; });
   };
-  for (const auto& wave : waves_) {
-    if (wave->state == running) run_turn(*wave);
+  for (u64 length = 0; length < round_length; length += timing_.turn_length) {
+    if (!give_turns()) break;
   }
   if (any(running)) {
     for (const auto& observer : observers_) observer->round_ended(waves_);
@@ -127,19 +126,36 @@ bool WorkgroupRunner::run_round() {
   return true;
 }
 
+/// One for each wave that is running. False when there is none.
+bool WorkgroupRunner::give_turns() {
+  bool any_ran = false;
+  for (size_t i = 0; i < waves_.size(); ++i) {
+    Wave& wave = *waves_[timing_.last_wave_first ? waves_.size() - 1 - i : i];
+    if (wave.state != Wave::State::running) continue;
+    run_turn(wave);
+    any_ran = true;
+  }
+  return any_ran;
+}
+
 void WorkgroupRunner::run_turn(Wave& wave) {
   wave_ = &wave;
-  const u64 length = std::min(turn_length, options_.instruction_budget - instructions_);
+  const u64 length = std::min(timing_.turn_length, options_.instruction_budget - instructions_);
   if (length == 0) {
     current_ = wave.next;
     stop_out_of_budget();
   }
 
-  set_host_denormals(wave.mode.f32_denormals());
-  narrow_floats_saturate = wave.mode.fp16_ovfl();
+  take_on_mode(wave.mode);
   const u64 end = instructions_ + length;
   if (watched_ || wave.mode.indexes_gprs()) {
     while (instructions_ < end && wave.state == Wave::State::running) step_slowly(wave);
+  } else if (timing_.lds_delay > 0) {
+    while (instructions_ < end && wave.state == Wave::State::running) {
+      ++instructions_;
+      current_ = wave.next++;
+      wave.loads.execute(wave, *current_, current_->execute);
+    }
   } else {
     while (instructions_ < end && wave.state == Wave::State::running) {
       ++instructions_;
@@ -151,10 +167,16 @@ void WorkgroupRunner::run_turn(Wave& wave) {
   if (std::exchange(shared_.polled, false)) last_poll_ = instructions_;
 }
 
+void WorkgroupRunner::take_on_mode(Mode mode) {
+  if (std::exchange(host_mode_, mode.bits) == mode.bits) return;
+  set_host_denormals(mode.f32_denormals());
+  narrow_floats_saturate = mode.fp16_ovfl();
+}
+
 /// Hardware runs many workgroups at once, so one that waits for a later one need not hang there.
 void WorkgroupRunner::stop_out_of_budget() const {
   const bool still_polling = last_poll_ > instructions_ / 2;
-  if (still_polling && shared_.workgroup + 1 < shared_.launch.workgroups) {
+  if (still_polling && shared_.global->workgroup() + 1 < shared_.launch.workgroups) {
     unsupported("waiting for a later workgroup, which this one may be doing");
   }
   throw Fault{Stop::Kind::out_of_budget,
@@ -165,7 +187,8 @@ void WorkgroupRunner::step_slowly(Wave& wave) {
   ++instructions_;
   current_ = wave.next++;
   for (const auto& observer : observers_) observer->instruction_starts(wave, *current_);
-  wave.mode.indexes_gprs() ? execute_indexed(wave, *current_) : current_->execute(wave, *current_);
+  wave.loads.execute(wave, *current_,
+                     wave.mode.indexes_gprs() ? execute_indexed : current_->execute);
 }
 
 Stop WorkgroupRunner::locate(const Fault& fault) const {
@@ -175,7 +198,7 @@ Stop WorkgroupRunner::locate(const Fault& fault) const {
             .detail = fault.detail,
             .pc = current_->pc,
             .instruction = past_the_code ? "" : name_of(*current_),
-            .workgroup = coordinates(shared_.workgroup, shared_.launch.grid),
+            .workgroup = coordinates(shared_.global->workgroup(), shared_.launch.grid),
             .wave = wave_->index,
             .lane = fault.lane,
             .address = fault.address,

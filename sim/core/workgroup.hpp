@@ -15,19 +15,16 @@ namespace pa::sim {
 
 class WorkgroupRunner {
  public:
-  /// Both are called with the number of the workgroup that is running.
-  struct Hooks {
-    std::function<void(u64)> await_earlier;  ///< Returns when all lower-numbered ones are over.
-    std::function<bool(u64)> is_abandoned;   ///< Whether a lower-numbered one has stopped.
-  };
-
+  /// `is_abandoned` tells when an earlier workgroup has stopped, so that this one no longer
+  /// matters.
   WorkgroupRunner(const Launch& launch, const Options& options,
-                  std::vector<std::unique_ptr<Observer>> observers, Hooks hooks);
+                  std::vector<std::unique_ptr<Observer>> observers,
+                  std::function<bool()> is_abandoned);
   WorkgroupRunner(const WorkgroupRunner&) = delete;
   WorkgroupRunner& operator=(const WorkgroupRunner&) = delete;
 
-  /// Runs workgroup `number` until it ends, stops or is abandoned.
-  std::optional<Stop> run(u64 number);
+  /// Runs the workgroup of `view` until it ends, stops or is abandoned. Lets StaleWork through.
+  std::optional<Stop> run(GlobalView& view);
 
   /// The wave instructions that the last run() executed.
   u64 instructions() const { return instructions_; }
@@ -37,19 +34,23 @@ class WorkgroupRunner {
  private:
   void reset();
   bool run_round();
+  bool give_turns();
   void run_turn(Wave& wave);
+  void take_on_mode(Mode mode);
   void step_slowly(Wave& wave);
   [[noreturn]] void stop_out_of_budget() const;
   Stop locate(const Fault& fault) const;
 
   const Options& options_;
-  Hooks hooks_;
+  Timing timing_;
+  std::function<bool()> is_abandoned_;
   std::vector<std::unique_ptr<Observer>> observers_;
   bool watched_ = false;  ///< Some observer watches instructions.
   Shared shared_;
   std::vector<std::unique_ptr<Wave>> waves_;
 
   std::optional<Countdown> time_left_;
+  std::optional<u32> host_mode_;  ///< The MODE that this thread is set up for.
   u64 instructions_ = 0;
   u64 last_poll_ = 0;     ///< The count after the last turn that set Shared::polled.
   Wave* wave_ = nullptr;  ///< The last to run,

@@ -66,7 +66,8 @@ constexpr u16 dpp_source = 512 + longest_operand;  ///< Two: source 0 after its 
 constexpr u16 sources = dpp_source + 2;            ///< Six: source words after their modifiers.
 constexpr u16 result = sources + 6;                ///< Two: a result before its modifiers and EXEC.
 constexpr u16 mask = result + 2;                   ///< A lane mask, spread over the lanes.
-constexpr u16 count = mask + 1;
+constexpr u16 loaded = mask + 1;                   ///< Four: the data of a load that lands later.
+constexpr u16 count = loaded + 4;
 }  // namespace reg
 
 /// A part of a register, numbered as SDWA does.

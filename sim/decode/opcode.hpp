@@ -32,6 +32,15 @@ struct Type {
   constexpr int registers() const { return bits * (pair ? 2 : 1) > 32 ? 2 : 1; }
 };
 
+/// How many registers each operand has: 0 for one that the opcode lacks.
+struct Widths {
+  u8 result = 0;
+  std::array<u8, 3> sources{};
+};
+
+/// The kinds of arithmetic on the matrix cores, which have latencies of their own.
+enum class MatrixUnit : u8 { none, narrow, single, wide };
+
 /// What an opcode does. A row that leaves this empty only names an opcode that the simulator lacks.
 struct Semantics {
   Variants<Handler> run;
@@ -39,19 +48,29 @@ struct Semantics {
   std::array<Type, 3> sources{};
   bool carries = false;          ///< Writes a lane mask beside its result.
   Handler saturating = nullptr;  ///< Replaces `run` when an integer instruction has CLAMP set.
+  Widths widths;
+  MatrixUnit unit = MatrixUnit::none;
+  u8 passes = 0;  ///< For how long a matrix instruction holds its unit, on gfx942.
 };
 
-/// A handler that reads the instruction's fields itself.
-template <Handler Function>
-constexpr Semantics does{untuned<Function>};
+constexpr Semantics with_widths(Semantics semantics, Widths widths) {
+  semantics.widths = widths;
+  return semantics;
+}
+
+constexpr u8 registers_for(u32 bytes) { return static_cast<u8>((bytes + 3) / 4); }
+
+/// A handler that reads the instruction's fields itself, and the widths of its result and sources.
+template <Handler Function, u8 Result = 0, u8... Sources>
+constexpr Semantics does = with_widths({untuned<Function>}, {Result, {Sources...}});
 
 inline void do_nothing(Wave& /*wave*/, const Instruction& /*in*/) {}
 
-/// For waits, priorities and cache control: here every instruction completes at issue.
+/// For wait states, priorities and cache control, which are not simulated.
 constexpr Semantics no_effect = does<do_nothing>;
 
 /// What sets a row apart from the others of its encoding.
-enum Trait : u16 {
+enum Trait : u32 {
   gfx942_only = 1 << 0,
   gfx950_only = 1 << 1,
   one_form = 1 << 2,         ///< A VOP1 or VOP2 opcode with no VOP3, SDWA or DPP form.
@@ -64,6 +83,18 @@ enum Trait : u16 {
   writes_high_half = 1 << 9,   ///< Of a 16-bit result; the low half stays.
   clears_high_half = 1 << 10,  ///< Where other VOP3 opcodes with a 16-bit result keep it.
   truth_table = 1 << 11,       ///< The modifier fields hold one.
+  // These tell effects_of() and the rules of hazards what the operands do not.
+  writes_exec = 1 << 12,
+  reads_vcc = 1 << 13,
+  reads_m0 = 1 << 14,
+  swaps = 1 << 15,  ///< Reads and writes both the destination and source 0.
+  transcendental = 1 << 16,
+  sums_products = 1 << 17,
+  picks_lane = 1 << 18,     ///< Reads or writes one lane, whatever EXEC says.
+  crosses_rows = 1 << 19,   ///< The v_permlane instructions.
+  any_format = 1 << 20,     ///< CBSZ and BLGP give the formats of A and B.
+  branches = 1 << 21,       ///< May go to the address in its immediate.
+  never_goes_on = 1 << 22,  ///< The next instruction follows only after a return, if at all.
 };
 
 struct Opcode {

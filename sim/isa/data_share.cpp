@@ -19,7 +19,7 @@ void ds_read(Wave& wave, const Instruction& in) {
 }
 
 template <u32 Size>
-constexpr Semantics reads{tuned<ds_read<Size>>};
+constexpr Semantics reads = with_widths({tuned<ds_read<Size>>}, {registers_for(Size), {1}});
 
 template <u32 Size>
 void ds_read_signed(Wave& wave, const Instruction& in) {
@@ -31,6 +31,9 @@ template <u32 Size>
 void ds_write(Wave& wave, const Instruction& in) {
   lds::store(wave, at_offset(wave, in, Size, in.immediate), data_of(wave, in));
 }
+
+template <u32 Size>
+constexpr Semantics writes = does<ds_write<Size>, 0, 1, registers_for(Size)>;
 
 template <u32 Size>
 void ds_write_high(Wave& wave, const Instruction& in) {
@@ -60,6 +63,12 @@ void ds_write2(Wave& wave, const Instruction& in) {
   }
   lds::store(wave, accesses[0], data_of(wave, in));
 }
+
+template <u32 Size, u32 Stride>
+constexpr Semantics reads2 = does<ds_read2<Size, Stride>, 2 * Size / 4, 1>;
+
+template <u32 Size, u32 Stride>
+constexpr Semantics writes2 = does<ds_write2<Size, Stride>, 0, 1, Size / 4, Size / 4>;
 
 LocalAccess by_thread_id(const Wave& wave, const Instruction& in) {
   return consecutive(wave.exec(), field(wave.s[code::m0], 15, 0) + in.immediate, 4, 4);
@@ -100,10 +109,12 @@ void ds_atomic(Wave& wave, const Instruction& in) {
               &wave.v[Returns ? in.dst.index : reg::result]);
 }
 
+template <auto Combine, bool Returns = false, u8 Width = size_of_result<Combine> / 4>
+constexpr Semantics atomic = does < ds_atomic<Combine, Returns>,
+                    Returns ? Width : 0, 1, Width, data_count<Combine> == 2 ? Width : 0 > ;
+
 template <auto Combine>
-constexpr Semantics atomic = does<ds_atomic<Combine, false>>;
-template <auto Combine>
-constexpr Semantics returning = does<ds_atomic<Combine, true>>;
+constexpr Semantics returning = atomic<Combine, true>;
 
 template <class T>
 T mask_or(T memory, T mask, T data) {
@@ -166,9 +177,9 @@ constexpr Opcode rows[] = {
     {0x0a, "ds_or_b32",           atomic<bit_or<u32>>},
     {0x0b, "ds_xor_b32",          atomic<bit_xor<u32>>},
     {0x0c, "ds_mskor_b32",        atomic<mask_or<u32>>},
-    {0x0d, "ds_write_b32",        does<ds_write<4>>},
-    {0x0e, "ds_write2_b32",       does<ds_write2<4, 1>>},
-    {0x0f, "ds_write2st64_b32",   does<ds_write2<4, 64>>},
+    {0x0d, "ds_write_b32",        writes<4>},
+    {0x0e, "ds_write2_b32",       writes2<4, 1>},
+    {0x0f, "ds_write2st64_b32",   writes2<4, 64>},
     {0x10, "ds_cmpst_b32",        atomic<compare_store<u32>>},
     {0x11, "ds_cmpst_f32",        atomic<compare_store<f32>>},
     {0x12, "ds_min_f32",          atomic<min_of<f32>>},
@@ -177,9 +188,9 @@ constexpr Opcode rows[] = {
     {0x15, "ds_add_f32",          atomic<add<f32>>},
     {0x17, "ds_pk_add_f16",       atomic<add_pairs<f16>>},
     {0x18, "ds_pk_add_bf16",      atomic<add_pairs<bf16>>},
-    {0x1d, "ds_write_addtid_b32", does<ds_write_addtid>},
-    {0x1e, "ds_write_b8",         does<ds_write<1>>},
-    {0x1f, "ds_write_b16",        does<ds_write<2>>},
+    {0x1d, "ds_write_addtid_b32", does<ds_write_addtid, 0, 0, 1>, reads_m0},
+    {0x1e, "ds_write_b8",         writes<1>},
+    {0x1f, "ds_write_b16",        writes<2>},
     {0x20, "ds_add_rtn_u32",      returning<add<u32>>},
     {0x21, "ds_sub_rtn_u32",      returning<sub<u32>>},
     {0x22, "ds_rsub_rtn_u32",     returning<reversed<sub<u32>>>},
@@ -200,15 +211,15 @@ constexpr Opcode rows[] = {
     {0x33, "ds_max_rtn_f32",      returning<max_of<f32>>},
     {0x35, "ds_add_rtn_f32",      returning<add<f32>>},
     {0x36, "ds_read_b32",         reads<4>},
-    {0x37, "ds_read2_b32",        does<ds_read2<4, 1>>},
-    {0x38, "ds_read2st64_b32",    does<ds_read2<4, 64>>},
-    {0x39, "ds_read_i8",          does<ds_read_signed<1>>},
+    {0x37, "ds_read2_b32",        reads2<4, 1>},
+    {0x38, "ds_read2st64_b32",    reads2<4, 64>},
+    {0x39, "ds_read_i8",          does<ds_read_signed<1>, 1, 1>},
     {0x3a, "ds_read_u8",          reads<1>},
-    {0x3b, "ds_read_i16",         does<ds_read_signed<2>>},
+    {0x3b, "ds_read_i16",         does<ds_read_signed<2>, 1, 1>},
     {0x3c, "ds_read_u16",         reads<2>},
-    {0x3d, "ds_swizzle_b32",      does<ds_swizzle>},
-    {0x3e, "ds_permute_b32",      does<ds_permute>},
-    {0x3f, "ds_bpermute_b32",     does<ds_bpermute>},
+    {0x3d, "ds_swizzle_b32",      does<ds_swizzle, 1, 1>},
+    {0x3e, "ds_permute_b32",      does<ds_permute, 1, 1, 1>},
+    {0x3f, "ds_bpermute_b32",     does<ds_bpermute, 1, 1, 1>},
     {0x40, "ds_add_u64",          atomic<add<u64>>},
     {0x41, "ds_sub_u64",          atomic<sub<u64>>},
     {0x42, "ds_rsub_u64",         atomic<reversed<sub<u64>>>},
@@ -222,15 +233,15 @@ constexpr Opcode rows[] = {
     {0x4a, "ds_or_b64",           atomic<bit_or<u64>>},
     {0x4b, "ds_xor_b64",          atomic<bit_xor<u64>>},
     {0x4c, "ds_mskor_b64",        atomic<mask_or<u64>>},
-    {0x4d, "ds_write_b64",        does<ds_write<8>>},
-    {0x4e, "ds_write2_b64",       does<ds_write2<8, 1>>},
-    {0x4f, "ds_write2st64_b64",   does<ds_write2<8, 64>>},
+    {0x4d, "ds_write_b64",        writes<8>},
+    {0x4e, "ds_write2_b64",       writes2<8, 1>},
+    {0x4f, "ds_write2st64_b64",   writes2<8, 64>},
     {0x50, "ds_cmpst_b64",        atomic<compare_store<u64>>},
     {0x51, "ds_cmpst_f64",        atomic<compare_store<f64>>},
     {0x52, "ds_min_f64",          atomic<min_of<f64>>},
     {0x53, "ds_max_f64",          atomic<max_of<f64>>},
-    {0x54, "ds_write_b8_d16_hi",  does<ds_write_high<1>>},
-    {0x55, "ds_write_b16_d16_hi", does<ds_write_high<2>>},
+    {0x54, "ds_write_b8_d16_hi",  does<ds_write_high<1>, 0, 1, 1>},
+    {0x55, "ds_write_b16_d16_hi", does<ds_write_high<2>, 0, 1, 1>},
     {0x5a, "ds_read_u16_d16"},
     {0x5b, "ds_read_u16_d16_hi"},
     {0x5c, "ds_add_f64",          atomic<add<f64>>},
@@ -253,20 +264,20 @@ constexpr Opcode rows[] = {
     {0x72, "ds_min_rtn_f64",      returning<min_of<f64>>},
     {0x73, "ds_max_rtn_f64",      returning<max_of<f64>>},
     {0x76, "ds_read_b64",         reads<8>},
-    {0x77, "ds_read2_b64",        does<ds_read2<8, 1>>},
-    {0x78, "ds_read2st64_b64",    does<ds_read2<8, 64>>},
+    {0x77, "ds_read2_b64",        reads2<8, 1>},
+    {0x78, "ds_read2st64_b64",    reads2<8, 64>},
     {0x7c, "ds_add_rtn_f64",      returning<add<f64>>},
-    {0xb6, "ds_read_addtid_b32",  does<ds_read_addtid>},
+    {0xb6, "ds_read_addtid_b32",  does<ds_read_addtid, 1>, reads_m0},
     {0xb7, "ds_pk_add_rtn_f16",   returning<add_pairs<f16>>},
     {0xb8, "ds_pk_add_rtn_bf16",  returning<add_pairs<bf16>>},
     {0xbd, "ds_consume"},
     {0xbe, "ds_append"},
-    {0xde, "ds_write_b96",        does<ds_write<12>>},
-    {0xdf, "ds_write_b128",       does<ds_write<16>>},
+    {0xde, "ds_write_b96",        writes<12>},
+    {0xdf, "ds_write_b128",       writes<16>},
     {0xe0, "ds_read_b64_tr_b4",   {}, gfx950_only},
     {0xe1, "ds_read_b96_tr_b6",   {}, gfx950_only},
-    {0xe2, "ds_read_b64_tr_b8",   does<ds_read_transposed<8>>, gfx950_only},
-    {0xe3, "ds_read_b64_tr_b16",  does<ds_read_transposed<16>>, gfx950_only},
+    {0xe2, "ds_read_b64_tr_b8",   does<ds_read_transposed<8>, 2, 1>, gfx950_only},
+    {0xe3, "ds_read_b64_tr_b16",  does<ds_read_transposed<16>, 2, 1>, gfx950_only},
     {0xfe, "ds_read_b96",         reads<12>},
     {0xff, "ds_read_b128",        reads<16>},
 };

@@ -5,7 +5,7 @@
 namespace pa::sim {
 
 void execute_indexed(Wave& wave, const Instruction& in) {
-  if (in.encoding < Encoding::vop1 || in.encoding > Encoding::mfma) return in.execute(wave, in);
+  if (!is_vector_alu(in)) return in.execute(wave, in);
   if (in.form == Form::dpp || in.encoding == Encoding::mfma) {
     unsupported("VGPR indexing with DPP or a matrix instruction");
   }

@@ -12,8 +12,30 @@ void v_mfma(Wave& wave, const Instruction& in) {
   multiply_accumulate(wave, in, {Size, Depth, Blocks}, A, B);
 }
 
+constexpr int bits_in_element(Element element) {
+  if (element == single || element == xf32) return 32;
+  return element == half || element == brain ? 16 : 8;
+}
+
+/// As in LLVM's scheduling model, SISchedule.td.
+constexpr u8 passes_of(Shape shape, Element element) {
+  if (shape.size == 4) return 2;
+  const bool is_slow = element == single || shape.blocks > 1 || shape.elements() == 32;
+  return static_cast<u8>(shape.size / (is_slow ? 2 : 4));
+}
+
+constexpr Semantics matrix(Handler handler, Shape shape, Element element) {
+  const auto factor = static_cast<u8>(shape.elements() * bits_in_element(element) / 32);
+  const auto result = static_cast<u8>(shape.results());
+  return {.run = {{handler, handler, handler}},
+          .result = type_of<f32>,
+          .widths = {result, {factor, factor, result}},
+          .unit = element == single ? MatrixUnit::single : MatrixUnit::narrow,
+          .passes = passes_of(shape, element)};
+}
+
 template <int Size, int Depth, int Blocks, Element A, Element B = A>
-constexpr Semantics mfma = with_types<f32>(untuned<v_mfma<Size, Depth, Blocks, A, B>>);
+constexpr Semantics mfma = matrix(v_mfma<Size, Depth, Blocks, A, B>, {Size, Depth, Blocks}, A);
 
 /// CBSZ gives the format of A, and BLGP that of B.
 template <int Size, int Depth>
@@ -26,15 +48,25 @@ void v_mfma_f8f6f4(Wave& wave, const Instruction& in) {
                       format(field(in.bits, 63, 61)), /*broadcasts=*/false);
 }
 
+template <int Size, int Depth>
+constexpr Semantics mfma_f8f6f4 = matrix(v_mfma_f8f6f4<Size, Depth>, {Size, Depth}, fp8);
+
 template <int Size, int Blocks>
 void v_mfma_f64(Wave& wave, const Instruction& in) {
   multiply_accumulate_f64(wave, in, {Size, 4, Blocks});
 }
 
+template <int Size, int Blocks, u8 Result = 2 * Shape{Size, 4, Blocks}.results()>
+constexpr Semantics mfma_f64{.run = untuned<v_mfma_f64<Size, Blocks>>,
+                             .result = type_of<f64>,
+                             .widths = {Result, {2, 2, Result}},
+                             .unit = MatrixUnit::wide,
+                             .passes = Size == 4 ? 4 : 8};
+
 // clang-format off
 constexpr Opcode rows[] = {
-    {0x2d, "v_mfma_f32_16x16x128_f8f6f4",    with_types<f32>(untuned<v_mfma_f8f6f4<16, 128>>), gfx950_only},
-    {0x2e, "v_mfma_f32_32x32x64_f8f6f4",     with_types<f32>(untuned<v_mfma_f8f6f4<32, 64>>), gfx950_only},
+    {0x2d, "v_mfma_f32_16x16x128_f8f6f4",    mfma_f8f6f4<16, 128>, gfx950_only | any_format},
+    {0x2e, "v_mfma_f32_32x32x64_f8f6f4",     mfma_f8f6f4<32, 64>, gfx950_only | any_format},
     {0x35, "v_mfma_f32_16x16x32_bf16",       mfma<16, 32, 1, brain>, gfx950_only},
     {0x36, "v_mfma_i32_16x16x64_i8",         mfma<16, 64, 1, int8>, gfx950_only},
     {0x37, "v_mfma_f32_32x32x16_bf16",       mfma<32, 16, 1, brain>, gfx950_only},
@@ -77,8 +109,8 @@ constexpr Opcode rows[] = {
     {0x68, "v_smfmac_f32_32x32x16_bf16"},
     {0x6a, "v_smfmac_i32_16x16x64_i8"},
     {0x6c, "v_smfmac_i32_32x32x32_i8"},
-    {0x6e, "v_mfma_f64_16x16x4_f64",         with_types<f64>(untuned<v_mfma_f64<16, 1>>)},
-    {0x6f, "v_mfma_f64_4x4x4_4b_f64",        with_types<f64>(untuned<v_mfma_f64<4, 4>>)},
+    {0x6e, "v_mfma_f64_16x16x4_f64",         mfma_f64<16, 1>},
+    {0x6f, "v_mfma_f64_4x4x4_4b_f64",        mfma_f64<4, 4>},
     {0x70, "v_mfma_f32_16x16x32_bf8_bf8",    mfma<16, 32, 1, bf8, bf8>},
     {0x71, "v_mfma_f32_16x16x32_bf8_fp8",    mfma<16, 32, 1, bf8, fp8>},
     {0x72, "v_mfma_f32_16x16x32_fp8_bf8",    mfma<16, 32, 1, fp8, bf8>},

@@ -60,6 +60,15 @@ constexpr u32 result_size(Signature<Result, Args...> /*signature*/) {
 template <auto Combine>
 constexpr u32 size_of_result = result_size(signature_of(Combine));
 
+template <class Result, class... Args>
+constexpr u8 argument_count(Signature<Result, Args...> /*signature*/) {
+  return sizeof...(Args);
+}
+
+/// The operands that an atomic takes beside the value in memory.
+template <auto Combine>
+constexpr u8 data_count = argument_count(signature_of(Combine)) - 1;
+
 /// `Combine`, of the value in memory and one or two operands, as an Atomic::combine.
 template <auto Combine>
 u64 on_bits(u64 memory, u64 data, u64 second) {

@@ -10,6 +10,13 @@ void enter(Wave& wave, const Instruction& /*in*/) {
   wave.state = State;
 }
 
+void s_endpgm(Wave& wave, const Instruction& /*in*/) {
+  wave.loads.land_all(wave);
+  wave.state = Wave::State::ended;
+}
+
+void s_waitcnt(Wave& wave, const Instruction& in) { wave.loads.await(wave, Wait(in)); }
+
 void s_branch(Wave& wave, const Instruction& in) { wave.branch(in); }
 
 template <u16 Status, bool Value>
@@ -70,18 +77,18 @@ i32 s_cmovk(i32 destination, i32 immediate, bool scc) { return scc ? immediate :
 // clang-format off
 constexpr Opcode sopp[] = {
     {0x00, "s_nop",              no_effect},
-    {0x01, "s_endpgm",           does<enter<Wave::State::ended>>},
-    {0x02, "s_branch",           does<s_branch>},
+    {0x01, "s_endpgm",           does<s_endpgm>, never_goes_on},
+    {0x02, "s_branch",           does<s_branch>, branches | never_goes_on},
     {0x03, "s_wakeup",           no_effect},
-    {0x04, "s_cbranch_scc0",     does<branch_if<code::scc, false>>},
-    {0x05, "s_cbranch_scc1",     does<branch_if<code::scc, true>>},
-    {0x06, "s_cbranch_vccz",     does<branch_if<code::vccz, true>>},
-    {0x07, "s_cbranch_vccnz",    does<branch_if<code::vccz, false>>},
-    {0x08, "s_cbranch_execz",    does<branch_if<code::execz, true>>},
-    {0x09, "s_cbranch_execnz",   does<branch_if<code::execz, false>>},
+    {0x04, "s_cbranch_scc0",     does<branch_if<code::scc, false>>, branches},
+    {0x05, "s_cbranch_scc1",     does<branch_if<code::scc, true>>, branches},
+    {0x06, "s_cbranch_vccz",     does<branch_if<code::vccz, true>>, branches | reads_vcc},
+    {0x07, "s_cbranch_vccnz",    does<branch_if<code::vccz, false>>, branches | reads_vcc},
+    {0x08, "s_cbranch_execz",    does<branch_if<code::execz, true>>, branches},
+    {0x09, "s_cbranch_execnz",   does<branch_if<code::execz, false>>, branches},
     {0x0a, "s_barrier",          does<enter<Wave::State::at_barrier>>},
     {0x0b, "s_setkill"},
-    {0x0c, "s_waitcnt",          no_effect},
+    {0x0c, "s_waitcnt",          does<s_waitcnt>},
     {0x0d, "s_sethalt"},
     {0x0e, "s_sleep",            does<enter<Wave::State::yielding>>},
     {0x0f, "s_setprio",          no_effect},
@@ -98,7 +105,7 @@ constexpr Opcode sopp[] = {
 };
 
 constexpr Opcode sopk[] = {
-    {0x00, "s_movk_i32",         scalar<s_movk>},
+    {0x00, "s_movk_i32",         with_widths(scalar<s_movk>, {1})},
     {0x01, "s_cmovk_i32",        scalar<s_cmovk>},
     {0x02, "s_cmpk_eq_i32",      scalar<compare<i32, eq>>},
     {0x03, "s_cmpk_lg_i32",      scalar<compare<i32, lg>>},
@@ -115,10 +122,10 @@ constexpr Opcode sopk[] = {
     {0x0e, "s_addk_i32",         scalar<add_signed>},
     {0x0f, "s_mulk_i32",         scalar<mul<i32>>},
     {0x10, "s_cbranch_i_fork"},
-    {0x11, "s_getreg_b32",       does<s_getreg>},
-    {0x12, "s_setreg_b32",       does<s_setreg>},
+    {0x11, "s_getreg_b32",       does<s_getreg, 1>},
+    {0x12, "s_setreg_b32",       does<s_setreg, 0, 1>},
     {0x14, "s_setreg_imm32_b32", does<s_setreg>, literal_operand},
-    {0x15, "s_call_b64",         does<s_call>},
+    {0x15, "s_call_b64",         does<s_call, 2>, never_goes_on},
 };
 // clang-format on
 

@@ -157,10 +157,15 @@ template <class Result, class... Args>
 constexpr Semantics with_types(Variants<Handler> run,
                                Signature<Result, Args...> /*signature*/ = {}) {
   constexpr std::array<Type, 4> sources{type_of<std::remove_cvref_t<Args>>...};
+  const auto width = [](Type type) {
+    return static_cast<u8>(type.kind == Type::none ? 0 : type.registers());
+  };
   return {.run = run,
           .result = type_of<Result>,
           .sources = {sources[0], sources[1], sources[2]},
-          .carries = requires(Result* result) { result->carry; }};
+          .carries = requires(Result* result) { result->carry; },
+          .widths = {width(type_of<Result>),
+                     {width(sources[0]), width(sources[1]), width(sources[2])}}};
 }
 
 }  // namespace pa::sim

@@ -74,7 +74,8 @@ class Comparisons {
       }
       rows_[i] = {
           static_cast<u16>(first + i % count + (cmpx ? cmpx_distance : 0)), names_[i].data(),
-          with_types<bool, T, T>(cmpx ? untuned<and_write_exec<v_cmp<T>>> : tuned<v_cmp<T>>)};
+          with_types<bool, T, T>(cmpx ? untuned<and_write_exec<v_cmp<T>>> : tuned<v_cmp<T>>),
+          cmpx ? int{writes_exec} : 0};
     }
   }
 
@@ -89,11 +90,11 @@ class Comparisons {
 // clang-format off
 constexpr Opcode class_tests[] = {
     {0x10, "v_cmp_class_f32",  cmp_class<f32>},
-    {0x11, "v_cmpx_class_f32", cmpx_class<f32>},
+    {0x11, "v_cmpx_class_f32", cmpx_class<f32>, writes_exec},
     {0x12, "v_cmp_class_f64",  cmp_class<f64>},
-    {0x13, "v_cmpx_class_f64", cmpx_class<f64>},
+    {0x13, "v_cmpx_class_f64", cmpx_class<f64>, writes_exec},
     {0x14, "v_cmp_class_f16",  cmp_class<f16>},
-    {0x15, "v_cmpx_class_f16", cmpx_class<f16>},
+    {0x15, "v_cmpx_class_f16", cmpx_class<f16>, writes_exec},
 };
 // clang-format on
 

@@ -15,14 +15,13 @@ void load_to_lds(Wave& wave, const Instruction& in) {
   if (Signed) extend_sign(wave.exec(), Size, data[0]);
   const bool gfx950 = wave.shared.launch.code.image.target == Target::gfx950;
   const u32 first = field(wave.s[code::m0], gfx950 ? 17 : 15, 0) + in.immediate;
-  lds::store(wave, consecutive(wave.exec(), first, Size <= 4 ? 4 : 16, std::max(Size, 4U)),
-             data.data());
+  wave.loads.send_to_lds(
+      wave, in, consecutive(wave.exec(), first, Size <= 4 ? 4 : 16, std::max(Size, 4U)), data);
 }
 
 template <u32 Size, bool Signed = false>
 void load(Wave& wave, const Instruction& in) {
-  if (in.encoding == Encoding::mubuf && bit(in.bits, 16))
-    return load_to_lds<Size, Signed>(wave, in);
+  if (loads_into_lds(in)) return load_to_lds<Size, Signed>(wave, in);
   const bool sc1 =
       bit(in.bits, in.encoding == Encoding::mubuf ? 15 : 25);  // Device scope or wider.
   wave.shared.polled |= sc1;
@@ -41,18 +40,23 @@ void store_high(Wave& wave, const Instruction& in) {
   addressing_of(in).store(wave, in, Size, &data);
 }
 
-/// SC0 asks for the value that was in memory.
 template <auto Combine>
 void run_atomic(Wave& wave, const Instruction& in) {
   constexpr u32 size = size_of_result<Combine>;
-  const bool returns = bit(in.bits, in.encoding == Encoding::mubuf ? 14 : 16);
   const Reg* data = data_of(wave, in);
   addressing_of(in).update(wave, in, size, {on_bits<Combine>, data, data + size / 4},
-                           &wave.v[returns ? in.dst.index : reg::result]);
+                           &wave.v[atomic_returns(in) ? in.dst.index : reg::result]);
 }
 
-template <auto Combine>
-constexpr Semantics atomic = does<run_atomic<Combine>>;
+// The width of an address depends on the instruction's fields, so these leave it out.
+template <u32 Size, bool Signed = false>
+constexpr Semantics loads = does<load<Size, Signed>, registers_for(Size)>;
+
+template <u32 Size>
+constexpr Semantics stores = does<store<Size>, 0, 0, registers_for(Size)>;
+
+template <auto Combine, u8 Width = size_of_result<Combine> / 4>
+constexpr Semantics atomic = does<run_atomic<Combine>, Width, 0, Width * data_count<Combine>>;
 
 template <class T>
 T compare_swap(T memory, T data, T expected) {
@@ -61,22 +65,22 @@ T compare_swap(T memory, T data, T expected) {
 
 // clang-format off
 constexpr Opcode transfers[] = {
-    {0x10, "load_ubyte",         does<load<1>>},
-    {0x11, "load_sbyte",         does<load<1, true>>},
-    {0x12, "load_ushort",        does<load<2>>},
-    {0x13, "load_sshort",        does<load<2, true>>},
-    {0x14, "load_dword",         does<load<4>>},
-    {0x15, "load_dwordx2",       does<load<8>>},
-    {0x16, "load_dwordx3",       does<load<12>>},
-    {0x17, "load_dwordx4",       does<load<16>>},
-    {0x18, "store_byte",         does<store<1>>},
-    {0x19, "store_byte_d16_hi",  does<store_high<1>>},
-    {0x1a, "store_short",        does<store<2>>},
-    {0x1b, "store_short_d16_hi", does<store_high<2>>},
-    {0x1c, "store_dword",        does<store<4>>},
-    {0x1d, "store_dwordx2",      does<store<8>>},
-    {0x1e, "store_dwordx3",      does<store<12>>},
-    {0x1f, "store_dwordx4",      does<store<16>>},
+    {0x10, "load_ubyte",         loads<1>},
+    {0x11, "load_sbyte",         loads<1, true>},
+    {0x12, "load_ushort",        loads<2>},
+    {0x13, "load_sshort",        loads<2, true>},
+    {0x14, "load_dword",         loads<4>},
+    {0x15, "load_dwordx2",       loads<8>},
+    {0x16, "load_dwordx3",       loads<12>},
+    {0x17, "load_dwordx4",       loads<16>},
+    {0x18, "store_byte",         stores<1>},
+    {0x19, "store_byte_d16_hi",  does<store_high<1>, 0, 0, 1>},
+    {0x1a, "store_short",        stores<2>},
+    {0x1b, "store_short_d16_hi", does<store_high<2>, 0, 0, 1>},
+    {0x1c, "store_dword",        stores<4>},
+    {0x1d, "store_dwordx2",      stores<8>},
+    {0x1e, "store_dwordx3",      stores<12>},
+    {0x1f, "store_dwordx4",      stores<16>},
     {0x24, "load_short_d16"},
     {0x25, "load_short_d16_hi"},
 };
@@ -130,16 +134,16 @@ constexpr Opcode flat_and_global[] = {
 };
 
 constexpr Opcode to_lds[] = {
-    {0x26, "load_lds_ubyte",  does<load_to_lds<1>>},
-    {0x27, "load_lds_sbyte",  does<load_to_lds<1, true>>},
-    {0x28, "load_lds_ushort", does<load_to_lds<2>>},
-    {0x29, "load_lds_sshort", does<load_to_lds<2, true>>},
-    {0x2a, "load_lds_dword",  does<load_to_lds<4>>},
+    {0x26, "load_lds_ubyte",  does<load_to_lds<1>>, reads_m0},
+    {0x27, "load_lds_sbyte",  does<load_to_lds<1, true>>, reads_m0},
+    {0x28, "load_lds_ushort", does<load_to_lds<2>>, reads_m0},
+    {0x29, "load_lds_sshort", does<load_to_lds<2, true>>, reads_m0},
+    {0x2a, "load_lds_dword",  does<load_to_lds<4>>, reads_m0},
 };
 
 constexpr Opcode global_only[] = {
-    {0x7d, "load_lds_dwordx4", does<load_to_lds<16>>, gfx950_only},
-    {0x7e, "load_lds_dwordx3", does<load_to_lds<12>>, gfx950_only},
+    {0x7d, "load_lds_dwordx4", does<load_to_lds<16>>, gfx950_only | reads_m0},
+    {0x7e, "load_lds_dwordx3", does<load_to_lds<12>>, gfx950_only | reads_m0},
 };
 // clang-format on
 

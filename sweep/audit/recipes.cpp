@@ -134,7 +134,7 @@ class CaseMaker {
       if (qlen == short_qlens_.front()) add("guards", single(qlen, whole_pages + own.page));
       Case watched = single(qlen, 3 * own.tile + qlen + 69);
       if (is_simulated()) {
-        watched.sim_checks.assign(sim::all_checks.begin(), sim::all_checks.end());
+        watched.sim_checks = sim::checks_for(space_.kernel().own_schedule());
       } else {
         watched.same_inputs = true;
         watched.n_repeat = 8;

@@ -24,6 +24,10 @@ std::string fault_effect(const Fault& fault) {
       return memory_effect(fault);
     case lds_race:
       return "a race between waves in the LDS";
+    case workgroup_race:
+      return "a race between workgroups";
+    case missing_wait:
+      return "uses a register before its load is waited for";
     case lds_range:
       return "reaches past its LDS";
     case barrier:

@@ -1,0 +1,33 @@
+// On sim a call can run again, under other conditions, to tell more than one run does.
+#pragma once
+
+#include <functional>
+
+#include "repro/case/record.hpp"
+#include "repro/device/device.hpp"
+
+namespace pa {
+
+/// Each starts from the same memory as the call did.
+struct Reruns {
+  SimOptions options;  ///< Those of the call itself.
+  std::function<LaunchResult(const SimOptions&)> launch;
+  /// Launches, and judges the output too.
+  std::function<std::optional<Failure>(const SimOptions&)> judge;
+};
+
+/// For a call that passed with the later workgroup's stores: the failure, if it does not pass with
+/// the earlier one's.
+std::optional<Failure> harm_of_race(const Failure& race, const Reruns& reruns);
+
+/// Looks for the cause of the finding in `record` with every check that suits the kernel, whose
+/// verdicts come from the schedule `own`.
+void explain(Record& record, sim::Schedule own, const Reruns& reruns);
+
+/// Notes when a call that failed passes under `paced`.
+void try_paced(Record& record, const Reruns& reruns);
+
+/// For a kernel that counts on pace: notes the first other schedule that gives another verdict.
+void try_other_schedules(Record& record, bool has_failed, const Reruns& reruns);
+
+}  // namespace pa
