@@ -25,13 +25,15 @@ target_include_directories(pa_sweep PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generate
 set_source_files_properties(run/pool.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 pa_library(pa_audit
-  audit/boundaries.cpp audit/calibration.cpp audit/case_space.cpp audit/conditions.cpp
-  audit/examiner.cpp audit/fault.cpp audit/fault_search.cpp audit/finding.cpp audit/inventory.cpp
-  audit/investigation.cpp audit/length_range.cpp audit/listing.cpp audit/loading.cpp
-  audit/ranging.cpp audit/recipes.cpp audit/reduction.cpp audit/request.cpp audit/result.cpp
-  audit/rounds.cpp audit/session.cpp audit/store.cpp audit/symptom.cpp
-  audit/report/assessment.cpp audit/report/formats.cpp audit/report/sections.cpp
-  USES pa_sweep)
+  audit/boundaries.cpp audit/calibration.cpp audit/case_space.cpp audit/code_hazards.cpp
+  audit/conditions.cpp audit/examiner.cpp audit/fault.cpp audit/fault_search.cpp audit/finding.cpp
+  audit/inventory.cpp audit/investigation.cpp audit/length_range.cpp audit/listing.cpp
+  audit/loading.cpp audit/ranging.cpp audit/recipes.cpp audit/reduction.cpp audit/request.cpp
+  audit/result.cpp audit/rounds.cpp audit/schedule_hazards.cpp audit/session.cpp audit/store.cpp
+  audit/symptom.cpp
+  audit/report/assessment.cpp audit/report/formats.cpp audit/report/hazards.cpp
+  audit/report/names.cpp audit/report/sections.cpp
+  USES pa_sweep pa_hazards)
 
 pa_library(pa_sweep_commands
   audit_command.cpp bisect_command.cpp command.cpp folder_options.cpp report_command.cpp

@@ -1,4 +1,5 @@
 // `pa-sweep audit`.
+#include <algorithm>
 #include <filesystem>
 
 #include "repro/case/command.hpp"
@@ -39,7 +40,7 @@ void list_cases(const std::vector<audit::Subject>& subjects, Shard shard) {
   int64_t binaries = 0;
   int64_t cases = 0;
   for (size_t i = 0; i < subjects.size(); ++i) {
-    if (!audit::is_in_shard(i, shard)) continue;
+    if (!audit::is_in_shard(i, shard) || !subjects[i].has_family) continue;
     try {
       for (const auto& [name, c] : audit::planned_cases(subjects[i])) {
         print(fmt::format("{}  # {}\n", case_command(c), name));
@@ -73,8 +74,9 @@ int audit_command(const Arguments& arguments, const std::vector<std::string>& wo
     list_cases(inventory.subjects, shard);
     return outline.has_matched() ? exit_code::ok : exit_code::undecided;
   }
-  if (!inventory.subjects.empty()) {
-    Case first = inventory.subjects[0].now.source;
+  const auto known = std::ranges::find_if(inventory.subjects, &audit::Subject::has_family);
+  if (known != inventory.subjects.end()) {
+    Case first = known->now.source;
     first.fit = true;
     refuse_bad_case(first, *repro_launcher(launch));
   }

@@ -36,6 +36,14 @@ bool plain_valu_or_memory(const Step& step) {
 }
 bool valu_but_dot(const Step& step) { return plain_valu(step) && !step.has(sums_products); }
 bool valu_but_transcendental(const Step& step) { return valu(step) && !step.has(transcendental); }
+/// A carry-in, or the mask of v_cndmask. LLVM pads before these too, but AMD's manual asks for no
+/// wait state there, and hand-written kernels leave it out by the thousand.
+bool valu_with_mask(const Step& step) {
+  return valu(step) && step.in.opcode != nullptr &&
+         step.in.opcode->semantics.sources[2].kind == Type::mask;
+}
+bool valu_without_mask(const Step& step) { return valu(step) && !valu_with_mask(step); }
+
 bool m0_user(const Step& step) { return step.effects.reads[4].first == code::m0; }
 bool div_fmas(const Step& step) { return valu(step) && step.has(reads_vcc); }
 bool lane_read(const Step& step) { return step.has(picks_lane) && step.has(writes_sgpr); }
@@ -60,7 +68,7 @@ Operands reads(const Effects& effects) { return effects.reads; }
 Operands writes(const Effects& effects) {
   return {effects.writes[0], effects.writes[1], effects.writes[2]};
 }
-Operands factors(const Effects& effects) { return {effects.reads[0], effects.reads[1]}; }
+Operands first_two_sources(const Effects& effects) { return {effects.reads[0], effects.reads[1]}; }
 Operands exec(const Effects& /*effects*/) { return {{{code::exec, 2}}}; }
 Operands sources_and_result(const Effects& effects) {
   return {effects.reads[0], effects.reads[1], effects.reads[2], effects.writes[0]};
@@ -147,7 +155,7 @@ int sum_read_time(const Pairing& pair) { return pair.passes() - 1; }
 /// A chain of one dot product is forwarded through its sum.
 int dot_latency(const Pairing& pair) {
   const bool is_factor =
-      overlap(factors(pair.second.effects), pair.first.effects.writes[0]).count > 0;
+      overlap(first_two_sources(pair.second.effects), pair.first.effects.writes[0]).count > 0;
   return pair.first.in.opcode == pair.second.in.opcode && !is_factor ? 0 : 3;
 }
 
@@ -176,7 +184,8 @@ constexpr Rule fixed(const char* kind, Role first, Role second) {
 // clang-format off
 constexpr Rule rules[] = {
     fixed<5>("scalar-result",  {valu, scalar_writes},          {vmem, reads}),
-    fixed<2>("scalar-result",  {valu, scalar_writes},          {valu, reads}),
+    fixed<2>("scalar-result",  {valu, scalar_writes},          {valu_with_mask, first_two_sources}),
+    fixed<2>("scalar-result",  {valu, scalar_writes},          {valu_without_mask, reads}),
     fixed<4>("scalar-result",  {valu, scalar_writes},          {div_fmas, implied}),
     fixed<4>("scalar-result",  {valu, scalar_writes},          {with<picks_lane>, source<1>}),
     fixed<5>("exec-result",    {valu, scalar_writes},          {dpp, exec}),
@@ -192,7 +201,7 @@ constexpr Rule rules[] = {
     fixed<2>("store-data",     {wide_store, source<1>},        {valu, writes}),
     fixed<2>("matrix-input",   {valu_but_dot, vector_writes},  {mfma, reads}),
     {"dot-result",    {with<sums_products>, writes},         {plain_valu_or_memory, sources_and_result}, dot_latency, 3},
-    {"matrix-result", {mfma, writes},                      {mfma, factors},                 result_latency,    20},
+    {"matrix-result", {mfma, writes},                      {mfma, first_two_sources},                 result_latency,    20},
     {"matrix-result", {mfma, writes},                      {mfma, source<2>},               sum_latency,       18},
     {"matrix-result", {mfma, writes},                      {plain_valu_or_memory, reads},   read_latency,      20},
     {"matrix-result", {mfma, writes},                      {plain_valu_or_memory, writes},  overwrite_latency, 20},

@@ -61,14 +61,15 @@ std::string measure_effect(const Examiner& examiner, const Record& crash, std::s
 }
 
 std::string details_of(const Record& record) {
-  std::vector<std::string> details;
-  const bool has_cause = record.mismatch && record.mismatch->sequence;
-  if (record.fault && !record.fault->pc.empty() && !has_cause)
-    details.push_back(fmt::format("pc {} {}", record.fault->pc, record.fault->instruction));
+  const bool is_in_a_row =
+      record.mismatch && record.mismatch->sequence && record.mismatch->kind != Mismatch::Kind::race;
+  std::string details = likely_cause_in(record);
+  if (record.fault && !record.fault->pc.empty() && !is_in_a_row)
+    details = fmt::format("pc {} {}", record.fault->pc, record.fault->instruction);
   for (const std::string& note : record.notes) {
-    if (note.starts_with("likely cause") && details.empty()) details.push_back(note);
+    if (note.starts_with("it passes under")) details += (details.empty() ? "" : "; ") + note;
   }
-  return details.empty() ? "" : "(" + details[0] + ")";
+  return details.empty() ? "" : "(" + details + ")";
 }
 
 }  // namespace

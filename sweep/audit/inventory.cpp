@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "repro/device/sim_module.hpp"
 #include "repro/source/git.hpp"
 #include "support/errors.hpp"
 #include "support/log.hpp"
@@ -72,11 +73,26 @@ Version version_of(const ListedFile& file, const std::string& chip) {
   return version;
 }
 
+Subject subject_of(const ListedFile& file, const ListedFile* earlier, const std::string& chip) {
+  Subject subject{
+      .path = file.path, .arch = chip, .now = version_of(file, chip), .has_family = file.is_known};
+  if (earlier == nullptr || earlier->is_damaged || std::ranges::count(earlier->chips, chip) == 0)
+    return subject;
+  subject.earlier_code = version_of(*earlier, chip);
+  if (earlier->is_known) subject.before = subject.earlier_code;
+  if (fs::path(earlier->path).filename() != fs::path(file.path).filename())
+    subject.earlier_path = earlier->path;
+  return subject;
+}
+
 }  // namespace
 
 Inventory take_inventory(const Request& request) {
   const std::vector<ListedFile> files = list_files(request);
   const History history(request, files);
+  // A whole repository has thousands of other kernels, with far more hazards than anyone reads.
+  const bool scans_other_families =
+      !request.since.empty() || !request.patterns.empty() || !request.kernels.empty();
   Inventory inventory;
   std::set<std::string> seen;
   std::set<const ListedFile*> succeeded;
@@ -87,18 +103,14 @@ Inventory take_inventory(const Request& request) {
     const bool was_known = earlier != nullptr && earlier->is_known;
     if (earlier != nullptr && earlier->sha256 == file.sha256) {
       if (file.is_known) ++inventory.unchanged;
-    } else if (!file.is_known) {
+      inventory.has_unchanged_file = true;
+      continue;
+    }
+    if (!file.is_known)
       inventory.omissions.push_back({file.path, file.why_not, file.is_damaged || was_known});
-    } else {
-      for (const std::string& chip : file.chips) {
-        Subject subject{file.path, chip, version_of(file, chip)};
-        if (was_known && std::ranges::count(earlier->chips, chip) > 0) {
-          subject.before = version_of(*earlier, chip);
-          if (fs::path(earlier->path).filename() != fs::path(file.path).filename())
-            subject.earlier_path = earlier->path;
-        }
-        inventory.subjects.push_back(std::move(subject));
-      }
+    for (const std::string& chip : file.chips) {
+      if (file.is_known || (scans_other_families && is_simulated(chip) && !file.is_damaged))
+        inventory.subjects.push_back(subject_of(file, earlier, chip));
     }
   }
   for (const ListedFile* file : history.gone()) {

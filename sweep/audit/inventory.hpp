@@ -20,6 +20,8 @@ struct Subject {
   Version now;
   std::optional<Version> before;  ///< With `--since`, unless it was added.
   std::string earlier_path;       ///< When it had another name then.
+  bool has_family = true;  ///< Without one it cannot be launched, and only its hazards are sought.
+  std::optional<Version> earlier_code;  ///< As `before`, whether or not that had a family.
 };
 
 /// The reason of an omission that was there at `--since`.
@@ -34,7 +36,8 @@ struct Omission {
 struct Inventory {
   std::vector<Subject> subjects;
   std::vector<Omission> omissions;
-  int64_t unchanged = 0;  ///< Of those that could have been audited.
+  int64_t unchanged = 0;            ///< Of those that could have been audited.
+  bool has_unchanged_file = false;  ///< Of any family.
 };
 
 /// Throws UsageError.

@@ -11,9 +11,11 @@
 #include "support/errors.hpp"
 #include "support/text.hpp"
 #include "sweep/audit/calibration.hpp"
+#include "sweep/audit/code_hazards.hpp"
 #include "sweep/audit/fault_search.hpp"
 #include "sweep/audit/finding.hpp"
 #include "sweep/audit/loading.hpp"
+#include "sweep/audit/schedule_hazards.hpp"
 #include "sweep/store/outcome.hpp"
 
 namespace pa::sweep::audit {
@@ -34,22 +36,35 @@ class Investigation {
   Investigation(const Subject& subject, bool is_compared, const Services& services)
       : subject_(subject),
         services_(services),
+        is_compared_(is_compared),
         before_(subject.before),
         lone_status_(is_compared ? std::optional(Status::added) : std::nullopt),
-        result_{subject.path, subject.arch, subject.now.sha256} {}
+        result_{subject.path, subject.arch, subject.now.sha256, subject.has_family} {}
 
   BinaryResult run() {
-    try {
-      if (is_loadable()) audit();
-    } catch (const Unsupported& error) {
-      result_.problem = error.what();
-    } catch (const ToolError& error) {
-      result_.problem = error.what();
+    if (subject_.has_family) {
+      attempt([&] {
+        if (is_loadable()) audit();
+      });
     }
+    if (!result_.arch.empty()) attempt([&] { add_code_hazards(subject_, is_compared_, result_); });
     return std::move(result_);
   }
 
  private:
+  /// What ends a step becomes the result's problem, unless it has one.
+  void attempt(const std::function<void()>& step) {
+    std::string problem;
+    try {
+      step();
+    } catch (const Unsupported& error) {
+      problem = error.what();
+    } catch (const ToolError& error) {
+      problem = error.what();
+    }
+    if (result_.problem.empty()) result_.problem = problem;
+  }
+
   bool is_loadable() {
     if (subject_.arch.empty()) return true;
     std::optional<Finding> now = load_finding(subject_.now, subject_.arch);
@@ -97,6 +112,7 @@ class Investigation {
     examiner.prefetch(opening);
     const auto is_hang = [](Verdict verdict) { return verdict == Verdict::hang; };
     if (first_with(examiner, opening, Age::now, is_hang)) {
+      hangs_ = true;
       result_.notes.emplace_back("it does not end on a plain case, so the others were not run");
       return opening;
     }
@@ -124,11 +140,18 @@ class Investigation {
     if (before_) compare_outputs(examiner, cases);
     add_findings(examiner, cases);
     tidy_findings();
+    if (result_.is_simulated && !space.is_pinned("schedule") && !hangs_) try_schedules(space);
     if (!errors_.empty()) {
       result_.problem =
           fmt::format("{} ended in ERROR: {}: {}", count_of(std::ssize(errors_), "run"),
                       errors_[0]->reason, case_command(errors_[0]->c));
     }
+  }
+
+  /// These runs add nothing to the coverage, and one that ends in ERROR leaves no doubt.
+  void try_schedules(const CaseSpace& space) {
+    Examiner examiner(space, services_.run, before_, lone_status_);
+    result_.hazards = schedule_hazards(examiner, cases_of(schedule_cases(space)), lone_status_);
   }
 
   void add_opening_notes() {
@@ -229,8 +252,10 @@ class Investigation {
 
   const Subject& subject_;
   const Services& services_;
+  bool is_compared_;
   std::optional<Version> before_;
   std::optional<Status> lone_status_;
+  bool hangs_ = false;  ///< On a plain case.
   std::vector<const Record*> errors_;
   BinaryResult result_;
 };

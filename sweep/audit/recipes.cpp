@@ -66,6 +66,10 @@ class CaseMaker {
     }
   }
 
+  void add_several_tiles() {
+    for (const int64_t qlen : short_qlens_) add("several tiles", several_tiles(qlen));
+  }
+
   void add_rest() {
     add_lengths();
     add_single_sequences();
@@ -104,6 +108,7 @@ class CaseMaker {
   Case ragged(int64_t qlen, const std::vector<int64_t>& lengths) const {
     return space_.plain(batch_of_lengths(qlen, lengths));
   }
+  Case several_tiles(int64_t qlen) const { return single(qlen, 3 * steps(qlen).tile + qlen + 69); }
   Case few(int64_t qlen) const { return ragged(qlen, few_lengths(steps(qlen))); }
   Steps steps(int64_t qlen) const { return steps_of(space_, space_.example(qlen)); }
   bool is_simulated() const {
@@ -132,7 +137,7 @@ class CaseMaker {
       const int64_t whole_pages = round_up(std::max(2 * own.tile, qlen), own.page);
       add("guards", single(qlen, whole_pages));
       if (qlen == short_qlens_.front()) add("guards", single(qlen, whole_pages + own.page));
-      Case watched = single(qlen, 3 * own.tile + qlen + 69);
+      Case watched = several_tiles(qlen);
       if (is_simulated()) {
         watched.sim_checks = sim::checks_for(space_.kernel().own_schedule());
       } else {
@@ -335,6 +340,13 @@ class CaseMaker {
 std::vector<NamedCase> opening_cases(const CaseSpace& space) {
   CaseMaker maker(space);
   maker.add_opening();
+  return std::move(maker.cases);
+}
+
+std::vector<NamedCase> schedule_cases(const CaseSpace& space) {
+  CaseMaker maker(space);
+  maker.add_several_tiles();
+  if (maker.cases.empty()) maker.add_opening();
   return std::move(maker.cases);
 }
 

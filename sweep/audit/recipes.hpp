@@ -15,4 +15,7 @@ std::vector<NamedCase> opening_cases(const CaseSpace& space);
 /// The opening cases and then all the others, each once, from the most ordinary to the least.
 std::vector<NamedCase> all_cases(const CaseSpace& space);
 
+/// Those that run under each schedule.
+std::vector<NamedCase> schedule_cases(const CaseSpace& space);
+
 }  // namespace pa::sweep::audit

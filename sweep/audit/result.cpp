@@ -1,5 +1,6 @@
 #include "sweep/audit/result.hpp"
 
+#include <algorithm>
 #include <array>
 
 #include <nlohmann/json.hpp>
@@ -23,17 +24,37 @@ Json finding_to_json(const Finding& finding) {
   return object;
 }
 
+std::optional<Status> status_in(const Json& object) {
+  if (!object.contains("status")) return std::nullopt;
+  return parse_enum<Status>(object["status"].get<std::string>());
+}
+
 Finding finding_from_json(const Json& object) {
-  Finding finding{.label = object.at("label"),
-                  .reason = object.at("reason"),
-                  .command = object.at("command"),
-                  .tier = parse_enum<Tier>(object.at("needs").get<std::string>()),
-                  .fault = object.at("fault"),
-                  .effect = object.at("effect"),
-                  .trigger = object.at("trigger")};
-  if (object.contains("status"))
-    finding.status = parse_enum<Status>(object["status"].get<std::string>());
-  return finding;
+  return {.label = object.at("label"),
+          .reason = object.at("reason"),
+          .command = object.at("command"),
+          .status = status_in(object),
+          .tier = parse_enum<Tier>(object.at("needs").get<std::string>()),
+          .fault = object.at("fault"),
+          .effect = object.at("effect"),
+          .trigger = object.at("trigger")};
+}
+
+Json hazard_to_json(const Hazard& hazard) {
+  Json object{{"kind", hazard.kind}, {"pc", hazard.pc}, {"text", hazard.text}};
+  if (hazard.status) object["status"] = name_of(*hazard.status);
+  if (!hazard.schedule.empty())
+    object.update({{"schedule", hazard.schedule}, {"command", hazard.command}});
+  return object;
+}
+
+Hazard hazard_from_json(const Json& object) {
+  return {object.at("kind"),
+          object.at("pc"),
+          object.at("text"),
+          status_in(object),
+          object.value("schedule", ""),
+          object.value("command", "")};
 }
 
 }  // namespace
@@ -48,6 +69,8 @@ std::span<const Spelling> spellings_like(Status /*any*/) {
   static constexpr auto table = std::to_array<Spelling>({{"new"}, {"fixed"}, {"same"}});
   return table;
 }
+
+bool BinaryResult::has_new_hazard() const { return std::ranges::any_of(hazards, &Hazard::counts); }
 
 std::optional<double> BinaryResult::share() const {
   if (coverage.empty()) return std::nullopt;
@@ -64,9 +87,12 @@ Json result_to_json(const BinaryResult& result) {
               {"sha256", result.sha256},
               {"cases", result.cases},
               {"coverage", result.share() ? Json(*result.share()) : Json()},
-              {"findings", Json::array()}};
+              {"findings", Json::array()},
+              {"hazards", Json::array()}};
   for (const Finding& finding : result.findings)
     object["findings"].push_back(finding_to_json(finding));
+  for (const Hazard& hazard : result.hazards) object["hazards"].push_back(hazard_to_json(hazard));
+  if (!result.has_family) object["known_family"] = false;
   if (result.output) object["output"] = nlohmann::json(*result.output);
   object["notes"] = result.notes;
   if (!result.problem.empty()) object["problem"] = result.problem;
@@ -80,6 +106,7 @@ BinaryResult result_from_json(const Json& object) {
   BinaryResult result{.path = object.at("path"),
                       .arch = object.at("arch"),
                       .sha256 = object.at("sha256"),
+                      .has_family = object.value("known_family", true),
                       .device = object.at("device"),
                       .is_simulated = object.at("simulated"),
                       .cases = object.at("cases"),
@@ -88,6 +115,8 @@ BinaryResult result_from_json(const Json& object) {
                       .problem = object.value("problem", "")};
   for (const Json& finding : object.at("findings"))
     result.findings.push_back(finding_from_json(finding));
+  for (const Json& hazard : object.value("hazards", Json::array()))
+    result.hazards.push_back(hazard_from_json(hazard));
   if (object.contains("output"))
     result.output = nlohmann::json(object["output"]).get<OutputChange>();
   return result;

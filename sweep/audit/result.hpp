@@ -35,6 +35,23 @@ struct Finding {
   bool counts() const { return status.value_or(Status::added) == Status::added; }
 };
 
+/// The kind of a hazard that another schedule shows.
+constexpr const char* schedule_hazard = "schedule";
+
+/// A place in the code that counts on timing, or a schedule under which a case fails.
+struct Hazard {
+  std::string kind;
+  std::string pc;  ///< In the binary that has it. Empty where a schedule does not show one.
+  std::string text;
+  std::optional<Status> status;
+  std::string schedule;  ///< Only for that kind,
+  std::string command;   ///< as is this.
+
+  /// True when it makes the audit exit with 1.
+  bool counts() const { return status == Status::added; }
+  bool has_changed() const { return counts() || status == Status::fixed; }
+};
+
 /// Over the cases that pass both before and now.
 struct OutputChange {
   int64_t compared = 0;
@@ -48,16 +65,19 @@ struct BinaryResult {
   std::string path;
   std::string arch;
   std::string sha256;
+  bool has_family = true;  ///< Without one, only its hazards are sought.
   std::string device;
   bool is_simulated = false;
   int64_t cases = 0;  ///< Those that reached a verdict, without the runs that follow a finding up.
   Coverage coverage;
   std::vector<Finding> findings;
+  std::vector<Hazard> hazards;
   std::optional<OutputChange> output;
   std::vector<std::string> notes;
   std::string problem;  ///< Why it was not judged, or not in full.
 
   bool was_audited() const { return cases > 0 || !findings.empty(); }
+  bool has_new_hazard() const;
   /// Of its instructions, that ran. Only sim can tell.
   std::optional<double> share() const;
 };

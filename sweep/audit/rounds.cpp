@@ -24,12 +24,6 @@ LaunchOptions for_audit(LaunchOptions options) {
   return options;
 }
 
-/// Workgroups that write the same rows race on several threads, and an audit must be repeatable.
-Resources with_one_thread(Resources resources) {
-  if (resources.threads == 0) resources.threads = 1;
-  return resources;
-}
-
 }  // namespace
 
 Rounds::Rounds(Folder& folder, const std::unordered_map<CellId, Outcome>& stored,
@@ -40,7 +34,7 @@ Rounds::Rounds(Folder& folder, const std::unordered_map<CellId, Outcome>& stored
       launcher_(repro_launcher(for_audit(launch))),
       most_under_way_(investigations_for_each_job *
                       std::min(resources.jobs > 0 ? resources.jobs : available_cores(), 16)),
-      scheduler_(*launcher_, with_one_thread(std::move(resources))) {
+      scheduler_(*launcher_, std::move(resources)) {
   if (with_positive_controls) controls_.emplace(scheduler_);
 }
 

@@ -15,8 +15,9 @@ std::string result_name(size_t index) { return fmt::format("/binaries/{}.json", 
 }  // namespace
 
 bool Outline::has_matched() const {
-  return !binaries.empty() || unchanged > 0 ||
-         std::ranges::count(omissions, was_removed, &Omission::reason) > 0;
+  const bool nothing_changed = has_unchanged_file && omissions.empty();
+  return std::ranges::any_of(binaries, &BinaryResult::has_family) || unchanged > 0 ||
+         nothing_changed || std::ranges::count(omissions, was_removed, &Omission::reason) > 0;
 }
 
 Outline outline_of(const Request& request, const Inventory& inventory) {
@@ -25,10 +26,13 @@ Outline outline_of(const Request& request, const Inventory& inventory) {
                   .is_compared = !request.since.empty(),
                   .omissions = inventory.omissions,
                   .unchanged = inventory.unchanged,
+                  .has_unchanged_file = inventory.has_unchanged_file,
                   .files = hash_files({request.pins.abi})};
   for (const Subject& subject : inventory.subjects) {
-    outline.binaries.push_back({subject.path, subject.arch, subject.now.sha256});
-    if (subject.before) outline.files[subject.path + " before"] = subject.before->sha256;
+    outline.binaries.push_back(
+        {subject.path, subject.arch, subject.now.sha256, subject.has_family});
+    if (subject.earlier_code)
+      outline.files[subject.path + " before"] = subject.earlier_code->sha256;
   }
   return outline;
 }
@@ -38,9 +42,12 @@ std::string outline_to_json(const Outline& outline) {
               {"flags", outline.flags},         {"since", outline.is_compared},
               {"unchanged", outline.unchanged}, {"files", outline.files},
               {"binaries", Json::array()},      {"not_audited", Json::array()}};
-  for (const BinaryResult& each : outline.binaries)
-    object["binaries"].push_back(
-        {{"path", each.path}, {"arch", each.arch}, {"sha256", each.sha256}});
+  if (outline.has_unchanged_file && outline.unchanged == 0) object["unchanged_others"] = true;
+  for (const BinaryResult& each : outline.binaries) {
+    Json entry{{"path", each.path}, {"arch", each.arch}, {"sha256", each.sha256}};
+    if (!each.has_family) entry["known_family"] = false;
+    object["binaries"].push_back(std::move(entry));
+  }
   for (const Omission& each : outline.omissions) {
     object["not_audited"].push_back(
         {{"path", each.path}, {"reason", each.reason}, {"doubt", each.is_doubt}});
@@ -58,9 +65,11 @@ Outline read_outline(const std::string& folder) {
                     .flags = object.at("flags").get<std::vector<std::string>>(),
                     .is_compared = object.at("since"),
                     .unchanged = object.at("unchanged"),
+                    .has_unchanged_file = object.value("unchanged_others", false),
                     .files = object.at("files").get<FileHashes>()};
     for (const Json& each : object.at("binaries"))
-      outline.binaries.push_back({each.at("path"), each.at("arch"), each.at("sha256")});
+      outline.binaries.push_back(
+          {each.at("path"), each.at("arch"), each.at("sha256"), each.value("known_family", true)});
     for (const Json& each : object.at("not_audited"))
       outline.omissions.push_back({each.at("path"), each.at("reason"), each.at("doubt")});
     return outline;

@@ -16,9 +16,11 @@ struct Outline {
   std::vector<BinaryResult> binaries;  ///< With only what names each.
   std::vector<Omission> omissions;
   int64_t unchanged = 0;
+  bool has_unchanged_file = false;  ///< Of any family.
   FileHashes files;  ///< The description, and the earlier versions by their paths now.
 
-  /// True when some binary of a known family was chosen, changed or not.
+  /// True when some binary of a known family was chosen, changed or not, or when files
+  /// were chosen and none of them has changed.
   bool has_matched() const;
 };
 

@@ -71,6 +71,13 @@ std::string verb_of(const Fault& fault) {
   return fault.access ? name_of(*fault.access) + "s" : "reaches";
 }
 
+std::string likely_cause_in(const Record& record) {
+  for (const std::string& note : record.notes) {
+    if (note.starts_with("likely cause")) return note;
+  }
+  return "";
+}
+
 std::string effect_in(const Record& record) {
   if (record.mismatch) {
     const Mismatch::Kind kind = record.mismatch->kind;

@@ -17,9 +17,15 @@ Assessment::Assessment(Audit stored) : audit(std::move(stored)) {
 void Assessment::sort_binaries() {
   for (const BinaryResult& binary : audit.binaries) {
     if (binary.was_audited()) audited_.push_back(&binary);
+    if (binary.was_audited() || !binary.hazards.empty()) listed_.push_back(&binary);
   }
   for (const BinaryResult& binary : audit.binaries) {
     if (binary.was_audited()) continue;
+    if (!binary.has_family) {  // The outline has it among its omissions.
+      if (!binary.problem.empty())
+        not_audited_.push_back({binary.path, "its hazards are unknown: " + binary.problem, true});
+      continue;
+    }
     // A bundle may have code for chips that no device here has.
     const auto is_sibling = [&](const BinaryResult* other) { return other->path == binary.path; };
     const bool is_spare = binary.device.empty() && binary.problem != never_finished &&
@@ -68,6 +74,7 @@ std::vector<size_t> Assessment::fault_numbers(const BinaryResult& binary) const 
 
 int Assessment::exit_code() const {
   if (!faults_.empty() && faults_.front().first().counts()) return exit_code::finding;
+  if (std::ranges::any_of(listed_, &BinaryResult::has_new_hazard)) return exit_code::finding;
   return doubts_.empty() ? exit_code::ok : exit_code::undecided;
 }
 

@@ -25,6 +25,8 @@ class Assessment {
   const Audit audit;
 
   const std::vector<const BinaryResult*>& audited() const { return audited_; }
+  /// Those, and the others that have hazards.
+  const std::vector<const BinaryResult*>& listed() const { return listed_; }
   const std::vector<Omission>& not_audited() const { return not_audited_; }
   /// By status, then by tier, and the most widespread first.
   const std::vector<SharedFault>& faults() const { return faults_; }
@@ -40,6 +42,7 @@ class Assessment {
   void find_doubts();
 
   std::vector<const BinaryResult*> audited_;
+  std::vector<const BinaryResult*> listed_;
   std::vector<Omission> not_audited_;
   std::vector<SharedFault> faults_;
   std::vector<std::string> doubts_;

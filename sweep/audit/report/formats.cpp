@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "support/text.hpp"
+#include "sweep/audit/report/hazards.hpp"
 #include "sweep/audit/report/sections.hpp"
 #include "sweep/escape.hpp"
 #include "sweep/report/junit.hpp"
@@ -22,6 +23,7 @@ namespace {
 std::string text_report(const Assessment& assessment) {
   Document document{Heading{assessment.audit.outline.title, 1}};
   append(document, binaries_of(assessment));
+  append(document, hazards_of(assessment));
   append(document, faults_of(assessment));
   document.emplace_back(Heading{"Summary"});
   append(document, summary_of(assessment));
@@ -32,11 +34,13 @@ std::string markdown_report(const Assessment& assessment) {
   Document document{Heading{assessment.audit.outline.title, 1}};
   append(document, summary_of(assessment));
   append(document, faults_of(assessment));
+  append(document, hazards_of(assessment));
   append(document, binaries_of(assessment));
   return as_markdown(document);
 }
 
-/// A row for each finding, and one for a binary that has none.
+/// A row for each finding, one for a binary that has none, and one for each hazard that has
+/// changed.
 std::string csv_report(const Assessment& assessment) {
   std::string text =
       "path,arch,sha256,simulated,cases,coverage,label,status,needs,fault,reason,command\n";
@@ -65,6 +69,12 @@ std::string csv_report(const Assessment& assessment) {
       add(*binary, {"OK"});
     }
   }
+  for (const BinaryResult* binary : assessment.listed()) {
+    for (const Hazard& hazard : binary->hazards) {
+      if (hazard.has_changed())
+        add(*binary, {"HAZARD", hazard_text(hazard), hazard.command, hazard.status});
+    }
+  }
   for (const Omission& each : assessment.not_audited())
     add({each.path}, {"NOT AUDITED", each.reason});
   return text;
@@ -80,7 +90,7 @@ std::string json_report(const Assessment& assessment) {
               {"positive_controls", positive_controls_to_json(audit.positive_controls)},
               {"binaries", Json::array()},
               {"not_audited", Json::array()}};
-  for (const BinaryResult* binary : assessment.audited())
+  for (const BinaryResult* binary : assessment.listed())
     object["binaries"].push_back(result_to_json(*binary));
   for (const Omission& each : assessment.not_audited())
     object["not_audited"].push_back({{"path", each.path}, {"reason", each.reason}});
@@ -92,6 +102,8 @@ std::string findings_text(const BinaryResult& binary) {
   std::string text;
   for (const Finding& finding : binary.findings)
     text += fmt::format("# {}\n{}\n", one_line(finding_text(finding)), finding.command);
+  for (const std::string& hazard : changed_hazard_texts(binary))
+    text += fmt::format("# {}\n", one_line(hazard));
   return text;
 }
 
@@ -105,6 +117,9 @@ junit::TestCase test_of(const BinaryResult& binary) {
   if (counted != binary.findings.end()) {
     test.element = "failure";
     test.message = finding_text(*counted);
+  } else if (binary.has_new_hazard()) {
+    test.element = "failure";
+    test.message = changed_hazard_texts(binary).front();
   } else if (!binary.problem.empty()) {
     test.element = "error";
     test.message = binary.problem;
@@ -118,7 +133,7 @@ std::string junit_report(const Assessment& assessment) {
   std::vector<junit::TestCase> tests;
   for (const std::string& doubt : assessment.doubts())
     tests.push_back({"audit", doubt, "error", doubt});
-  for (const BinaryResult* binary : assessment.audited()) tests.push_back(test_of(*binary));
+  for (const BinaryResult* binary : assessment.listed()) tests.push_back(test_of(*binary));
   for (const Omission& each : assessment.not_audited()) {
     if (each.is_doubt) tests.push_back({"not audited", each.path, "error", each.reason});
   }
@@ -134,8 +149,11 @@ std::string junit_report(const Assessment& assessment) {
 CellView view_of(const BinaryResult& binary) {
   const std::string verdict = verdict_of(binary);
   const std::map<std::string, std::string> classes{{"INCOMPLETE", "error"},
+                                                   {"new hazard", "wrong"},
+                                                   {"not run", "skip"},
                                                    {"no new finding", "ok known"}};
   std::vector<std::string> lines = texts_of(binary.findings, finding_text);
+  std::ranges::copy(changed_hazard_texts(binary), std::back_inserter(lines));
   std::ranges::copy(binary.notes, std::back_inserter(lines));
   if (!binary.problem.empty()) lines.push_back(binary.problem);
   for (const KernelCoverage& kernel : binary.coverage) lines.push_back(coverage_text(kernel));
@@ -149,12 +167,13 @@ CellView view_of(const BinaryResult& binary) {
 
 std::string html_report(const Assessment& assessment) {
   Document body = faults_of(assessment);
+  append(body, hazards_of(assessment));
   append(body, binaries_of(assessment));
   body.emplace_back(Bullets{texts_of(assessment.audit.runs, run_text)});
   std::string text;
   write_page({assessment.audit.outline.title, assessment.exit_code(), summary_of(assessment),
               "Click a binary's verdict for its findings, their commands and its coverage.",
-              std::move(body), [&](size_t row) { return view_of(*assessment.audited()[row]); }},
+              std::move(body), [&](size_t row) { return view_of(*assessment.listed()[row]); }},
              [&](std::string_view piece) { text += piece; });
   return text;
 }

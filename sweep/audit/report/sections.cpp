@@ -9,14 +9,14 @@
 #include <fmt/core.h>
 
 #include "support/text.hpp"
+#include "sweep/audit/report/hazards.hpp"
+#include "sweep/audit/report/names.hpp"
 #include "sweep/escape.hpp"
 #include "sweep/report/overview.hpp"
 
 namespace pa::sweep::audit {
 namespace {
 
-constexpr size_t most_names = 4;
-constexpr size_t most_gaps = 4;
 constexpr size_t most_paths = 12;
 
 constexpr std::array tier_headings{"that ordinary traffic reaches",
@@ -31,20 +31,6 @@ std::vector<std::string> distinct(const std::vector<std::string>& texts) {
     if (!text.empty() && std::ranges::count(kept, text) == 0) kept.push_back(text);
   }
   return kept;
-}
-
-std::string first_few(std::vector<std::string> texts, size_t most) {
-  if (texts.size() > most + 1) {
-    const size_t rest = texts.size() - most;
-    texts.resize(most);
-    texts.push_back(fmt::format("{} more", rest));
-  }
-  return prose_list(std::move(texts));
-}
-
-std::string name_of_binary(const BinaryResult& binary) {
-  return fmt::format("{} ({})", std::filesystem::path(binary.path).filename().string(),
-                     binary.arch);
 }
 
 std::string heading_of(const SharedFault& fault, size_t number) {
@@ -71,18 +57,20 @@ std::string output_text(const std::optional<OutputChange>& change) {
 
 Table table_of(const Assessment& assessment) {
   const bool is_compared = assessment.audit.outline.is_compared;
-  Table table{{"binary", "chip", "verdict", "cases", "coverage", "faults"}};
+  Table table{{"binary", "chip", "verdict", "cases", "coverage", "faults", "hazards"}};
   if (is_compared) table.header.emplace_back("output");
-  for (const BinaryResult* binary : assessment.audited()) {
+  for (const BinaryResult* binary : assessment.listed()) {
     const auto numbers =
         texts_of(assessment.fault_numbers(*binary), [](size_t n) { return std::to_string(n); });
-    const bool fails = std::ranges::any_of(binary->findings, &Finding::counts);
+    const bool fails =
+        std::ranges::any_of(binary->findings, &Finding::counts) || binary->has_new_hazard();
     std::vector<Table::Entry> row{{binary->path},
                                   {binary->arch},
                                   {verdict_of(*binary), table.rows.size(), fails},
                                   {with_commas(binary->cases)},
                                   {binary->share() ? percent_text(*binary->share()) : ""},
-                                  {join(numbers, ", ")}};
+                                  {join(numbers, ", ")},
+                                  {hazard_count_text(*binary)}};
     if (is_compared) row.push_back({output_text(binary->output)});
     table.rows.push_back(std::move(row));
   }
@@ -91,14 +79,14 @@ Table table_of(const Assessment& assessment) {
 
 Bullets notes_of(const Assessment& assessment) {
   std::map<std::string, std::vector<std::string>> names_by_note;
-  for (const BinaryResult* binary : assessment.audited()) {
+  for (const BinaryResult* binary : assessment.listed()) {
     for (const std::string& note : binary->notes)
       names_by_note[note].push_back(name_of_binary(*binary));
     if (!binary->problem.empty()) names_by_note[binary->problem].push_back(name_of_binary(*binary));
   }
   Bullets bullets;
   for (const auto& [note, names] : names_by_note)
-    bullets.items.push_back(first_few(names, most_names) + ": " + note);
+    bullets.items.push_back(first_few(names) + ": " + note);
   return bullets;
 }
 
@@ -111,7 +99,7 @@ Bullets gaps_of(const Assessment& assessment) {
                         [](const CodeGap& gap) { return std::pair(-gap.count, gap.first); });
       bullets.items.push_back(fmt::format("{}{}: {}", name_of_binary(*binary),
                                           binary->coverage.size() > 1 ? ", " + kernel.symbol : "",
-                                          first_few(gap_texts(kernel), most_gaps)));
+                                          first_few(gap_texts(kernel))));
     }
   }
   return bullets;
@@ -189,7 +177,8 @@ std::string coverage_of(const Assessment& assessment) {
 
 const char* all_clear_text(const Assessment& assessment) {
   if (!assessment.audited().empty()) return "no findings";
-  if (!assessment.audit.outline.binaries.empty()) return "this shard has no binary";
+  if (std::ranges::any_of(assessment.audit.outline.binaries, &BinaryResult::has_family))
+    return "this shard has no binary";
   return assessment.not_audited().empty() ? "no binary changed"
                                           : "no binary changed that could be audited";
 }
@@ -208,6 +197,7 @@ std::string conclusion_of(const Assessment& assessment) {
     parts.push_back(fmt::format("{} in {}", count_of(count, noun.substr(0, noun.size() - 1)),
                                 binaries_text(std::ssize(binaries[status]))));
   }
+  std::ranges::copy(hazard_change_texts(assessment), std::back_inserter(parts));
   std::ranges::copy(assessment.doubts(), std::back_inserter(parts));
   if (parts.empty()) parts.emplace_back(all_clear_text(assessment));
   return conclusion_text(assessment.exit_code(), parts);
@@ -231,18 +221,17 @@ Document faults_of(const Assessment& assessment) {
     const auto names =
         texts_of(fault.sufferers, [](auto each) { return name_of_binary(*each.binary); });
     document.emplace_back(Heading{heading_of(fault, ++number), 3});
-    document.emplace_back(
-        Code{fmt::format("# in {}: {}\n# {} {}\n{}\n", binaries_text(std::ssize(names)),
-                         one_line(first_few(names, most_names)), first.label,
-                         one_line(first.reason), first.command),
-             "sh"});
+    document.emplace_back(Code{
+        fmt::format("# in {}: {}\n# {} {}\n{}\n", binaries_text(std::ssize(names)),
+                    one_line(first_few(names)), first.label, one_line(first.reason), first.command),
+        "sh"});
   }
   return document;
 }
 
 Document binaries_of(const Assessment& assessment) {
   Document document;
-  if (!assessment.audited().empty()) document = {Heading{"Binaries"}, table_of(assessment)};
+  if (!assessment.listed().empty()) document = {Heading{"Binaries"}, table_of(assessment)};
   const auto add = [&](const char* heading, const Bullets& bullets) {
     if (!bullets.items.empty()) append(document, {Heading{heading}, bullets});
   };
@@ -256,7 +245,9 @@ Document binaries_of(const Assessment& assessment) {
 std::string verdict_of(const BinaryResult& binary) {
   const auto counted = std::ranges::find_if(binary.findings, &Finding::counts);
   if (counted != binary.findings.end()) return counted->label;
+  if (binary.has_new_hazard()) return "new hazard";
   if (!binary.problem.empty()) return "INCOMPLETE";
+  if (!binary.has_family) return "not run";
   return std::ranges::count(binary.findings, Status::same, &Finding::status) > 0 ? "no new finding"
                                                                                  : "OK";
 }

@@ -12,11 +12,12 @@ Document summary_of(const Assessment& assessment);
 /// One entry for each fault.
 Document faults_of(const Assessment& assessment);
 
-/// A row for each binary, with its place in Assessment::audited() as the cell. Then their notes,
+/// A row for each binary, with its place in Assessment::listed() as the cell. Then their notes,
 /// the code that was not reached, the binaries that were left out, and what ran.
 Document binaries_of(const Assessment& assessment);
 
-/// The label of its first finding that counts; else "OK", "no new finding" or "INCOMPLETE".
+/// The label of its first finding that counts; else "new hazard", "INCOMPLETE", "not run", "no new
+/// finding" or "OK".
 std::string verdict_of(const BinaryResult& binary);
 
 /// "fixed: CRASH@0 reads up to 2,048 bytes past Q".

@@ -1,0 +1,23 @@
+#include "sweep/audit/report/names.hpp"
+
+#include <filesystem>
+
+#include "support/text.hpp"
+
+namespace pa::sweep::audit {
+
+std::string first_few(std::vector<std::string> texts, size_t most) {
+  if (texts.size() > most + 1) {
+    const size_t rest = texts.size() - most;
+    texts.resize(most);
+    texts.push_back(fmt::format("{} more", rest));
+  }
+  return prose_list(std::move(texts));
+}
+
+std::string name_of_binary(const BinaryResult& binary) {
+  return fmt::format("{} ({})", std::filesystem::path(binary.path).filename().string(),
+                     binary.arch);
+}
+
+}  // namespace pa::sweep::audit

@@ -1,0 +1,14 @@
+// How a report names binaries, when there may be many.
+#pragma once
+
+#include "sweep/audit/result.hpp"
+
+namespace pa::sweep::audit {
+
+/// "decode.co (gfx950)".
+std::string name_of_binary(const BinaryResult& binary);
+
+/// "a, b and 3 more".
+std::string first_few(std::vector<std::string> texts, size_t most = 4);
+
+}  // namespace pa::sweep::audit
