@@ -1,7 +1,7 @@
 // The simulator's yardstick: one call of AITER's fp8 multi-token kernel for gfx950, on one thread.
 //
-//   sim_benchmark AITER_GIT            the yardstick, then ten times its batch and its context
-//   sim_benchmark AITER_GIT BS CTX     one case
+//   sim_benchmark AITER_GIT                     the yardstick, then ten times its batch and context
+//   sim_benchmark AITER_GIT BS CTX [SCHEDULE]   one case
 //
 // Times drift between machines and runs, so each is also given as a multiple of the floor: the time
 // that this core needs for the kernel's multiply-adds alone.
@@ -15,6 +15,7 @@
 
 #include <sys/resource.h>
 
+#include "repro/case/spelling.hpp"
 #include "repro/device/sim_module.hpp"
 #include "sim/core/host_cpu.hpp"
 #include "support/minifloat.hpp"
@@ -91,7 +92,7 @@ class Workload {
     out_.resize(q_.size());
   }
 
-  sim::Result run(const SimModule& module, const KernelInfo& kernel) {
+  sim::Result run(const SimModule& module, const KernelInfo& kernel, sim::Schedule schedule) {
     std::map<std::string, uint64_t> values{
         {"sclg",
          std::bit_cast<uint32_t>(std::numbers::log2e_v<float> / std::sqrt(float{head_size}))},
@@ -123,7 +124,7 @@ class Workload {
     }
     return module.launch(kernel.symbol,
                          {.grid = {1, batch_, 1}, .block = {256, 1, 1}, .arguments = arguments},
-                         memory, {.threads = 1});
+                         memory, {.schedule = schedule, .threads = 1});
   }
 
   /// The relative error of the output's last row, which sees the whole context.
@@ -171,13 +172,13 @@ std::string output_of(const std::vector<std::string>& command) {
   return result.out;
 }
 
-void measure(const std::string& aiter, uint32_t batch, uint32_t context) {
+void measure(const std::string& aiter, uint32_t batch, uint32_t context, sim::Schedule schedule) {
   const std::string file = output_of({"git", "-C", aiter, "cat-file", "blob", binary});
   const KernelInfo kernel = read_amd_code_object(bytes_of(file)).kernels.at(0);
   Workload workload(batch, context);
   sim::Result result;
-  const double seconds =
-      least_cpu_seconds([&] { result = workload.run(SimModule(bytes_of(file)), kernel); });
+  const double seconds = least_cpu_seconds(
+      [&] { result = workload.run(SimModule(bytes_of(file)), kernel, schedule); });
   if (result.stop)
     throw ToolError("stopped at {}: {}", result.stop->instruction, result.stop->detail);
   constexpr double fp8_tolerance = 6e-2;
@@ -192,8 +193,12 @@ void measure(const std::string& aiter, uint32_t batch, uint32_t context) {
 }
 
 void run_benchmark(const std::vector<std::string>& args) {
-  if (args.size() == 4) return measure(args[1], std::stoi(args[2]), std::stoi(args[3]));
-  if (args.size() != 2) throw UsageError("usage: sim_benchmark AITER_GIT [BS CTX]");
+  if (args.size() == 4 || args.size() == 5) {
+    const auto schedule =
+        args.size() == 5 ? parse_enum<sim::Schedule>(args[4]) : sim::Schedule::apart;
+    return measure(args[1], std::stoi(args[2]), std::stoi(args[3]), schedule);
+  }
+  if (args.size() != 2) throw UsageError("usage: sim_benchmark AITER_GIT [BS CTX [SCHEDULE]]");
   fmt::print("   bs    ctx  instructions    CPU s  floor s  x floor  peak MiB\n");
   // A process each, so that the peak memory is the case's own.
   for (const auto& [batch, context] :

@@ -25,6 +25,6 @@ target_compile_options(pa_sim PRIVATE
 # The products of matrix elements are exact, so fusing them changes no result.
 set_source_files_properties(isa/matrix.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
 
-pa_program(sim_benchmark ${PROJECT_SOURCE_DIR}/bench/sim_benchmark.cpp USES pa_sim_module)
+pa_program(sim_benchmark ${PROJECT_SOURCE_DIR}/bench/sim_benchmark.cpp USES pa_case pa_sim_module)
 set_source_files_properties(${PROJECT_SOURCE_DIR}/bench/sim_benchmark.cpp
   PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)

@@ -75,17 +75,13 @@ void will_read(const Wave& wave, const Region& region, Hull bytes) {
   view.will_read(region, bytes);
 }
 
-/// At most 16 bytes, all in `region`.
-void store_in(const Wave& wave, const Region& region, int lane, u64 address, const std::byte* value,
-              u64 size) {
-  Store store{.region = &region,
-              .address = address,
-              .pc = (wave.next - 1)->pc,
-              .size = static_cast<u8>(size),
-              .wave = static_cast<u8>(wave.index),
-              .lane = static_cast<u8>(lane)};
-  std::memcpy(store.bytes.data(), value, size);
-  wave.shared.global->store(store);
+/// Without what differs from lane to lane.
+Store store_by(const Wave& wave, const Region& region, u64 size) {
+  return {.region = &region,
+          .pc = (wave.next - 1)->pc,
+          .size = static_cast<u8>(size),
+          .wave = static_cast<u8>(wave.index),
+          .is_ordered = wave.shared.global->is_synchronised()};
 }
 
 /// Moves `size` bytes, which may span regions that touch. `purpose` is what the instruction does.
@@ -103,7 +99,11 @@ void move(const Wave& wave, std::optional<int> lane, u64 address, std::byte* val
       will_read(wave, *region, {address, address + part});
       std::memcpy(value, rest.data(), part);
     } else {
-      store_in(wave, *region, *lane, address, value, part);
+      Store store = store_by(wave, *region, part);
+      store.address = address;
+      store.lane = static_cast<u8>(*lane);
+      std::memcpy(store.bytes.data(), value, part);
+      wave.shared.global->store(store);
     }
     address += part;
     value += part;
@@ -143,7 +143,19 @@ void load(Wave& wave, const GlobalAccess& access, Reg* out) {
 }
 
 void store(Wave& wave, const GlobalAccess& access, const Reg* data) {
-  move_by_lane(wave, access, data, nullptr);
+  if (access.lanes == 0) return;
+  const int first = std::countr_zero(access.lanes);
+  const Region* region = wave.shared.launch.memory.find(access.address[first]);
+  if (region == nullptr || !Window<u64>(access, region->bytes, region->address).holds())
+    return move_by_lane(wave, access, data, nullptr);
+  announce(wave, *region, access.address[first], first, Use::write);
+  Store store = store_by(wave, *region, access.size);
+  for_lanes_in(access.lanes, [&](int lane) {
+    store.address = access.address[lane];
+    store.lane = static_cast<u8>(lane);
+    for (u32 i = 0; i * 4 < access.size; ++i) std::memcpy(&store.bytes[i * 4], &data[i][lane], 4);
+    wave.shared.global->store(store);
+  });
 }
 
 void update(Wave& wave, const GlobalAccess& access, const Atomic& atomic, Reg* out) {

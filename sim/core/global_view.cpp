@@ -14,8 +14,7 @@ void GlobalView::will_read(const Region& region, Hull bytes) {
   read_[index].add(bytes);
 }
 
-void GlobalView::store(Store store) {
-  store.is_ordered = is_synchronised_;
+void GlobalView::store(const Store& store) {
   if (stores_.size() == most_kept_stores) catch_up();
   if (!runs_ahead_) return ledger_.apply(workgroup_, store);
   stored_[memory_.index_of(*store.region)].add(store.hull());

@@ -34,7 +34,7 @@ class GlobalView {
   /// Comes before a load. May throw StaleWork, as the next two may.
   void will_read(const Region& region, Hull bytes);
 
-  void store(Store store);
+  void store(const Store& store);
 
   /// Waits for the workgroup's turn. From then on, it acts on memory directly.
   void catch_up();
@@ -44,6 +44,7 @@ class GlobalView {
 
   /// It has used an atomic or a coherent load, with which it can know that others are done.
   void synchronise() { is_synchronised_ = true; }
+  bool is_synchronised() const { return is_synchronised_; }
 
  private:
   const Memory& memory_;

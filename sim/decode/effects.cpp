@@ -19,8 +19,8 @@ bool is_scalar_alu(const Instruction& in) { return in.encoding <= Encoding::sopp
 
 bool is_vector_memory(const Instruction& in) { return enters(in, Queue::vector_memory); }
 
-/// The registers of A or B when `format` is that of 8, 6 or 4 bits.
-u32 width_in_format(u32 format) { return format <= 1 ? 8 : format <= 3 ? 6 : 4; }
+/// The registers of A or B in `format`: 2 and 3 have elements of 6 bits, and 4 of 4.
+u32 width_in_format(u32 format) { return format == 4 ? 4 : format == 2 || format == 3 ? 6 : 8; }
 
 Registers source_of(const Instruction& in, int n) {
   const Semantics& semantics = in.opcode->semantics;

@@ -73,6 +73,14 @@ Version version_of(const ListedFile& file, const std::string& chip) {
   return version;
 }
 
+/// A whole repository can have thousands of other kernels, with more hazards than anyone reads.
+bool seeks_hazards_in_others(const Request& request, const std::vector<ListedFile>& files) {
+  constexpr int64_t most_unasked_for = 100;
+  const bool is_whole =
+      request.since.empty() && request.patterns.empty() && request.kernels.empty();
+  return !is_whole || std::ranges::count(files, false, &ListedFile::is_known) <= most_unasked_for;
+}
+
 Subject subject_of(const ListedFile& file, const ListedFile* earlier, const std::string& chip) {
   Subject subject{
       .path = file.path, .arch = chip, .now = version_of(file, chip), .has_family = file.is_known};
@@ -90,9 +98,7 @@ Subject subject_of(const ListedFile& file, const ListedFile* earlier, const std:
 Inventory take_inventory(const Request& request) {
   const std::vector<ListedFile> files = list_files(request);
   const History history(request, files);
-  // A whole repository has thousands of other kernels, with far more hazards than anyone reads.
-  const bool scans_other_families =
-      !request.since.empty() || !request.patterns.empty() || !request.kernels.empty();
+  const bool scans_other_families = seeks_hazards_in_others(request, files);
   Inventory inventory;
   std::set<std::string> seen;
   std::set<const ListedFile*> succeeded;

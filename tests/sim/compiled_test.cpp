@@ -1,7 +1,10 @@
 // What two releases of clang emit, at each optimisation level, against the same source on the host.
+#include <algorithm>
 #include <random>
 
 #include "repro/device/sim_module.hpp"
+#include "sim/decode/code.hpp"
+#include "sim/hazard.hpp"
 #include "support/files.hpp"
 #include "support/process.hpp"
 #include "support/text.hpp"
@@ -48,19 +51,36 @@ std::vector<Input> make_inputs() {
   return inputs;
 }
 
-class Compiled : public testing::TestWithParam<const char*> {};
+class Compiled : public testing::TestWithParam<const char*> {
+ protected:
+  void SetUp() override {
+    const std::string compiler = split(GetParam(), " ")[0];
+    if (!find_program(compiler)) GTEST_SKIP() << compiler << " is not installed";
+  }
 
-TEST_P(Compiled, MatchesTheHost) {
-  std::vector<std::string> command = split(GetParam(), " ");
-  if (!find_program(command[0])) GTEST_SKIP() << command[0] << " is not installed";
-  const TempDir dir;
-  command.insert(
-      command.end(),
-      {"-x", "hip", "-std=c++20", "--cuda-device-only", "--no-gpu-bundle-output", "-nogpuinc",
-       "-nogpulib", "-ffp-contract=off", PA_PROGRAMS_SOURCE, "-o", dir / "programs.co"});
-  const ProcessResult compiler = run_process(command);
-  ASSERT_EQ(compiler.exit_code, 0) << compiler.err;
-  const SimModule module(bytes_of(read_file(dir / "programs.co")));
+  /// `source` is a path within the project.
+  static SimModule compile(const std::string& source) {
+    std::vector<std::string> command = split(GetParam(), " ");
+    const TempDir dir;
+    command.insert(command.end(),
+                   {"-x", "hip", "-std=c++20", "--cuda-device-only", "--no-gpu-bundle-output",
+                    "-nogpuinc", "-nogpulib", "-ffp-contract=off", "-I", PA_SOURCE_DIR,
+                    PA_SOURCE_DIR "/" + source, "-o", dir / "compiled.co"});
+    const ProcessResult compiler = run_process(command);
+    EXPECT_EQ(compiler.exit_code, 0) << compiler.err;
+    return SimModule(bytes_of(read_file(dir / "compiled.co")));
+  }
+
+  static void expect_no_hazard(const SimModule& module) {
+    const sim::Hazards hazards = sim::find_hazards(module.program());
+    EXPECT_EQ(texts_of(hazards.found, &sim::Hazard::text), std::vector<std::string>{});
+    EXPECT_EQ(hazards.passed_over, 0);
+  }
+};
+
+TEST_P(Compiled, MatchesTheHostUnderEveryScheduleAndHasNoHazard) {
+  const SimModule module = compile("tests/sim/programs/programs.hip");
+  expect_no_hazard(module);
   EXPECT_EQ(module.program().missing_instructions(), std::vector<std::string>{});
 
   std::vector<Input> inputs = make_inputs();
@@ -69,14 +89,16 @@ TEST_P(Compiled, MatchesTheHost) {
   const sim::Region memory[] = {{"in", in_address, std::as_writable_bytes(std::span(inputs))},
                                 {"out", out_address, std::as_writable_bytes(std::span(out))}};
   const uint64_t arguments[] = {in_address, out_address};
-  for (const HipProgram& program : all_programs) {
+  const auto try_program = [&](const HipProgram& program, sim::Schedule schedule) {
+    std::ranges::fill(out, 0);
     const Outcome outcome{
         module.launch(program.name,
                       {.grid = {workgroups, 1, 1},
                        .block = {programs::threads, 1, 1},
                        .arguments = std::as_bytes(std::span(arguments))},
                       memory,
-                      {.instruction_budget = 10'000'000,
+                      {.schedule = schedule,
+                       .instruction_budget = 10'000'000,
                        .poison_seed = 1,
                        .checks = {sim::all_checks.begin(), sim::all_checks.end()}})};
     EXPECT_EQ(outcome.report(), "finished") << program.name;
@@ -88,6 +110,40 @@ TEST_P(Compiled, MatchesTheHost) {
                                    i, input.a, input.b, input.c);
       break;
     }
+  };
+  for (const sim::Schedule schedule : sim::all_schedules) {
+    SCOPED_TRACE(static_cast<int>(schedule));
+    for (const HipProgram& program : all_programs) try_program(program, schedule);
+  }
+}
+
+TEST_P(Compiled, TheBundledKernelHasNoHazard) {
+  expect_no_hazard(compile("kernels/paged_attention.hip"));
+}
+
+/// So the rules ask for neither more nor less than the compiler does.
+TEST_P(Compiled, EachPauseAfterAMatrixInstructionIsJustLongEnough) {
+  const SimModule module = compile("tests/sim/programs/latencies.hip");
+  expect_no_hazard(module);
+  const sim::Code& code = module.program().decoded();
+  sim::Image shortened = code.image;
+  std::vector<uint32_t> pauses;
+  bool follows_matrix = false;
+  for (const sim::Instruction& in : code.instructions) {
+    const std::string name = name_of(in);
+    if (name.starts_with("v_mfma") || name == "s_endpgm") follows_matrix = name != "s_endpgm";
+    const auto length = static_cast<uint8_t>(in.bits);
+    if (name != "s_nop" || !follows_matrix || length < 2) continue;
+    shortened.bytes[in.pc] = static_cast<std::byte>(length - 1);
+    pauses.push_back(in.pc);
+    follows_matrix = false;
+  }
+  const std::vector<sim::Hazard> found = sim::find_hazards(sim::Program(shortened)).found;
+  EXPECT_GT(pauses.size(), 50U);
+  for (const uint32_t pc : pauses) {
+    EXPECT_TRUE(std::ranges::any_of(
+        found, [&](const sim::Hazard& it) { return it.producer.pc < pc && pc < it.user.pc; }))
+        << std::hex << pc;
   }
 }
 

@@ -4,6 +4,7 @@
 #include <random>
 
 #include "sim/decode/decoder.hpp"
+#include "sim/hazard.hpp"
 #include "tests/sim/harness.hpp"
 
 namespace pa::test {
@@ -61,6 +62,7 @@ TEST(Hostile, RandomInstructionsGiveTheSameResultOnAnyThread) {
       kernel.options.checks = {sim::all_checks.begin(), sim::all_checks.end()};
       kernel.options.counts_clipped_loads = true;
     }
+    kernel.options.schedule = sim::all_schedules.at(round / 2 % sim::all_schedules.size());
     kernel.options.trace = round % 11 == 0 ? 3 : 0;
     Words code = random_code(random, kernel.target, 6);
     if (round % 4 >= 2) {
@@ -69,6 +71,7 @@ TEST(Hostile, RandomInstructionsGiveTheSameResultOnAnyThread) {
       kernel.workgroups = 1;  // Two would race.
     }
     const Outcome outcome = run_bytes(kernel, std::as_bytes(std::span(code)));
+    sim::find_hazards(sim::Program(image_of(kernel, std::as_bytes(std::span(code)))));
     kernel.options.threads = 2;
     ASSERT_EQ(run_bytes(kernel, std::as_bytes(std::span(code))).report(), outcome.report())
         << round;

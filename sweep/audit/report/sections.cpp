@@ -124,6 +124,9 @@ Bullets omissions_of(const Assessment& assessment) {
     });
     bullets.items.push_back(
         fmt::format("{}: {}", reason, prose_list(paths.size() > most_paths ? counts : paths)));
+    if (reason != was_removed && paths.size() > most_paths &&
+        std::ranges::all_of(assessment.audit.outline.binaries, &BinaryResult::has_family))
+      bullets.items.back() += "; --path chooses some to search for hazards";
   }
   return bullets;
 }
