@@ -4,7 +4,12 @@
 A mutant is caught when `pa-sweep audit --since` has a new finding for it.
 Many a mutant is harmless, so each of the others gets random cases that owe
 nothing to the audit's. It is a miss if one of them, which the original
-passes, fails on it. Exits with 1 when under 95% are caught.
+passes, fails on it.
+
+A weakened wait must make the audit exit with 1 if it leaves a use uncovered,
+and a copy whose code is unchanged must make it exit with 0.
+
+Exits with 1 when under 95% of either sort are caught, or a copy fails.
 """
 
 import argparse
@@ -21,7 +26,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from mutation import KINDS, CodeObject
+from early_uses import early_uses
+from mutation import KINDS, CodeObject, weaker_waits
 
 TARGET = 0.95
 REVISION = "e4048607a5"
@@ -107,12 +113,36 @@ def outcome_of(kernel: Path, findings: list[Any],
     return "harmless", ""
 
 
-def measure(binary: Binary, folder: Path, arguments: argparse.Namespace,
+def gate(content: bytes, original: Path) -> int:
+    with tempfile.TemporaryDirectory() as folder:
+        kernel = Path(folder) / original.name
+        kernel.write_bytes(content)
+        return sweep("audit", "--kernel", kernel,
+                     "--since", original)["exit_code"]
+
+
+def measure_waits(binary: Binary, original: Path, count: int,
+                  draw: random.Random) -> Counter[str]:
+    code = CodeObject(original, binary.chip)
+    known = early_uses(code.instructions)
+    counts: Counter[str] = Counter()
+    for mutant in itertools.islice(code.mutants(weaker_waits, draw), count):
+        uncovers = bool(early_uses(mutant.instructions) - known)
+        fails = gate(mutant.content, original) == 1
+        outcome = {(True, True): "wait caught", (True, False): "wait MISSED",
+                   (False, True): "wait flagged",
+                   (False, False): "wait spare"}[uncovers, fails]
+        counts[outcome] += 1
+        print(f"  {outcome:13}{mutant.change}", flush=True)
+    if gate(code.content + bytes(4), original) != 0:
+        counts["false alarm"] += 1
+        print("  a copy with the same code FAILED", flush=True)
+    return counts
+
+
+def measure(binary: Binary, original: Path, arguments: argparse.Namespace,
             draw: random.Random) -> Counter[str]:
-    original = folder / binary.name
-    original.write_bytes(subprocess.check_output(
-        ["git", "-C", arguments.aiter, "show",
-         f"{REVISION}:hsa/{binary.chip}/pa/{binary.name}"]))
+    folder = original.parent
     code = CodeObject(original, binary.chip)
     changes: dict[Path, str] = {}
     for kind in KINDS:
@@ -143,7 +173,8 @@ def main() -> int:
     parser.add_argument("aiter", help="an AITER repository")
     parser.add_argument("--seed", type=int, default=secrets.randbelow(10**6))
     parser.add_argument("--mutants", type=int, default=10,
-                        help="of each kind, in each binary")
+                        help="of each kind in each binary; twice as many "
+                             "of waits")
     parser.add_argument("--cases", type=int, default=200,
                         help="random ones, for a mutant that is not caught")
     parser.add_argument("--keep", type=Path, help="a new folder for mutants")
@@ -155,11 +186,25 @@ def main() -> int:
             folder = (arguments.keep or Path(scratch)).resolve() / str(i)
             folder.mkdir(parents=True)
             draw = random.Random(f"{arguments.seed} {binary.name}")
-            counts += measure(binary, folder, arguments, draw)
+            original = folder / binary.name
+            original.write_bytes(subprocess.check_output(
+                ["git", "-C", arguments.aiter, "show",
+                 f"{REVISION}:hsa/{binary.chip}/pa/{binary.name}"]))
+            counts += measure(binary, original, arguments, draw)
+            counts += measure_waits(binary, original, 2 * arguments.mutants,
+                                    draw)
     wrong = counts["caught"] + counts["MISSED"]
     print(f"caught {counts['caught']} of {wrong} wrong mutants "
           f"({counts['caught'] / wrong:.1%}); {counts['harmless']} harmless")
-    return 0 if counts["caught"] >= TARGET * wrong else 1
+    uncovered = counts["wait caught"] + counts["wait MISSED"]
+    print(f"caught {counts['wait caught']} of {uncovered} weakened waits that "
+          f"leave a use uncovered; of the others, {counts['wait flagged']} "
+          f"exit with 1 and {counts['wait spare']} with 0")
+    print(f"{counts['false alarm']} of {len(BINARIES)} unchanged copies fail")
+    is_met = (counts["caught"] >= TARGET * wrong
+              and counts["wait caught"] >= TARGET * uncovered
+              and counts["false alarm"] == 0)
+    return 0 if is_met else 1
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ import json
 import random
 import re
 import subprocess
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Callable, Iterator
 
@@ -18,15 +18,27 @@ OPPOSITES = {"lt": "le", "le": "lt", "gt": "ge", "ge": "gt", "lg": "eq",
 @dataclass(frozen=True)
 class Instruction:
     address: int
-    size: int
+    words: list[int]
     text: str
+
+    @property
+    def size(self) -> int:
+        return 4 * len(self.words)
+
+    @property
+    def target(self) -> int | None:
+        """Where a branch goes."""
+        if not re.match(r"s_c?branch", self.text):
+            return None
+        offset = (self.words[0] & 0x7fff) - (self.words[0] & 0x8000)
+        return self.address + 4 + 4 * offset
 
 
 @dataclass(frozen=True)
 class Mutant:
-    kind: str
     change: str
     content: bytes
+    instructions: list[Instruction]
 
 
 def other_constants(text: str) -> Iterator[str]:
@@ -48,11 +60,18 @@ def no_barrier(text: str) -> Iterator[str]:
         yield "s_nop 0"
 
 
-KINDS: dict[str, Callable[[str], Iterator[str]]] = {
-    "constant": other_constants,
-    "comparison": other_comparisons,
-    "barrier": no_barrier,
-}
+def weaker_waits(text: str) -> Iterator[str]:
+    if not text.startswith("s_waitcnt "):
+        return
+    yield "s_nop 0"
+    for counter in re.finditer(r"(vm|lgkm)cnt\((\d+)\)", text):
+        for more in (1, 2, 4):
+            yield (text[:counter.start(2)] + str(int(counter[2]) + more)
+                   + text[counter.end(2):])
+
+
+Kind = Callable[[str], Iterator[str]]
+KINDS: list[Kind] = [other_constants, other_comparisons, no_barrier]
 
 
 def output_of(*words: object, given: str = "") -> str:
@@ -66,7 +85,8 @@ class CodeObject:
         self.content = path.read_bytes()
         listing = output_of("llvm-objdump-22", "-d", path)
         self.instructions = [
-            Instruction(int(address, 16), 4 * len(words.split()), text)
+            Instruction(int(address, 16),
+                        [int(word, 16) for word in words.split()], text)
             for text, address, words in LINE.findall(listing)]
         sections = json.loads(output_of(
             "llvm-readobj-22", "-S", "--elf-output-style=JSON", path))
@@ -81,10 +101,10 @@ class CodeObject:
         encoding = listing.partition("encoding:")[2]
         return bytes.fromhex("".join(re.findall(r"0x(\w\w)", encoding)))
 
-    def mutants(self, kind: str, draw: random.Random) -> Iterator[Mutant]:
+    def mutants(self, kind: Kind, draw: random.Random) -> Iterator[Mutant]:
         """In random order, with at most one for each instruction."""
         for old in draw.sample(self.instructions, len(self.instructions)):
-            texts = list(KINDS[kind](old.text))
+            texts = list(kind(old.text))
             if not texts:
                 continue
             text = draw.choice(texts)
@@ -94,4 +114,6 @@ class CodeObject:
                        + self.content[start + old.size:])
             if len(code) == old.size and content != self.content:
                 change = f"{old.address:#x}: {old.text} -> {text}"
-                yield Mutant(kind, change, content)
+                yield Mutant(change, content, [
+                    replace(old, text=text) if each is old else each
+                    for each in self.instructions])

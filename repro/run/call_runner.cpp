@@ -1,5 +1,6 @@
 #include "repro/run/call_runner.hpp"
 
+#include <algorithm>
 #include <chrono>
 #include <cmath>
 #include <utility>
@@ -42,12 +43,11 @@ bool CallRunner::run(int64_t number, const Kernel& kernel, const CallPlan& plan)
   if (dumps && !is_simulated) dump(prepared.call, false);
   record_.call = number;
   SimOptions sim_options = sim_options_for(case_, prepared.call, number, options_.threads);
-  sim_options.schedule = case_.schedule.value_or(kernel.own_schedule());
-  const Reruns reruns = reruns_of(prepared, sim_options);
   if (is_simulated) {
-    record_.resolved["schedule"] = name_of(sim_options.schedule);
+    choose_schedule(kernel, sim_options);
     prepared.first_outputs = on_device_->outputs();
   }
+  const Reruns reruns = reruns_of(prepared, sim_options);
   sim_options.coverage = options_.coverage;
   Attempt made = attempt(prepared, sim_options);
   if (made.checked)
@@ -60,6 +60,21 @@ bool CallRunner::run(int64_t number, const Kernel& kernel, const CallPlan& plan)
   // A rerun may damage the inputs, so none but that of a race comes before another call.
   if (is_last && is_simulated && options_.explains) look_further(made, kernel, reruns);
   return !made.failure;
+}
+
+void CallRunner::choose_schedule(const Kernel& kernel, SimOptions& options) {
+  options.schedule = case_.schedule.value_or(kernel.own_schedule());
+  record_.resolved["schedule"] = name_of(options.schedule);
+  const bool wants_all_checks = case_.sim_checks.size() == sim::all_checks.size();
+  if (!wants_all_checks || kernel.own_schedule() != sim::Schedule::paced) return;
+  options.checks = sim::checks_for(sim::Schedule::paced);
+  note_once(
+      "the kernel counts on its waves keeping pace, so only --sim-checks lds-races looks for races "
+      "in its LDS");
+}
+
+void CallRunner::note_once(const std::string& text) {
+  if (std::ranges::count(record_.notes, text) == 0) record_.notes.push_back(text);
 }
 
 CallRunner::Attempt CallRunner::attempt(const Prepared& prepared, const SimOptions& options) {

@@ -51,6 +51,8 @@ class CallRunner {
   void place(const Tensors& tensors, const Kernel& kernel);
   Launch with_addresses(const PlannedLaunch& planned, const Tensors& tensors) const;
   LaunchResult launch(const Prepared& prepared, SimOptions options);
+  void choose_schedule(const Kernel& kernel, SimOptions& options);
+  void note_once(const std::string& text);
   Attempt attempt(const Prepared& prepared, const SimOptions& options);
   void fetch_outputs(const Prepared& prepared);
   void judge(const Prepared& prepared, Attempt& made);

@@ -51,18 +51,31 @@ class StoreLedger {
   void undo_races() const;
 
  private:
-  static constexpr u64 block_size = 1024;
-  /// For each byte, one more than the number of the workgroup that wrote it last, or 0.
-  using Writers = std::array<u32, block_size>;
+  /// Memory is accounted for in lines of this many bytes, with one bit for each.
+  static constexpr u64 line_size = 64;
 
-  u32& writer_of(u64 address);
-  void note_race(u64 workgroup, const Store& store, u64 address, u64 rival);
+  struct Claim {
+    u64 workgroup;
+    u64 bytes;  ///< Those that it wrote.
+  };
+
+  struct Line {
+    Claim last{};
+    std::vector<Claim> earlier;
+    u64 claimed_earlier = 0;  ///< By any of those.
+  };
+
+  /// With `workgroup` as the last to claim it.
+  Line& line_at(u64 address, u64 workgroup);
+  /// Claims the bytes of the store that lie in `part`, within one line. True if it races for some.
+  bool claim(u64 workgroup, const Store& store, Hull part);
+  void note_race(const Store& store, u64 address, const Line& line);
 
   const Launch& launch_;
   std::vector<Hull> written_;
-  std::unordered_map<u64, Writers> writers_;  ///< By block.
-  u64 last_block_ = UINT64_MAX;
-  Writers* last_writers_ = nullptr;
+  std::unordered_map<u64, Line> lines_;
+  u64 last_number_ = UINT64_MAX;
+  Line* last_line_ = nullptr;
   std::optional<StoreRace> first_race_;
   std::unordered_map<std::byte*, std::byte> replaced_;
 };

@@ -38,7 +38,7 @@ f32 decode_e4m3_number(u32 code) {
   constexpr f32 least_normal = 1.0F / (1 << (Bias - 1));
   const f32 if_normal = std::bit_cast<f32>((code << 20 & 0x07f00000) + ((127 - Bias) << 23));
   const f32 if_subnormal = 2 * if_normal - least_normal;  // The lesser only for a subnormal.
-  return std::copysign(std::min(if_normal, if_subnormal), std::bit_cast<f32>(code << 24));
+  return std::bit_cast<f32>(bits_of(std::min(if_normal, if_subnormal)) | (code << 24 & 0x80000000));
 }
 
 template <class Format, int Bias>
@@ -109,39 +109,43 @@ void accumulate_simply(Shape shape, const Widened& a, const Widened& b, const Re
   }
 }
 
-/// The same sums in the same order for one block of Size x Size, with vectors of Width floats and
-/// Rows of them in flight. The products are exact, so it matters not whether the compiler fuses.
-template <int Size, int Width, int Rows>
+/// The same sums in the same order for one block of Size x Size, with Rows by Columns vectors of
+/// Width floats in flight. The products are exact, so it matters not whether the compiler fuses.
+template <int Size, int Width, int Rows, int Columns>
 void accumulate_block(Shape shape, const Widened& a, const Widened& b, const Reg* c, Reg* d) {
   using Vector = typename VectorOf<f32, Width>::Type;
   constexpr int groups = wave_size / Size;
+  constexpr int in_flight = Rows * Columns;
   const int elements = shape.elements();
   for (int first_row = 0; first_row < Size; first_row += Rows) {
-    for (int column = 0; column < Size; column += Width) {
-      const auto row_in = [&](auto* regs, int i) {
-        const int row = first_row + i;
-        return &regs[row / 4 / groups * 4 + row % 4][row / 4 % groups * Size + column];
+    for (int column = 0; column < Size; column += Width * Columns) {
+      const auto place_in = [&](auto* regs, int i) {
+        const int row = first_row + i / Columns;
+        return &regs[row / 4 / groups * 4 + row % 4]
+                    [row / 4 % groups * Size + column + i % Columns * Width];
       };
-      Vector sums[Rows];
+      Vector sums[in_flight];
 #pragma GCC unroll 16
-      for (int i = 0; i < Rows; ++i) sums[i] = *reinterpret_cast<const Vector*>(row_in(c, i));
+      for (int i = 0; i < in_flight; ++i)
+        sums[i] = *reinterpret_cast<const Vector*>(place_in(c, i));
       for (int step = 0; step < wave_size; step += Size) {
         for (int e = 0; e < elements; ++e) {
-          const Vector b_row = *reinterpret_cast<const Vector*>(&b[e][step + column]);
+          const auto* b_row = reinterpret_cast<const Vector*>(&b[e][step + column]);
           const f32* a_column = &a[e][step + first_row];
 #pragma GCC unroll 16
-          for (int i = 0; i < Rows; ++i) sums[i] += a_column[i] * b_row;
+          for (int i = 0; i < in_flight; ++i) sums[i] += a_column[i / Columns] * b_row[i % Columns];
         }
       }
 #pragma GCC unroll 16
-      for (int i = 0; i < Rows; ++i) *reinterpret_cast<Vector*>(row_in(d, i)) = sums[i];
+      for (int i = 0; i < in_flight; ++i) *reinterpret_cast<Vector*>(place_in(d, i)) = sums[i];
     }
   }
 }
 
 template <int Size>
-constexpr auto accumulate_fast = tuned<accumulate_block<Size, 4, 8>, accumulate_block<Size, 8, 8>,
-                                       accumulate_block<Size, 16, 16>>;
+constexpr auto accumulate_fast =
+    tuned<accumulate_block<Size, 4, 4, 2>, accumulate_block<Size, 8, 4, 2>,
+          accumulate_block<Size, 16, 16, 1>>;
 
 template <class SourceLane>
 void move_lanes(Widened& operand, int elements, SourceLane source_lane) {

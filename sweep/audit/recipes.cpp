@@ -139,7 +139,7 @@ class CaseMaker {
       if (qlen == short_qlens_.front()) add("guards", single(qlen, whole_pages + own.page));
       Case watched = several_tiles(qlen);
       if (is_simulated()) {
-        watched.sim_checks = sim::checks_for(space_.kernel().own_schedule());
+        watched.sim_checks.assign(sim::all_checks.begin(), sim::all_checks.end());
       } else {
         watched.same_inputs = true;
         watched.n_repeat = 8;

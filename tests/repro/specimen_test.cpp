@@ -36,6 +36,9 @@ const std::vector<Catch> catches{
     {"ignored-soft-cap", fp8_at_1024 + " --soft-cap 50", "WRONG@0 wrong values at sequence 0"},
     {"missed-rescale", fp8_at_1024, "WRONG@0 wrong values at sequence 0"},
     {"missing-barrier", "--bs 1 --ctx 64", "WRONG@0"},
+    {"missing-wait", "--bs 1 --ctx 64 --schedule late", "WRONG@0"},
+    {"workgroup-race", "--seq-lens 0:40,2:16",
+     "WRONG@0 workgroups (0,0,0) and (1,0,0) race to write different values to byte 0 of O"},
     {"dirty-scratch", "--bs 1 --ctx 16 --kv-splits 2 --poison scratch", "WRONG@0 NaN or infinity"},
     {"endless-loop", "--bs 1 --ctx 16",
      "HANG@0 a workgroup did not finish in 26,291,456 instructions"},
@@ -105,6 +108,8 @@ TEST(Matrices, TheEdgesCatchEverySpecimen) {
   if (std::getenv("PA_SLOW_TESTS") == nullptr)
     GTEST_SKIP() << "set PA_SLOW_TESTS=1; it takes minutes";
   for (const Catch& row : catches) {
+    // A schedule that sound hand-written kernels fail has no place in that matrix.
+    if (row.specimen == "missing-wait") continue;
     const std::string until_a_finding =
         R"( --list | while read -r cell; do eval "$cell" >/dev/null; [ $? != 1 ] || exit 1; done)";
     EXPECT_EQ(shell("pa-sweep run matrices/edges.toml --device sim --kernel specimen:" +

@@ -30,6 +30,8 @@ const std::vector<PlantedFault> planted_faults{
     {"ignored-soft-cap", "WRONG@0 wrong values from ctx 5 with a soft cap, from qlen 2"},
     {"missed-rescale", "WRONG@0 wrong values from ctx 33"},
     {"missing-barrier", "WRONG@0 wrong values from ctx 9"},
+    {"workgroup-race",
+     "WRONG@0 a race between workgroups with a sequence that has no query tokens"},
     {"dirty-scratch", "WRONG@0 NaN output with split KV and dirty scratch"},
     {"endless-loop", "HANG@0 does not end"},
 };
@@ -55,8 +57,9 @@ INSTANTIATE_TEST_SUITE_P(Each, AuditOfSpecimen, testing::Range<size_t>(0, plante
 
 class FullAudit : public testing::Test, protected AuditScratch {};
 
-TEST_F(FullAudit, HasARowForEverySpecimen) {
-  EXPECT_EQ(out("pa-repro --list-kernels | grep -c specimen:"),
+// A missing wait is a hazard, and hazard_gate_test.cpp has it.
+TEST_F(FullAudit, HasARowForEveryOtherSpecimen) {
+  EXPECT_EQ(out("pa-repro --list-kernels | grep specimen: | grep -vc missing-wait"),
             std::to_string(planted_faults.size()) + "\n");
 }
 
@@ -64,6 +67,7 @@ TEST_F(FullAudit, PassesTheBundledKernel) {
   const auto report = audit("--device sim --kernel builtin:paged-attention", 0);
   const auto& binary = report["binaries"][0];
   EXPECT_EQ(findings_in(binary), Words());
+  EXPECT_EQ(binary["hazards"].size(), 0U);
   EXPECT_GT(binary["cases"], 100);
   EXPECT_GT(binary["coverage"], 0.9);
   EXPECT_EQ(report["positive_controls"].size(), 2U);
@@ -126,6 +130,7 @@ TEST_F(AiterAudit, FindsTheFaultsOfAKernelForSeveralTokens) {
        Words{"WRONG@0 rows not written from qlen 5",
              "CRASH@0 reads past Q with a sequence that has no query tokens",
              "CRASH@0 writes past O with a sequence that has no query tokens",
+             "WRONG@0 a race between workgroups with a sequence that has no query tokens",
              "WRONG@0 wrong values with random bits in the registers at the start", tail_leak,
              scale_leak, page0_leak}) {
     EXPECT_TRUE(lists(found, line)) << line;
