@@ -138,8 +138,8 @@ std::string inspection_text(const Json& report) {
       text += lacks.empty() ? "  sim has every instruction in it\n"
                             : fmt::format("  sim lacks  {}\n", join(lacks, ", "));
     }
-    if (binary.contains("hazards")) text += hazards_text(binary);
     for (const Json& kernel : binary["kernels"]) text += kernel_text(kernel);
+    if (binary.contains("hazards")) text += "\n" + hazards_text(binary);
   }
   return text;
 }

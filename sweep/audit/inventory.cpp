@@ -30,7 +30,9 @@ class History {
       if (renames_.contains(file.path)) earlier_paths.push_back(renames_.at(file.path));
     }
     files_ = list_earlier_files(request, earlier_paths);
-    if (is_one_file_ && !files_.empty() && !files_[0].is_known)
+    const bool needs_family = std::ranges::any_of(now, &ListedFile::is_known);
+    if (is_one_file_ && !files_.empty() && !files_[0].is_known &&
+        (needs_family || files_[0].is_damaged))
       throw UsageError("--since {}: {}", request.since, files_[0].why_not);
     std::set<std::string> paths_now;
     for (const ListedFile& file : now) paths_now.insert(file.relative_path);

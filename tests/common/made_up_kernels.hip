@@ -221,13 +221,14 @@ PA_SYMBOL(Bytes O, Bytes Q, Bytes K, Bytes V, Integers BT, Integers CL, Floats K
                     kv_heads * scale_bytes,
                     scale_bytes,
                     workgroup_x()};
-  if (PA_OVERREAD) *static_cast<volatile Bytes>(O) = Q[(first_token + qlen) * Qs];
+  // What it reads changes the last bits of the output.
+  const float nudge = PA_OVERREAD && Q[(first_token + qlen) * Qs] != 0 ? 1.002F : 1;
   for (int token = 0; token < qlen; ++token) {
     for (int head = workgroup_x() * GQA; head < (workgroup_x() + 1) * GQA; ++head) {
       const Bytes q = Q + (first_token + token) * Qs + head * 2 * head_size;
       const Softmax row = attend(cache, q, sclg, 0, visible(CL[sequence], qlen, token));
       if (thread_id() >= head_size) continue;
-      store_element(O, (first_token + token) * kv_heads * GQA + head, row.value);
+      store_element(O, (first_token + token) * kv_heads * GQA + head, row.value * nudge);
     }
   }
 }

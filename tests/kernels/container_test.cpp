@@ -45,6 +45,8 @@ AMD code object for gfx950
        0     8  global_buffer
 ...
       64     4  by_value
+
+  no hazards
 )"));
   EXPECT_TRUE(reads_as(run(run_decode + "k --device sim"), "OK  1 call passed..."));
   EXPECT_EQ(
