@@ -31,6 +31,7 @@ struct Attempt {
   bool is_stale = false;
   std::optional<Stop> stop;
   u64 instructions = 0;
+  Observed observed;
 };
 
 /// Hands out workgroups in rising order, and accepts their work in that order. No thread waits for
@@ -38,7 +39,9 @@ struct Attempt {
 class Dispatcher {
  public:
   Dispatcher(const Launch& launch, const Options& options)
-      : launch_(launch), options_(options), ledger_(launch) {}
+      : launch_(launch), options_(options), ledger_(launch) {
+    if (options.measures_coverage) result_.has_run.resize(launch.code.instructions.size());
+  }
 
   /// One thread's share.
   void work() {
@@ -51,19 +54,11 @@ class Dispatcher {
       end();
       throw;
     }
-    const std::scoped_lock lock(mutex_);
-    runner.report(result_);
   }
 
-  /// How far other workgroups got before a stop is a matter of timing, so none of that is told.
   Result finish() {
-    if (result_.stop) {
-      result_.clipped.clear();
-      std::ranges::replace_if(
-          result_.first_runs, [&](u64 number) { return number > turn_; }, never_ran);
-    }
-    result_.race = ledger_.first_race();
-    if (options_.earlier_stores_win) ledger_.undo_races();
+    if (result_.stop) result_.clipped.clear();
+    result_.race = ledger_.settle(options_.race_outcome);
     return std::move(result_);
   }
 
@@ -81,6 +76,7 @@ class Dispatcher {
       if (number == turn_ || has_run_in_vain_) made.view->catch_up();
       made.stop = runner.run(*made.view);
       made.instructions = runner.instructions();
+      made.observed = runner.observed();
     } catch (const StaleWork&) {
       made.is_stale = true;
     }
@@ -104,6 +100,9 @@ class Dispatcher {
   }
 
   void accept(Attempt done) {
+    for (const u32 index : done.observed.instructions) result_.has_run[index] = true;
+    for (const ClippedLoads& loads : done.observed.clipped)
+      add_clipped_loads(loads, result_.clipped);
     if (done.stop) {
       result_.stop = std::move(done.stop);
       result_.instructions = done.instructions;

@@ -69,16 +69,16 @@ struct Dispatch {
 
 struct Options {
   Schedule schedule = Schedule::apart;
-  /// Where workgroups race to write the same bytes, the later one's store is lost. Otherwise the
-  /// earlier one's is.
-  bool earlier_stores_win = false;
+  /// Where workgroups leave different values in the same bytes, whose stay: 0 for the last one's, 1
+  /// for the earliest rival's, 2 for the next, and so on.
+  int race_outcome = 0;
   int threads = 0;                           ///< 0: one a core. Results never depend on it.
   uint64_t instruction_budget = UINT64_MAX;  ///< Wave instructions for each workgroup.
   std::optional<double> time_limit;  ///< In seconds, apart from those for which the job is stopped.
   std::optional<uint64_t> poison_seed;  ///< Registers and LDS start as random bits, not zeros.
   std::vector<const Check*> checks;
   bool counts_clipped_loads = false;  ///< Fills Result::clipped.
-  bool measures_coverage = false;     ///< Fills Result::first_runs.
+  bool measures_coverage = false;     ///< Fills Result::has_run.
 
   int trace = 0;  ///< How many of the stopped wave's last instructions to report.
 };
@@ -120,28 +120,25 @@ struct ClippedLoads {
   uint64_t count = 0;  ///< One for each lane of each load.
 };
 
-constexpr uint64_t never_ran = UINT64_MAX;
-
-/// Two workgroups wrote different values to the same bytes, and nothing ordered them.
+/// Two workgroups left different values in the same bytes, and nothing ordered them.
 struct StoreRace {
   uint64_t address = 0;
   std::array<uint32_t, 3> earlier_workgroup{};
-  // The later store.
+  // The store that came last.
   uint64_t pc = 0;
   std::string instruction;
   std::array<uint32_t, 3> workgroup{};
   int wave = 0;
-  int lane = 0;
+  int64_t rivals = 0;  ///< The highest Options::race_outcome that gives something new.
 };
 
 struct Result {
   std::optional<Stop> stop;
   uint64_t instructions = 0;          ///< After a stop, those of its workgroup alone.
   std::vector<ClippedLoads> clipped;  ///< By region. Empty after a stop.
-  /// For each instruction of the program, the lowest-numbered workgroup that ran it, or never_ran.
-  /// After a stop, later workgroups do not count.
-  std::vector<uint64_t> first_runs;
-  std::optional<StoreRace> race;  ///< The first.
+  /// For each instruction of the program. After a stop, later workgroups do not count.
+  std::vector<bool> has_run;
+  std::optional<StoreRace> race;  ///< That at the lowest address.
 };
 
 /// Runs one dispatch. Throws ToolError when the descriptor or the geometry cannot be launched.

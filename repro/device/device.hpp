@@ -51,7 +51,7 @@ struct BlockRequest {
 struct SimOptions {
   double multiply_adds = 0;  ///< The call's work, which sets the instruction budget.
   sim::Schedule schedule = sim::Schedule::apart;
-  bool earlier_stores_win = false;  ///< In a race between workgroups.
+  int race_outcome = 0;  ///< As in sim::Options.
   std::optional<double> timeout;
   std::optional<uint64_t> poison_seed;
   std::vector<const sim::Check*> checks;
@@ -61,10 +61,15 @@ struct SimOptions {
   int threads = 0;
 };
 
+/// Whether it does harm, only the output can tell.
+struct WorkgroupRace {
+  Failure first;
+  int64_t other_outcomes = 0;  ///< SimOptions::race_outcome picks among them.
+};
+
 struct LaunchResult {
   std::optional<Failure> failure;
-  /// The first race between workgroups. Whether it does harm, only the output can tell.
-  std::optional<Failure> race;
+  std::optional<WorkgroupRace> race;
   std::vector<std::string> hints;          ///< What may explain a wrong output.
   std::optional<KernelCoverage> coverage;  ///< Without the identity of its binary.
 };

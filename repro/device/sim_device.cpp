@@ -31,7 +31,7 @@ sim::Options options_for(const SimOptions& asked) {
   // Room for one unoptimised thread to do each multiply-add of the largest sequence alone.
   const double budget = std::min(2e7 + 64 * asked.multiply_adds, 1e18);
   return {.schedule = asked.schedule,
-          .earlier_stores_win = asked.earlier_stores_win,
+          .race_outcome = asked.race_outcome,
           .threads = asked.threads,
           .instruction_budget = static_cast<uint64_t>(budget),
           .time_limit = asked.timeout,
@@ -121,8 +121,7 @@ Failure failure_of(const sim::StoreRace& race) {
                      .pc = fmt::format("{:#x}", race.pc),
                      .instruction = race.instruction,
                      .workgroup = race.workgroup,
-                     .wave = race.wave,
-                     .lane = race.lane},
+                     .wave = race.wave},
       .address = race.address};
 }
 
@@ -133,7 +132,7 @@ KernelCoverage coverage_of(const SimModule& module, const std::string& symbol,
   KernelCoverage coverage{.symbol = symbol};
   for (size_t i = 0; i + 1 < addresses.size(); ++i) {
     if (addresses[i] < kernel.code_begin || addresses[i] >= kernel.code_end) continue;
-    if (result.first_runs[i] == sim::never_ran) {
+    if (!result.has_run[i]) {
       if (coverage.gaps.empty() || coverage.gaps.back().end_address != addresses[i])
         coverage.gaps.push_back({.first = coverage.instructions, .address = addresses[i]});
       ++coverage.gaps.back().count;
@@ -200,7 +199,7 @@ class SimDevice : public Device {
                                                           regions, options);
     LaunchResult ended;
     if (result.stop) ended.failure = failure_of(*result.stop, options);
-    if (result.race) ended.race = failure_of(*result.race);
+    if (result.race) ended.race = WorkgroupRace{failure_of(*result.race), result.race->rivals};
     if (asked.coverage) ended.coverage = coverage_of(modules_.at(module), launch.symbol, result);
     for (const sim::ClippedLoads& loads : result.clipped) {
       // Kernels clip their prefetches of the other tensors on purpose.

@@ -21,6 +21,7 @@ class SimModule {
   explicit SimModule(ByteView code_object);
 
   const sim::Program& program() const { return program_; }
+  const std::vector<KernelInfo>& kernels() const { return object_.kernels; }
   const KernelInfo& kernel(std::string_view symbol) const;
 
   /// `dispatch.arguments` holds the caller's arguments alone; the descriptor is filled in here.

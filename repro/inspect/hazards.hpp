@@ -8,8 +8,8 @@
 
 namespace pa {
 
-/// With a `symbol`, only those in the kernels that it names. Nothing for a binary of a chip that
-/// sim does not know. Throws ToolError for a damaged one.
+/// With a `symbol`, not those in other kernels; a function may be called from any. Nothing for a
+/// binary of a chip that sim does not know. Throws ToolError for a damaged one.
 std::optional<sim::Hazards> hazards_in(const Binary& binary, const std::string& symbol);
 
 }  // namespace pa

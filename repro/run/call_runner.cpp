@@ -16,6 +16,9 @@
 namespace pa {
 namespace {
 
+/// Beside the call itself. Each takes a run.
+constexpr int64_t most_race_outcomes = 4;
+
 /// The rows of both, with the error and the limit of the one that came nearer to failing.
 Checked combined(const Checked& earlier, const Checked& own) {
   Checked all = own.error * earlier.limit > earlier.error * own.limit ? own : earlier;
@@ -158,7 +161,11 @@ LaunchResult CallRunner::launch(const Prepared& prepared, SimOptions options) {
       add_coverage(record_.coverage, {*own.coverage});
     }
     all.failure = std::move(own.failure);
-    if (!all.race) all.race = std::move(own.race);
+    if (own.race && all.race) {
+      all.race->other_outcomes = std::max(all.race->other_outcomes, own.race->other_outcomes);
+    } else if (own.race) {
+      all.race = std::move(own.race);
+    }
     all.hints.insert(all.hints.end(), own.hints.begin(), own.hints.end());
     if (all.failure) break;
   }
@@ -209,9 +216,9 @@ Reruns CallRunner::reruns_of(const Prepared& prepared, const SimOptions& options
 
 /// A race is a fault only if one of its outcomes is: the bytes may be ones that nothing reads.
 void CallRunner::weigh_race(Attempt& made, const Reruns& reruns) {
-  Failure race = *made.race;
+  Failure race = made.race->first;
   attribute(race, on_device_->extents());
-  race.reason = made.race->reason;
+  race.reason = made.race->first.reason;
   if (race.fault->offset)
     race.reason += fmt::format(" to byte {} of {}", *race.fault->offset, race.fault->buffer);
   if (made.failure) {
@@ -219,15 +226,22 @@ void CallRunner::weigh_race(Attempt& made, const Reruns& reruns) {
     made.failure->fault = race.fault;
     return;
   }
-  made.failure = harm_of_race(race, reruns);
-  if (!made.failure && !std::exchange(has_noted_race_, true))
-    record_.notes.push_back(race.reason + "; no check fails, whichever of them wins");
+  const int64_t outcomes = std::min(made.race->other_outcomes, most_race_outcomes);
+  made.failure = harm_of_race(race, outcomes, reruns);
+  if (made.failure || std::exchange(has_noted_race_, true)) return;
+  if (case_.check != CheckLevel::off) {
+    race.reason += fmt::format("; call {} passes with each of the {} outcomes that were tried",
+                               *record_.call, outcomes + 1);
+  }
+  record_.notes.push_back(race.reason);
 }
 
 void CallRunner::look_further(const Attempt& made, const Kernel& kernel, const Reruns& reruns) {
   using sim::Schedule;
   const bool has_failed = made.failure.has_value();
-  if (made.race && record_.mismatch && record_.mismatch->kind == Mismatch::Kind::race) return;
+  const bool is_explained =
+      made.race && record_.mismatch && record_.mismatch->kind == Mismatch::Kind::race;
+  if (is_explained) return;
   const Schedule schedule = reruns.options.schedule;
   std::string symbol = record_.kernel.symbol;
   if (has_failed && (made.is_judged || schedule == Schedule::late)) {

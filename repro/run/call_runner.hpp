@@ -41,7 +41,7 @@ class CallRunner {
   /// What one run of a call came to.
   struct Attempt {
     std::optional<Failure> failure;
-    std::optional<Failure> race;
+    std::optional<WorkgroupRace> race;
     bool has_ended = false;  ///< The kernel did.
     bool is_judged = false;  ///< Its output was looked at.
     std::optional<Checked> checked;

@@ -24,14 +24,17 @@ std::optional<Verdict> verdict_under(Schedule schedule, const Reruns& reruns) {
 
 }  // namespace
 
-std::optional<Failure> harm_of_race(const Failure& race, const Reruns& reruns) {
+std::optional<Failure> harm_of_race(const Failure& race, int64_t outcomes, const Reruns& reruns) {
   SimOptions options = reruns.options;
-  options.earlier_stores_win = true;
-  const std::optional<Failure> harm = reruns.judge(options);
+  std::optional<Failure> harm;
+  while (!harm && options.race_outcome < outcomes) {
+    ++options.race_outcome;
+    harm = reruns.judge(options);
+  }
   if (!harm) return std::nullopt;
   Failure failure{
       .verdict = Verdict::wrong,
-      .reason = fmt::format("{}; when the first of them wins, {}", race.reason, harm->reason),
+      .reason = fmt::format("{}; when an earlier one wins, {}", race.reason, harm->reason),
       .fault = race.fault,
       .mismatch = harm->mismatch.value_or(Mismatch{})};
   failure.mismatch->kind = Mismatch::Kind::race;

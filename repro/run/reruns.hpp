@@ -16,9 +16,9 @@ struct Reruns {
   std::function<std::optional<Failure>(const SimOptions&)> judge;
 };
 
-/// For a call that passed with the later workgroup's stores: the failure, if it does not pass with
-/// the earlier one's.
-std::optional<Failure> harm_of_race(const Failure& race, const Reruns& reruns);
+/// For a call that passed with the last workgroup's stores: the failure, if it does not pass with
+/// those of one of the first `outcomes` rivals.
+std::optional<Failure> harm_of_race(const Failure& race, int64_t outcomes, const Reruns& reruns);
 
 /// Looks for the cause of the finding in `record` with every check that suits the kernel, whose
 /// verdicts come from the schedule `own`.

@@ -33,27 +33,17 @@ class ReadOnlyCheck : public Observer {
   }
 };
 
-/// Counts lanes. The first load is the one at the lowest pc, which no order of threads can change.
+/// Counts lanes.
 class ClippedLoadCounter : public Observer {
+  void workgroup_starts(Waves /*waves*/) override { counts_.clear(); }
+
   void load_clipped(const Wave& wave, const Instruction& in, u64 base, LaneMask lanes) override {
     const Region* region = wave.shared.launch.memory.find(base);
-    if (region != nullptr) merge({region->name, in.pc, u64(std::popcount(lanes))}, counts_);
+    if (region != nullptr)
+      add_clipped_loads({region->name, in.pc, u64(std::popcount(lanes))}, counts_);
   }
 
-  void report(Result& result) const override {
-    for (const ClippedLoads& loads : counts_) merge(loads, result.clipped);
-  }
-
-  /// `all` is sorted by region.
-  static void merge(const ClippedLoads& loads, std::vector<ClippedLoads>& all) {
-    const auto place = std::ranges::lower_bound(all, loads.region, {}, &ClippedLoads::region);
-    if (place == all.end() || place->region != loads.region) {
-      all.insert(place, loads);
-    } else {
-      place->pc = std::min(place->pc, loads.pc);
-      place->count += loads.count;
-    }
-  }
+  void report(Observed& observed) override { observed.clipped = std::move(counts_); }
 
   std::vector<ClippedLoads> counts_;
 };
@@ -62,6 +52,16 @@ class ClippedLoadCounter : public Observer {
 
 const Check lds_range_check{"lds-range", "lds-range", Check::Harm::crash, make<LdsRangeCheck>};
 const Check read_only_check{"read-only", "read-only", Check::Harm::clobber, make<ReadOnlyCheck>};
+
+void add_clipped_loads(const ClippedLoads& loads, std::vector<ClippedLoads>& all) {
+  const auto place = std::ranges::lower_bound(all, loads.region, {}, &ClippedLoads::region);
+  if (place == all.end() || place->region != loads.region) {
+    all.insert(place, loads);
+  } else {
+    place->pc = std::min(place->pc, loads.pc);
+    place->count += loads.count;
+  }
+}
 
 std::unique_ptr<Observer> make_clipped_load_counter() {
   return std::make_unique<ClippedLoadCounter>();

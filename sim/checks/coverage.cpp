@@ -1,5 +1,4 @@
 // Which instructions ran.
-#include <algorithm>
 
 #include "sim/checks/observers.hpp"
 
@@ -10,26 +9,24 @@ class CoverageCounter : public Observer {
   bool watches_instructions() const override { return true; }
 
   void workgroup_starts(Waves waves) override {
-    const Shared& shared = waves.front()->shared;
-    code_ = shared.launch.code.instructions.data();
-    first_runs_.resize(shared.launch.code.instructions.size(), never_ran);
-    workgroup_ = shared.global->workgroup();
+    const std::vector<Instruction>& code = waves.front()->shared.launch.code.instructions;
+    code_ = code.data();
+    has_run_.assign(code.size(), false);
+    ran_.clear();
   }
 
   void instruction_starts(const Wave& /*wave*/, const Instruction& in) override {
-    u64& first = first_runs_[&in - code_];
-    first = std::min(first, workgroup_);
+    const auto index = static_cast<u32>(&in - code_);
+    if (has_run_[index]) return;
+    has_run_[index] = true;
+    ran_.push_back(index);
   }
 
-  void report(Result& result) const override {
-    if (result.first_runs.empty()) result.first_runs = first_runs_;
-    for (size_t i = 0; i < first_runs_.size(); ++i)
-      result.first_runs[i] = std::min(result.first_runs[i], first_runs_[i]);
-  }
+  void report(Observed& observed) override { observed.instructions = std::move(ran_); }
 
   const Instruction* code_ = nullptr;
-  std::vector<u64> first_runs_;
-  u64 workgroup_ = 0;
+  std::vector<bool> has_run_;
+  std::vector<u32> ran_;
 };
 
 }  // namespace

@@ -11,6 +11,9 @@ std::unique_ptr<Observer> make_clipped_load_counter();
 std::unique_ptr<Observer> make_coverage_counter();
 std::unique_ptr<Observer> make_tracer(int length);
 
+/// `all` is sorted by region. The first load is the one at the lowest pc.
+void add_clipped_loads(const ClippedLoads& loads, std::vector<ClippedLoads>& all);
+
 /// For Check::make_observer.
 template <class Type>
 std::unique_ptr<Observer> make() {

@@ -69,16 +69,19 @@ void announce(const Wave& wave, const Region& region, u64 address, std::optional
   }
 }
 
+/// It accesses memory, and so has not jumped.
+const Instruction& running_instruction(const Wave& wave) { return *(wave.next - 1); }
+
 void will_read(const Wave& wave, const Region& region, Hull bytes) {
   GlobalView& view = *wave.shared.global;
-  if (wave.shared.polled && !region.read_only) view.synchronise();
+  if (is_coherent_load(running_instruction(wave)) && !region.read_only) view.synchronise();
   view.will_read(region, bytes);
 }
 
 /// Without what differs from lane to lane.
 Store store_by(const Wave& wave, const Region& region, u64 size) {
   return {.region = &region,
-          .pc = (wave.next - 1)->pc,
+          .pc = running_instruction(wave).pc,
           .size = static_cast<u8>(size),
           .wave = static_cast<u8>(wave.index),
           .is_ordered = wave.shared.global->is_synchronised()};
@@ -101,7 +104,6 @@ void move(const Wave& wave, std::optional<int> lane, u64 address, std::byte* val
     } else {
       Store store = store_by(wave, *region, part);
       store.address = address;
-      store.lane = static_cast<u8>(*lane);
       std::memcpy(store.bytes.data(), value, part);
       wave.shared.global->store(store);
     }
@@ -152,7 +154,6 @@ void store(Wave& wave, const GlobalAccess& access, const Reg* data) {
   Store store = store_by(wave, *region, access.size);
   for_lanes_in(access.lanes, [&](int lane) {
     store.address = access.address[lane];
-    store.lane = static_cast<u8>(lane);
     for (u32 i = 0; i * 4 < access.size; ++i) std::memcpy(&store.bytes[i * 4], &data[i][lane], 4);
     wave.shared.global->store(store);
   });
@@ -163,6 +164,7 @@ void update(Wave& wave, const GlobalAccess& access, const Atomic& atomic, Reg* o
   // Atomics take effect in the order of workgroups, so sums and tickets come out the same at any
   // thread count.
   wave.shared.global->catch_up();
+  wave.shared.global->synchronise();
   wave.shared.polled = true;
   const KeepDenormals keep(wave.mode.f32_denormals());
   update_by_lane(access, atomic, out, [&](int lane, u64 address, std::byte* value, Use use) {

@@ -12,6 +12,12 @@ namespace pa::sim {
 
 using Waves = std::span<const std::unique_ptr<Wave>>;
 
+/// What one workgroup did. It counts only if its work is accepted.
+struct Observed {
+  std::vector<u32> instructions;  ///< Those that ran, by their place in the program.
+  std::vector<ClippedLoads> clipped;
+};
+
 class Observer {
  public:
   virtual ~Observer() = default;
@@ -36,8 +42,8 @@ class Observer {
 
   /// The workgroup stopped in `wave`.
   virtual void describe(const Wave& /*wave*/, Stop& /*stop*/) const {}
-  /// Adds what this thread has gathered, once all have finished.
-  virtual void report(Result& /*result*/) const {}
+  /// Hands over what it has gathered since the workgroup started.
+  virtual void report(Observed& /*observed*/) {}
 };
 
 }  // namespace pa::sim

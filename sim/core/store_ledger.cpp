@@ -2,64 +2,102 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 namespace pa::sim {
 
 void StoreLedger::apply(u64 workgroup, const Store& store) {
   written_[launch_.memory.index_of(*store.region)].add(store.hull());
-  std::byte* place = store.place();
   const auto [begin, end] = store.hull();
   const u64 border = std::min(end, (begin / line_size + 1) * line_size);
-  bool races = claim(workgroup, store, {begin, border});
-  if (border < end && claim(workgroup, store, {border, end})) races = true;
-  // All its bytes are kept, so that undoing it leaves values that some workgroup wrote.
-  for (int i = 0; races && i < store.size; ++i) replaced_[place + i] = place[i];
-  std::memcpy(place, store.bytes.data(), store.size);
+  claim(workgroup, store, {begin, border});
+  if (border < end) claim(workgroup, store, {border, end});
+  std::memcpy(store.place(), store.bytes.data(), store.size);
 }
 
-void StoreLedger::undo_races() const {
-  for (const auto& [place, value] : replaced_) *place = value;
-}
-
-StoreLedger::Line& StoreLedger::line_at(u64 address, u64 workgroup) {
-  if (address / line_size != last_number_) {
-    last_number_ = address / line_size;
-    last_line_ = &lines_[last_number_];
+std::optional<StoreRace> StoreLedger::settle(int outcome) {
+  std::optional<StoreRace> first;
+  size_t most_rivals = 0;
+  for (auto& [start, line] : lines_) {
+    if (line.closed.empty()) continue;
+    close(start, line);
+    std::vector<const ClosedClaim*> rivals;
+    for (const ClosedClaim& each : line.closed) {
+      if (lost_bytes(start, each) != 0) rivals.push_back(&each);
+    }
+    if (rivals.empty()) continue;
+    most_rivals = std::max(most_rivals, rivals.size());
+    if (!first || start < first->address) first = race_with(start, line, *rivals.front());
+    if (outcome == 0) continue;
+    // All its bytes go back, so that each element is one that some workgroup wrote.
+    const ClosedClaim& winner = *rivals[std::min<size_t>(outcome, rivals.size()) - 1];
+    for_lanes_in(winner.bytes,
+                 [&, base = start](int i) { memory_at(base + i) = winner.values[i]; });
   }
-  Line& line = *last_line_;
-  if (line.last.workgroup == workgroup) return line;
-  if (line.last.bytes != 0) line.earlier.push_back(line.last);
-  line.claimed_earlier |= line.last.bytes;
-  line.last = {workgroup, 0};
-  return line;
+  if (first) first->rivals = static_cast<int64_t>(most_rivals);
+  return first;
 }
 
-bool StoreLedger::claim(u64 workgroup, const Store& store, Hull part) {
-  Line& line = line_at(part.begin, workgroup);
-  const u64 bytes = ((u64{1} << (part.end - part.begin)) - 1) << part.begin % line_size;
-  const u64 contested = bytes & line.claimed_earlier & ~line.last.bytes;
-  line.last.bytes |= bytes;
-  if (contested == 0 || store.is_ordered) return false;
-  for (u64 address = part.begin; address < part.end; ++address) {
-    const u64 i = address - store.address;
-    if (!bit(contested, address % line_size) || store.place()[i] == store.bytes[i]) continue;
-    if (!first_race_) note_race(store, address, line);
-    return true;
+StoreLedger::Line& StoreLedger::line_at(u64 start) {
+  if (start != last_start_) {
+    last_start_ = start;
+    last_line_ = &lines_[start];
   }
-  return false;
+  return *last_line_;
 }
 
-void StoreLedger::note_race(const Store& store, u64 address, const Line& line) {
-  const auto rival =
-      std::find_if(line.earlier.rbegin(), line.earlier.rend(),
-                   [&](const Claim& each) { return bit(each.bytes, address % line_size); });
-  first_race_ = {.address = address,
-                 .earlier_workgroup = coordinates(rival->workgroup, launch_.grid),
-                 .pc = store.pc,
-                 .instruction = name_of(*launch_.code.instruction_at(store.pc)),
-                 .workgroup = coordinates(line.last.workgroup, launch_.grid),
-                 .wave = store.wave,
-                 .lane = store.lane};
+/// `part` is that of the store which lies in one line.
+void StoreLedger::claim(u64 workgroup, const Store& store, Hull part) {
+  const u64 start = part.begin / line_size * line_size;
+  Line& line = line_at(start);
+  if (line.open.workgroup != workgroup && line.open.bytes != 0) close(start, line);
+  const u64 bytes = ((u64{1} << (part.end - part.begin)) - 1) << (part.begin - start);
+  Claim& open = line.open;
+  open.workgroup = workgroup;
+  open.bytes |= bytes;
+  if (store.is_ordered) {
+    open.ordered |= bytes;
+  } else if ((bytes & line.closed_bytes) != 0) {
+    open.pc = store.pc;
+    open.wave = store.wave;
+  }
+}
+
+/// Keeps what the open claim left. Where its stores were ordered, no earlier one could have won.
+void StoreLedger::close(u64 start, Line& line) const {
+  ClosedClaim closed{std::exchange(line.open, {})};
+  for_lanes_in(closed.bytes, [&](int i) { closed.values[i] = memory_at(start + i); });
+  if (closed.ordered != 0) {
+    for (ClosedClaim& each : line.closed) each.bytes &= ~closed.ordered;
+    std::erase_if(line.closed, [](const ClosedClaim& each) { return each.bytes == 0; });
+  }
+  line.closed_bytes |= closed.bytes;
+  line.closed.push_back(closed);
+}
+
+std::byte& StoreLedger::memory_at(u64 address) const {
+  const Region& region = *launch_.memory.find(address);
+  return region.bytes[address - region.address];
+}
+
+u64 StoreLedger::lost_bytes(u64 start, const ClosedClaim& claim) const {
+  u64 lost = 0;
+  for_lanes_in(claim.bytes, [&](int i) {
+    if (claim.values[i] != memory_at(start + i)) lost |= u64{1} << i;
+  });
+  return lost;
+}
+
+StoreRace StoreLedger::race_with(u64 start, const Line& line, const ClosedClaim& rival) const {
+  const int byte = std::countr_zero(lost_bytes(start, rival));
+  const Claim& last = *std::find_if(line.closed.rbegin(), line.closed.rend(),
+                                    [&](const Claim& each) { return bit(each.bytes, byte); });
+  return {.address = start + byte,
+          .earlier_workgroup = coordinates(rival.workgroup, launch_.grid),
+          .pc = last.pc,
+          .instruction = name_of(*launch_.code.instruction_at(last.pc)),
+          .workgroup = coordinates(last.workgroup, launch_.grid),
+          .wave = last.wave};
 }
 
 }  // namespace pa::sim

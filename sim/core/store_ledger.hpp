@@ -1,5 +1,6 @@
 // Every store of a dispatch to global memory goes through here, one workgroup after another. The
-// ledger knows who wrote each byte, and so sees two workgroups write different values to one.
+// ledger keeps what each workgroup left in each byte, and so sees two leave different values in
+// one.
 #pragma once
 
 #include <optional>
@@ -27,7 +28,6 @@ struct Store {
   u32 pc;
   u8 size;
   u8 wave;
-  u8 lane;
   bool
       is_ordered;  ///< Its workgroup has synchronised with others, so it may know what it replaces.
 
@@ -45,39 +45,46 @@ class StoreLedger {
   /// By Memory::index_of().
   const std::vector<Hull>& written() const { return written_; }
 
-  const std::optional<StoreRace>& first_race() const { return first_race_; }
-
-  /// Puts back the bytes that racing stores replaced.
-  void undo_races() const;
+  /// Once the dispatch is over: the race at the lowest address, if there is one. With an `outcome`
+  /// above 0, it also puts back what that rival left, as Options::race_outcome says.
+  std::optional<StoreRace> settle(int outcome);
 
  private:
   /// Memory is accounted for in lines of this many bytes, with one bit for each.
   static constexpr u64 line_size = 64;
 
+  /// What one workgroup did to a line.
   struct Claim {
-    u64 workgroup;
-    u64 bytes;  ///< Those that it wrote.
+    u64 workgroup = 0;
+    u64 bytes = 0;    ///< Those that it wrote,
+    u64 ordered = 0;  ///< and those that it wrote after it had synchronised.
+    u32 pc = 0;       ///< Of its last store over another's,
+    u8 wave = 0;      ///< as is this.
+  };
+
+  struct ClosedClaim : Claim {
+    std::array<std::byte, line_size> values{};
   };
 
   struct Line {
-    Claim last{};
-    std::vector<Claim> earlier;
-    u64 claimed_earlier = 0;  ///< By any of those.
+    Claim open;  ///< That of the last workgroup to write here.
+    std::vector<ClosedClaim> closed;
+    u64 closed_bytes = 0;
   };
 
-  /// With `workgroup` as the last to claim it.
-  Line& line_at(u64 address, u64 workgroup);
-  /// Claims the bytes of the store that lie in `part`, within one line. True if it races for some.
-  bool claim(u64 workgroup, const Store& store, Hull part);
-  void note_race(const Store& store, u64 address, const Line& line);
+  Line& line_at(u64 start);
+  void claim(u64 workgroup, const Store& store, Hull part);
+  void close(u64 start, Line& line) const;
+  std::byte& memory_at(u64 address) const;
+  /// The bytes of `claim` that hold something else now.
+  u64 lost_bytes(u64 start, const ClosedClaim& claim) const;
+  StoreRace race_with(u64 start, const Line& line, const ClosedClaim& rival) const;
 
   const Launch& launch_;
   std::vector<Hull> written_;
-  std::unordered_map<u64, Line> lines_;
-  u64 last_number_ = UINT64_MAX;
+  std::unordered_map<u64, Line> lines_;  ///< By their first address.
+  u64 last_start_ = UINT64_MAX;
   Line* last_line_ = nullptr;
-  std::optional<StoreRace> first_race_;
-  std::unordered_map<std::byte*, std::byte> replaced_;
 };
 
 }  // namespace pa::sim

@@ -76,8 +76,10 @@ std::optional<Stop> WorkgroupRunner::run(GlobalView& view) {
   return std::nullopt;
 }
 
-void WorkgroupRunner::report(Result& result) const {
-  for (const auto& observer : observers_) observer->report(result);
+Observed WorkgroupRunner::observed() {
+  Observed all;
+  for (const auto& observer : observers_) observer->report(all);
+  return all;
 }
 
 /// Leaves nothing of the last workgroup that this one could see.

@@ -28,8 +28,8 @@ class WorkgroupRunner {
 
   /// The wave instructions that the last run() executed.
   u64 instructions() const { return instructions_; }
-  /// Adds what the observers have gathered.
-  void report(Result& result) const;
+  /// What the observers gathered in the last run().
+  Observed observed();
 
  private:
   void reset();

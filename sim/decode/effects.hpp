@@ -100,6 +100,11 @@ constexpr bool atomic_returns(const Instruction& in) {
   return bit(in.bits, in.encoding == Encoding::mubuf ? 14 : 16);
 }
 
+/// For a load: whether SC1 makes it see the stores of the whole device.
+constexpr bool is_coherent_load(const Instruction& in) {
+  return enters(in, Queue::vector_memory) && bit(in.bits, in.encoding == Encoding::mubuf ? 15 : 25);
+}
+
 /// SCC is left out, and so is EXEC where it only picks the lanes: no hazard involves them.
 struct Effects {
   /// The three sources in their order, then a buffer's scalar offset, then VCC or M0.

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include "sim/hazards/searches.hpp"
+#include "sim/isa/dpp.hpp"
 #include "support/text.hpp"
 
 namespace pa::sim {
@@ -30,6 +31,7 @@ bool valu(const Step& step) { return is_vector_alu(step.in); }
 bool vmem(const Step& step) { return enters(step.in, Queue::vector_memory); }
 bool mfma(const Step& step) { return step.in.encoding == Encoding::mfma; }
 bool dpp(const Step& step) { return step.in.form == Form::dpp; }
+bool partial_dpp(const Step& step) { return dpp(step) && dpp_keeps_lanes(step.in); }
 bool plain_valu(const Step& step) { return valu(step) && !mfma(step); }
 bool plain_valu_or_memory(const Step& step) {
   return plain_valu(step) || vmem(step) || step.in.encoding == Encoding::ds;
@@ -194,6 +196,7 @@ constexpr Rule rules[] = {
     fixed<4>("exec-result",    {valu, scalar_writes},          {with<crosses_rows>, exec}),
     fixed<1>("m0-result",      {salu, writes},                 {m0_user, implied}),
     fixed<2>("cross-lane",     {valu, vector_writes},          {dpp, reads}),
+    fixed<2>("cross-lane",     {valu, vector_writes},          {partial_dpp, writes}),
     fixed<2>("cross-lane",     {valu, vector_writes},          {with<crosses_rows>, reads}),
     fixed<1>("cross-lane",     {valu, vector_writes},          {lane_read, source<0>}),
     fixed<1>("transcendental", {with<transcendental>, writes}, {valu_but_transcendental, reads}),

@@ -145,6 +145,14 @@ bool is_dpp_control(u32 control) {
   return control < control_end && patterns[control].has_source != 0;
 }
 
+bool dpp_keeps_lanes(const Instruction& in) {
+  const u32 control = field(in.bits, 48, 40);
+  const bool bound_ctrl = bit(in.bits, 51);
+  const bool all_have_a_source =
+      is_dpp_control(control) && patterns[control].has_source == all_lanes;
+  return enabled_lanes[field(in.bits, 63, 56)] != all_lanes || !(bound_ctrl || all_have_a_source);
+}
+
 Handler dpp_handler(HostIsa isa) { return tuned<move_lanes_and_run>[isa]; }
 
 }  // namespace pa::sim

@@ -12,4 +12,8 @@ bool is_dpp_control(u32 control);
 /// Instruction::after_dpp on the lanes that DPP leaves enabled.
 Handler dpp_handler(HostIsa isa);
 
+/// Whether some lane of a DPP instruction keeps the old value of its destination, even if all are
+/// active.
+bool dpp_keeps_lanes(const Instruction& in);
+
 }  // namespace pa::sim

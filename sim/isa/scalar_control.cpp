@@ -94,7 +94,7 @@ constexpr Opcode sopp[] = {
     {0x0f, "s_setprio",          no_effect},
     {0x10, "s_sendmsg"},
     {0x11, "s_sendmsghalt"},
-    {0x12, "s_trap",             does<s_trap>},
+    {0x12, "s_trap",             does<s_trap>, never_goes_on},
     {0x13, "s_icache_inv",       no_effect},
     {0x14, "s_incperflevel",     no_effect},
     {0x15, "s_decperflevel",     no_effect},

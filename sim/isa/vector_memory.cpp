@@ -22,9 +22,7 @@ void load_to_lds(Wave& wave, const Instruction& in) {
 template <u32 Size, bool Signed = false>
 void load(Wave& wave, const Instruction& in) {
   if (loads_into_lds(in)) return load_to_lds<Size, Signed>(wave, in);
-  const bool sc1 =
-      bit(in.bits, in.encoding == Encoding::mubuf ? 15 : 25);  // Device scope or wider.
-  wave.shared.polled |= sc1;
+  wave.shared.polled |= is_coherent_load(in);
   addressing_of(in).load(wave, in, Size, &wave.v[in.dst.index]);
   if (Signed) extend_sign(wave.exec(), Size, wave.v[in.dst.index]);
 }

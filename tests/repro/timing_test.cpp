@@ -98,7 +98,7 @@ TEST(Timing, ARaceBetweenWorkgroupsIsTheSameOnAnyThreads) {
 TEST(Timing, ARaceForRowsThatNothingReadsIsANote) {
   const Record record = simulate("--kernel specimen:workgroup-race --seq-lens 0:40,1:0,1:16");
   EXPECT_EQ(summary(record), "OK");
-  EXPECT_TRUE(notes(record, "no check fails, whichever of them wins"));
+  EXPECT_TRUE(notes(record, "call 0 passes with each of the 2 outcomes"));
 }
 
 TEST(Timing, OfTheBundledKernelsOnlyTheMissingWaitHasHazards) {
@@ -111,6 +111,16 @@ TEST(Timing, OfTheBundledKernelsOnlyTheMissingWaitHasHazards) {
   }
   EXPECT_NE(shell("pa-repro --inspect " + without_wait).out.find("lds-read-wait, as at 0x"),
             std::string::npos);
+}
+
+TEST(Timing, ASymbolLeavesOutTheHazardsOfOtherKernels) {
+  const auto count = [](const std::string& flags) {
+    return Json::parse(shell("pa-repro --inspect --json --arch gfx950 " + without_wait + flags)
+                           .out)["binaries"][0]["hazards"]
+        .size();
+  };
+  EXPECT_EQ(count("--symbol pa_merge"), 0U);
+  EXPECT_EQ(count("--symbol pa_attention"), count(""));
 }
 
 class TimingInAiter : public WithAiter {};

@@ -78,6 +78,7 @@ TEST_F(Hazards, EveryPathCounts) {
   EXPECT_EQ(kinds("ds_read_b32 v1, v0; s_cbranch_scc0 wait; ds_write_b32 v0, v0; wait: s_waitcnt "
                   "lgkmcnt(1); v_mov_b32 v2, v1"),
             "lds-read-wait");
+  EXPECT_EQ(kinds("ds_read_b32 v1, v0; s_trap 2; v_mov_b32 v2, v1"), "");
   EXPECT_EQ(kinds("ds_read_b32 v1, v0; s_branch end; v_mov_b32 v2, v1; end:"), "");
   EXPECT_EQ(kinds("top: v_mov_b32_dpp v2, v1 row_shl:1; v_mov_b32 v1, 0; s_cbranch_scc0 top"),
             "cross-lane");
@@ -115,6 +116,8 @@ TEST_F(Hazards, EachRuleAsksForItsWaitStatesAndNoMore) {
       {cmpx, "v_permlane16_swap_b32 v2, v3", 4, "exec-result"},
       {"s_mov_b32 m0, 0", "buffer_load_dword v0, s[0:3], 0 offen lds", 1, "m0-result"},
       {"v_mov_b32 v1, 0", "v_mov_b32_dpp v2, v1 row_shl:1", 2, "cross-lane"},
+      {"v_mov_b32 v2, 0", "v_mov_b32_dpp v2, v1 row_shl:1", 2, "cross-lane"},
+      {"v_mov_b32 v2, 0", "v_mov_b32_dpp v2, v1 row_ror:1", 0, ""},
       {"v_mov_b32 v1, 0", "v_permlane32_swap_b32 v1, v2", 2, "cross-lane"},
       {"v_mov_b32 v1, 0", "v_readlane_b32 s0, v1, 0", 1, "cross-lane"},
       {"v_exp_f32 v1, v0", "v_add_f32 v2, v1, v0", 1, "transcendental"},
