@@ -38,6 +38,7 @@ bool plain_valu_or_memory(const Step& step) {
 }
 bool valu_but_dot(const Step& step) { return plain_valu(step) && !step.has(sums_products); }
 bool valu_but_transcendental(const Step& step) { return valu(step) && !step.has(transcendental); }
+
 /// A carry-in, or the mask of v_cndmask. LLVM pads before these too, but AMD's manual asks for no
 /// wait state there, and hand-written kernels leave it out by the thousand.
 bool valu_with_mask(const Step& step) {
@@ -203,12 +204,12 @@ constexpr Rule rules[] = {
     fixed<1>("partial-write",  {partial_write, vector_writes}, {valu, sources_and_result}),
     fixed<2>("store-data",     {wide_store, source<1>},        {valu, writes}),
     fixed<2>("matrix-input",   {valu_but_dot, vector_writes},  {mfma, reads}),
-    {"dot-result",    {with<sums_products>, writes},         {plain_valu_or_memory, sources_and_result}, dot_latency, 3},
-    {"matrix-result", {mfma, writes},                      {mfma, first_two_sources},                 result_latency,    20},
-    {"matrix-result", {mfma, writes},                      {mfma, source<2>},               sum_latency,       18},
-    {"matrix-result", {mfma, writes},                      {plain_valu_or_memory, reads},   read_latency,      20},
-    {"matrix-result", {mfma, writes},                      {plain_valu_or_memory, writes},  overwrite_latency, 20},
-    {"matrix-input",  {on<MatrixUnit::narrow>, source<2>}, {plain_valu_or_memory, writes},  sum_read_time,     15},
+    {"dot-result",    {with<sums_products>, writes},       {plain_valu_or_memory, sources_and_result}, dot_latency,       3},
+    {"matrix-result", {mfma, writes},                      {mfma, first_two_sources},                  result_latency,    20},
+    {"matrix-result", {mfma, writes},                      {mfma, source<2>},                          sum_latency,       18},
+    {"matrix-result", {mfma, writes},                      {plain_valu_or_memory, reads},              read_latency,      20},
+    {"matrix-result", {mfma, writes},                      {plain_valu_or_memory, writes},             overwrite_latency, 20},
+    {"matrix-input",  {on<MatrixUnit::narrow>, source<2>}, {plain_valu_or_memory, writes},             sum_read_time,     15},
 };
 // clang-format on
 
