@@ -1,6 +1,7 @@
 // The registers that each instruction reads and writes, against llvm-objdump's operands.
 #include "sim/decode/effects.hpp"
 
+#include <algorithm>
 #include <random>
 #include <set>
 

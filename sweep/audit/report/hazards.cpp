@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include <fmt/core.h>
+
 #include "support/text.hpp"
 #include "sweep/audit/report/names.hpp"
 

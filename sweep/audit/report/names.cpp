@@ -2,6 +2,8 @@
 
 #include <filesystem>
 
+#include <fmt/core.h>
+
 #include "support/text.hpp"
 
 namespace pa::sweep::audit {
