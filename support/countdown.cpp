@@ -10,8 +10,10 @@
 namespace pa {
 namespace {
 
-constexpr double shortest_gap = Countdown::milliseconds_between_looks / 2000.0;
-constexpr double longest_gap = 2 * Countdown::milliseconds_between_looks / 1000.0;
+constexpr double usual_gap = Countdown::milliseconds_between_looks / 1000.0;
+/// A look reads /proc, and a sweep asks about every cell whenever one of them prints.
+constexpr double shortest_gap = usual_gap / 2;
+constexpr double longest_gap = 2 * usual_gap;
 /// Slurm stops a job's processes up to two seconds apart. A child that stays stopped alone is
 /// stuck.
 constexpr double longest_head_start = 5;
