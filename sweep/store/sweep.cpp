@@ -115,6 +115,8 @@ std::vector<Outcome> positive_controls_in(const std::vector<std::string>& folder
         controls.push_back(std::move(control));
     }
   }
+  // They are stored as they end, and a report must not depend on which was quicker.
+  std::ranges::stable_sort(controls, {}, &Outcome::command);
   return controls;
 }
 

@@ -73,6 +73,16 @@ TEST_F(Interruption, AKillBetweenTheRerunAndTheTidyingLeavesTheNewVerdict) {
   EXPECT_EQ(records("r/results.jsonl", {"/label"}), Words{"OK"});
 }
 
+TEST_F(Interruption, AReportDoesNotDependOnTheOrderInWhichRunsEnded) {
+  out("pa-sweep run --device sim --bs 1,2 --ctx 9 --n-repeat 1 --out r && cp -r r reversed");
+  out("for f in positive-controls results; do tac r/$f.jsonl >reversed/$f.jsonl; done");
+  EXPECT_NE(read("r/positive-controls.jsonl"), read("reversed/positive-controls.jsonl"));
+  for (const std::string format : {"text", "markdown", "json"}) {
+    EXPECT_EQ(out("cd r && pa-sweep report . --format " + format),
+              out("cd reversed && pa-sweep report . --format " + format));
+  }
+}
+
 TEST_F(Interruption, ClosedStreamsChangeNothing) {
   const std::string run = "pa-sweep run --device sim --bs 1,2 --ctx 9 --n-repeat 1 ";
   EXPECT_EQ(out(run + "--out closed <&- 2>&-"), out(run + "--out open"));

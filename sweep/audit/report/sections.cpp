@@ -136,9 +136,8 @@ Bullets setting_of(const Assessment& assessment) {
   Bullets bullets;
   for (const std::string& device : distinct(texts_of(audit.binaries, &BinaryResult::device)))
     bullets.items.push_back("device: " + device);
-  std::vector<std::string> controls = texts_of(audit.positive_controls, positive_control_text);
-  std::ranges::sort(controls);  // They are stored as they end.
-  for (const std::string& text : distinct(controls)) bullets.items.push_back(text);
+  for (const std::string& text : distinct(texts_of(audit.positive_controls, positive_control_text)))
+    bullets.items.push_back(text);
   if (audit.positive_controls.empty()) bullets.items.emplace_back("no positive control");
   for (const RunInfo& run : audit.runs)
     std::ranges::copy(run.incidents, std::back_inserter(bullets.items));
