@@ -29,7 +29,7 @@ PA_SPELLINGS(CheckLevel, {"off", "no none false"}, {"sample"}, {"full", "all"})
 // A list of ids has no name.
 PA_SPELLINGS(PageIds::Mode, {"random"}, {"sequential"}, {"edges"})
 PA_SPELLINGS(DeviceKind, {"hip", "rocm"}, {"cuda"}, {"sim"}, {"host"})
-PA_SPELLINGS(sim::Schedule, {"apart"}, {"paced"}, {"reverse"}, {"late"})
+PA_SPELLINGS(sim::Schedule, {"apart"}, {"paced"}, {"reverse"}, {"late"}, {"late-lds"})
 
 PA_SPELLINGS(Verdict, {"OK"}, {"CRASH"}, {"WRONG"}, {"HANG"}, {"SKIP"}, {"ERROR"})
 PA_SPELLINGS(Fault::Kind, {"memory"}, {"illegal-instruction"}, {"trap"}, {"abort"}, {"watchdog"},

@@ -62,7 +62,8 @@ void explain(Record& record, Schedule own, const Reruns& reruns) {
 
 void try_paced(Record& record, const Reruns& reruns) {
   if (verdict_under(Schedule::paced, reruns) != Verdict::ok) return;
-  const bool is_late = reruns.options.schedule == Schedule::late;
+  const bool is_late =
+      reruns.options.schedule == Schedule::late || reruns.options.schedule == Schedule::late_lds;
   record.notes.push_back(
       fmt::format("it passes under --schedule paced, so this is {}, which hardware may hide",
                   is_late ? "a race with a load" : "a race between waves"));

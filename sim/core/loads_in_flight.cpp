@@ -38,8 +38,8 @@ void LoadsInFlight::issue(Wave& wave, const Instruction& in, Handler handler) {
 
 void LoadsInFlight::send_to_lds(Wave& wave, const Instruction& in, const LocalAccess& place,
                                 const std::array<Reg, 4>& data) {
-  if (timing_.memory_delay == 0) return lds::store(wave, place, data.data());
-  Load& load = add(wave, in, Queue::vector_memory, timing_.memory_delay);
+  if (timing_.memory_to_lds_delay == 0) return lds::store(wave, place, data.data());
+  Load& load = add(wave, in, Queue::vector_memory, timing_.memory_to_lds_delay);
   load.place_in_lds = place;
   load.data = data;
 }

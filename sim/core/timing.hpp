@@ -21,6 +21,7 @@ struct Timing {
   bool last_wave_first = false;
   u64 lds_delay = 0;
   u64 memory_delay = 0;
+  u64 memory_to_lds_delay = 0;
 };
 
 constexpr Timing timing_of(Schedule schedule) {
@@ -30,7 +31,12 @@ constexpr Timing timing_of(Schedule schedule) {
     case Schedule::reverse:
       return {.last_wave_first = true};
     case Schedule::late:
-      return {.turn_length = 4, .lds_delay = until_waited_for, .memory_delay = until_waited_for};
+      return {.turn_length = 4,
+              .lds_delay = until_waited_for,
+              .memory_delay = until_waited_for,
+              .memory_to_lds_delay = until_waited_for};
+    case Schedule::late_lds:
+      return {.turn_length = 4, .lds_delay = 8, .memory_to_lds_delay = until_waited_for};
     case Schedule::apart:
       break;
   }
