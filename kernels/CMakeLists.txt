@@ -4,7 +4,7 @@ include(Embed)
 set(specimens
   q-overread q-underread kv-offset-32 lost-carry unmasked-tail table-overread output-overwrite
   empty-sequence unwritten-rows causal-off-by-one window-off-by-one ignored-soft-cap missed-rescale
-  missing-barrier missing-wait workgroup-race dirty-scratch endless-loop)
+  missing-barrier missing-wait workgroup-race dirty-scratch endless-loop missing-mask wrong-lse)
 
 set(files "")
 foreach(name IN ITEMS paged-attention ${specimens})
@@ -25,7 +25,8 @@ foreach(name IN ITEMS paged-attention ${specimens})
   endif()
 endforeach()
 
-foreach(name IN ITEMS aiter aiter-persistent bundled host)
+foreach(name IN ITEMS aiter aiter-persistent aiter-mla aiter-mla-persistent aiter-mla-prefill
+                      aiter-mla-v4 bundled host)
   list(APPEND files ${CMAKE_CURRENT_SOURCE_DIR}/descriptions/${name}.toml)
 endforeach()
 

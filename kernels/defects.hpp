@@ -24,6 +24,8 @@ enum class Defect {
   workgroup_race,
   dirty_scratch,
   endless_loop,
+  missing_mask,
+  wrong_lse,
 };
 
 #ifndef PA_DEFECT

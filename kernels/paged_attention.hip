@@ -14,6 +14,11 @@ constexpr int largest_tile = 32;
 constexpr int tile_floats = 4096;  // Batch::tile times the padded head size.
 constexpr float log2_e = 1.44269504F;
 
+/// From the base 2 that the softmax works in.
+PA_DEVICE float to_natural_log(float log_sum) {
+  return has(Defect::wrong_lse) ? log_sum : log_sum / log2_e;
+}
+
 struct alignas(16) Quad {
   float at[4];
 };
@@ -45,8 +50,13 @@ struct Span {
 class Workgroup {
  public:
   PA_DEVICE Workgroup(Shared& shared, const Batch& batch, const Variant& variant,
-                      const Split& split)
-      : shared_(shared), batch_(batch), variant_(variant), split_(split) {}
+                      const Split& split, int head_size, int v_head_size)
+      : shared_(shared),
+        batch_(batch),
+        variant_(variant),
+        split_(split),
+        head_size_(head_size),
+        v_head_size_(v_head_size) {}
 
   PA_DEVICE void run(const Cache& k, const Cache& v) {
     if (rows_ <= 0) return;
@@ -90,7 +100,7 @@ class Workgroup {
   PA_DEVICE int head_of(int row) const {
     return kv_head_ * batch_.gqa + (first_row_ + row) % batch_.gqa;
   }
-  PA_DEVICE int position_of(int row) const { return ctx_ - qlen_ + token_of(row); }
+  PA_DEVICE int position_of(int row) const { return ctx_ * variant_.ranks - qlen_ + token_of(row); }
   PA_DEVICE float& weight(int token, int row) const {
     return shared_.weight[token * (largest_tile / 4) + row / 4].at[row % 4];
   }
@@ -102,7 +112,10 @@ class Workgroup {
       const int reach = lesser(variant_.window, ctx_) + (has(Defect::window_off_by_one) ? 1 : 0);
       span = {greater(position - reach + 1, 0), position + lesser(reach, ctx_ - position)};
     }
-    if (causal_) span.end = lesser(position + (has(Defect::causal_off_by_one) ? 2 : 1), ctx_);
+    if (causal_ && !has(Defect::missing_mask)) {
+      const int last = (position - variant_.rank) / variant_.ranks;
+      span.end = lesser(last + (has(Defect::causal_off_by_one) ? 2 : 1), ctx_);
+    }
     return span;
   }
 
@@ -121,12 +134,14 @@ class Workgroup {
     const long long first_token = first_token_ - (has(Defect::q_underread) ? 1 : 0);
     for (int row = 4 * group_; row < 4 * group_ + 4; ++row) {
       const long long start =
-          (first_token + token_of(row)) * batch_.q_stride + head_of(row) * batch_.head_size;
+          (first_token + token_of(row)) * batch_.q_stride + head_of(row) * head_size_;
       Quad values{};
       for (int i = 0; i < 4; ++i) {
-        if (token_of(row) >= tokens || 4 * quad_ + i >= batch_.head_size) continue;
-        const char* at = batch_.q + (start + 4 * quad_ + i) * size_of(batch_.type);
-        values.at[i] = load(batch_.type, at, shared_.byte_values);
+        if (token_of(row) >= tokens || 4 * quad_ + i >= head_size_) continue;
+        const char* at = batch_.q + (start + 4 * quad_ + i) * size_of(batch_.q_type);
+        values.at[i] = batch_.q_scale == nullptr
+                           ? load(batch_.q_type, at, nullptr)
+                           : decode_byte(batch_.q_type, *at & 0xff) * *batch_.q_scale;
       }
       shared_.q[row * quads_ + quad_] = values;
     }
@@ -170,12 +185,12 @@ class Workgroup {
   }
 
   PA_DEVICE void stage(const Cache& cache, const Token* tokens, const int (&dims)[4]) const {
-    if (4 * quad_ >= batch_.head_size) return;
+    if (4 * quad_ >= cache.head_size) return;
     for (int token = 4 * group_; token < 4 * group_ + 4; ++token) {
       const Token where = tokens[token];
       Quad values{};
       for (int i = 0; i < 4; ++i) {
-        if (4 * quad_ + i >= batch_.head_size) continue;
+        if (4 * quad_ + i >= cache.head_size) continue;
         const char* at = cache.data + where.offset + dims[i];
         values.at[i] = load(cache.type, at, shared_.byte_values) * where.scale;
       }
@@ -189,7 +204,7 @@ class Workgroup {
     const int first = thread_id() / tile_ * 4;
     if (first >= rows_) return;
     float dots[4] = {};
-    for (int quad = 0; 4 * quad < batch_.head_size; ++quad) {
+    for (int quad = 0; 4 * quad < head_size_; ++quad) {
       const Quad key = shared_.kv[token * (quads_ + 1) + quad];
       for (int row = 0; row < 4; ++row) {
         const Quad query = shared_.q[(first + row) * quads_ + quad];
@@ -243,7 +258,7 @@ class Workgroup {
 
   /// Each thread takes four rows by four dims.
   PA_DEVICE void accumulate() {
-    if (4 * group_ >= rows_ || 4 * quad_ >= batch_.head_size) return;
+    if (4 * group_ >= rows_ || 4 * quad_ >= v_head_size_) return;
     for (int row = 0; row < 4; ++row) {
       for (float& value : totals_[row]) value *= shared_.rescale[4 * group_ + row];
     }
@@ -256,6 +271,14 @@ class Workgroup {
     }
   }
 
+  PA_DEVICE void write_log_sum(long long index, float log_sum) const {
+    if (split_.parts > 1) {
+      split_.log_sum[index] = log_sum;
+    } else if (batch_.log_sum_exp != nullptr) {
+      batch_.log_sum_exp[index] = to_natural_log(log_sum);
+    }
+  }
+
   PA_DEVICE void write_output(Span part) const {
     for (int i = 0; i < 4; ++i) {
       const int row = 4 * group_ + i;
@@ -265,18 +288,17 @@ class Workgroup {
           has(Defect::missing_wait) ? read_without_wait(shared_.sum[row]) : shared_.sum[row];
       const long long index =
           ((first_token_ + token_of(row)) * batch_.q_heads + head_of(row)) * split_.parts + part_;
-      if (split_.parts > 1 && quad_ == 0) {
-        split_.log_sum[index] = sum == 0 ? minus_infinity() : shared_.peak[row] + log_base_two(sum);
-      }
+      if (quad_ == 0)
+        write_log_sum(index, sum == 0 ? minus_infinity() : shared_.peak[row] + log_base_two(sum));
       if (has(Defect::dirty_scratch) && split_.parts > 1 && part.begin == part.end) continue;
       for (int j = 0; j < 4; ++j) {
-        if (4 * quad_ + j >= batch_.head_size) continue;
-        const long long element = index * batch_.head_size + 4 * quad_ + j;
+        if (4 * quad_ + j >= v_head_size_) continue;
+        const long long element = index * v_head_size_ + 4 * quad_ + j;
         const float value = sum == 0 ? 0 : totals_[i][j] / sum;
         if (split_.parts > 1) {
           split_.out[element] = value;
         } else {
-          store(batch_.type, batch_.out, element, value);
+          store(batch_.out_type, batch_.out, element, value);
         }
       }
     }
@@ -286,6 +308,8 @@ class Workgroup {
   const Batch& batch_;
   const Variant& variant_;
   const Split& split_;
+  const int head_size_;
+  const int v_head_size_;
 
   const int sequence_ = workgroup_x();
   const int kv_head_ = workgroup_z() / split_.parts;
@@ -311,11 +335,11 @@ class Workgroup {
 /// The grid is (sequences, tiles of rows, KV heads x parts).
 PA_KERNEL(threads) pa_attention(Batch batch, Cache k, Cache v, Variant variant, Split split) {
   PA_SHARED Shared shared;
-  Workgroup(shared, batch, variant, split).run(k, v);
+  Workgroup(shared, batch, variant, split, k.head_size, v.head_size).run(k, v);
 }
 
 /// Combines the parts of a split. A workgroup takes one row of the output.
-PA_KERNEL(64) pa_merge(char* out, Split split, Type type, int head_size) {
+PA_KERNEL(64) pa_merge(char* out, float* log_sum_exp, Split split, Type type, int head_size) {
   const long long first = static_cast<long long>(workgroup_x()) * split.parts;
   float peak = minus_infinity();
   for (int part = 0; part < split.parts; ++part) peak = greater(peak, split.log_sum[first + part]);
@@ -329,5 +353,7 @@ PA_KERNEL(64) pa_merge(char* out, Split split, Type type, int head_size) {
     }
     store(type, out, static_cast<long long>(workgroup_x()) * head_size + dim,
           sum == 0 ? 0 : total / sum);
+    if (dim == 0 && log_sum_exp != nullptr)
+      log_sum_exp[workgroup_x()] = to_natural_log(peak + log_base_two(sum));
   }
 }

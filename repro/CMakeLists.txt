@@ -5,10 +5,12 @@ pa_library(pa_tensors
 
 pa_library(pa_attention
   attention/cache_layout.cpp attention/dump.cpp attention/inputs.cpp attention/kv_cache.cpp
-  attention/page_table.cpp attention/query.cpp attention/tensor_table.cpp attention/workload.cpp
+  attention/packed_head.cpp attention/page_table.cpp attention/query.cpp attention/tensor_table.cpp
+  attention/workload.cpp
   USES pa_tensors)
 
-pa_library(pa_check check/compare.cpp check/limits.cpp check/reference.cpp check/sample.cpp
+pa_library(pa_check
+  check/compare.cpp check/limits.cpp check/reference.cpp check/sample.cpp check/scan.cpp
   USES pa_attention pa::z)
 
 # The files whose loops must vectorise.
@@ -28,15 +30,19 @@ pa_library(pa_binary
   USES pa_elf pa::zstd pa::z)
 
 pa_library(pa_source
-  source/aiter.cpp source/aiter_table.cpp source/bundled.cpp source/git.cpp source/kernel_file.cpp
-  source/single_file.cpp source/source.cpp source/tree.cpp
+  source/aiter.cpp source/aiter_mla_choice.cpp source/aiter_paged_choice.cpp source/aiter_table.cpp
+  source/bundled.cpp source/git.cpp source/kernel_file.cpp source/single_file.cpp source/source.cpp
+  source/tree.cpp
   USES pa_case pa_binary pa_kernels)
 
 pa_library(pa_family
-  family/aiter_work_list.cpp family/arguments.cpp family/call_plan.cpp family/description.cpp
+  family/arguments.cpp family/call_plan.cpp family/description.cpp
   family/description_reader.cpp family/expression.cpp family/expression_parser.cpp
   family/families.cpp family/fit.cpp family/host_step.cpp family/kernel.cpp family/own_tensors.cpp
   family/resolve.cpp family/resolver.cpp family/scope.cpp family/supports.cpp
+  family/steps/head_folding.cpp family/steps/mla_splits.cpp family/steps/mla_work_list.cpp
+  family/steps/paged_work_list.cpp family/steps/partials.cpp family/steps/prefill_work_list.cpp
+  family/steps/work_list.cpp
   USES pa_source)
 
 pa_library(pa_sim_module device/sim_module.cpp USES pa_elf pa_sim)

@@ -1,11 +1,14 @@
 #include "repro/attention/cache_layout.hpp"
 
+#include "repro/attention/packed_head.hpp"
+
 namespace pa {
 
 CacheLayout cache_layout(const Problem& problem, Side side) {
   const int64_t p = problem.block_size;
   const int64_t h = problem.num_kv_heads;
-  const int64_t d = problem.head_size;
+  int64_t d = side == Side::k || problem.mla ? problem.head_size : problem.v_size();
+  if (is_packed(problem.kv_layout)) d = packing_of(problem.kv_layout).row_bytes;
   const int64_t x = 16 / size_of(problem.kv_type);
   const int64_t page = p * h * d;
   const auto slots = [&](int64_t stride) { return GroupedIndex{p, 0, stride}; };

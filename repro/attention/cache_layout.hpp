@@ -7,6 +7,8 @@
 //   plain         [pages, P, H, D]        the same
 //   head-major    [pages, H, P, D]        the same
 //   interleaved   as plain, but both are views of one [pages, 2, P, H, D]
+//
+// With MLA, V lies where K does. The packed layouts have the shape of `plain`, with D in bytes.
 #pragma once
 
 #include "repro/attention/problem.hpp"

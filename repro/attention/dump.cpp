@@ -29,8 +29,10 @@ const NpyArray& Dump::array(const std::string& name) const {
   return arrays_.at(name);
 }
 
-ByteView Dump::data(const std::string& name, int64_t element_bytes, const Dims& shape) const {
+ByteView Dump::data(const std::string& name, Element type, const Dims& shape) const {
   const NpyArray& found = array(name);
+  const int64_t element_bytes = size_of(type);
+  if (type == Element::fp32 && found.kind != 'f') refuse(name, "it should hold float32");
   // Scales are often saved with a last dimension of 1, or as a scalar.
   const auto squeezed = [](Dims dims) {
     std::erase(dims, 1);
@@ -65,18 +67,14 @@ std::vector<int64_t> Dump::integers(const std::string& name, size_t rank) const 
 
 std::vector<float> Dump::per_head(const std::string& name, int64_t heads) const {
   if (!has(name)) return {};
-  if (array(name).kind != 'f') refuse(name, "it should hold float32");
   std::vector<float> values(heads);
-  decode(Element::fp32, data(name, sizeof(float), {heads}).data(), values);
+  decode(Element::fp32, data(name, Element::fp32, {heads}).data(), values);
   return values;
 }
 
 void Dump::fill(KvCache& cache) const {
-  for (const auto& [name, tensor] : cache.tensors()) {
-    if (tensor.type() == Element::fp32 && array(name).kind != 'f')
-      refuse(name, "it should hold float32");
-    cache.adopt(name, data(name, size_of(tensor.type()), tensor.shape));
-  }
+  for (const auto& [name, tensor] : cache.stored_tensors())
+    cache.adopt(name, data(name, tensor.type(), tensor.shape));
 }
 
 void Dump::fill(Call& call) const {
@@ -95,6 +93,11 @@ void Dump::fill(Call& call) const {
   call.slopes = per_head("alibi_slopes", problem.num_q_heads);
   call.sinks = per_head("sinks", problem.num_q_heads);
 
+  for (const char* name : {"q_scale", "q_rope"}) {
+    if (!call.tensors.contains(name)) continue;
+    const Tensor& tensor = call.tensors.at(name);
+    std::ranges::copy(data(name, tensor.type(), tensor.shape), tensor.at(0));
+  }
   const Tensor& q = call.tensors.at("Q");
   const auto row_bytes =
       static_cast<size_t>(problem.num_q_heads * problem.head_size * size_of(q.type()));
@@ -108,10 +111,14 @@ std::vector<InputFile> input_files_in(const std::string& folder) {
   std::vector<InputFile> files;
   for (const std::string& name : tensor_names()) {
     const std::string path = fmt::format("{}/{}.npy", folder, name);
-    if (std::error_code error; name != "O" && fs::exists(path, error))
+    if (std::error_code error; !is_output(name) && fs::exists(path, error))
       files.push_back({name, path});
   }
   return files;
+}
+
+std::string reference_name(const std::string& output) {
+  return output == "O" ? "reference" : "reference_" + output;
 }
 
 void write_dump(const std::string& folder, const Tensors& tensors) {
@@ -126,8 +133,10 @@ void write_dump(const std::string& folder, const Tensors& tensors) {
     }
   }
   // A file from an earlier dump, such as its sinks, would change what this one means.
-  for (const std::string& name : tensor_names())
+  for (const std::string& name : tensor_names()) {
     fs::remove(fmt::format("{}/{}.npy", folder, name), error);
+    if (is_output(name)) fs::remove(fmt::format("{}/{}.npy", folder, reference_name(name)), error);
+  }
   for (const auto& [name, tensor] : tensors)
     write_npy(fmt::format("{}/{}.npy", folder, name), tensor);
 }

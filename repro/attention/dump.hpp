@@ -27,8 +27,8 @@ class Dump {
   void fill(Call& call) const;
 
  private:
-  /// The array's bytes, once it has been seen to have this element size and shape.
-  ByteView data(const std::string& name, int64_t element_bytes, const Dims& shape) const;
+  /// The array's bytes, once it has been seen to have this type and shape.
+  ByteView data(const std::string& name, Element type, const Dims& shape) const;
   std::vector<float> per_head(const std::string& name, int64_t heads) const;
 
   std::string folder_;
@@ -43,6 +43,9 @@ struct InputFile {
 
 /// The tensors' files that `--load` reads from the folder, in the order of the table.
 std::vector<InputFile> input_files_in(const std::string& folder);
+
+/// What a dump calls the reference for this output.
+std::string reference_name(const std::string& output);
 
 /// Writes each of `tensors`, and removes the others' files. Throws ToolError.
 void write_dump(const std::string& folder, const Tensors& tensors);

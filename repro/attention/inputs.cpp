@@ -28,9 +28,10 @@ Problem within_memory(Problem problem) {
     if (tokens > INT32_MAX) throw UsageError("a batch has more than 2^31 - 1 query tokens");
     const auto width = static_cast<double>(
         std::max(problem.table_width, ceil_div(problem.largest_shape().ctx, problem.block_size)));
+    const int64_t widest_head = std::max(problem.head_size, problem.v_size());
     const auto row =
-        static_cast<double>(std::max(problem.q_stride, problem.num_q_heads * problem.head_size) *
-                            size_of(problem.q_type));
+        static_cast<double>(std::max(problem.q_stride, problem.num_q_heads * widest_head) *
+                            size_of(problem.out_type()));
     largest_call =
         std::max(largest_call, 2 * tokens * row + 16 * width * static_cast<double>(batch.size()));
     const bool redraws =
@@ -40,8 +41,9 @@ Problem within_memory(Problem problem) {
   if (const auto& ids = problem.pool.page_ids.ids; !ids.empty()) {
     pages = std::min(pages, static_cast<double>(ids.size()));
   }
-  const auto page = static_cast<double>(2 * problem.block_size * problem.num_kv_heads *
-                                        problem.head_size * size_of(problem.kv_type));
+  const int64_t stored = problem.head_size + (problem.mla ? 0 : problem.v_size());
+  const auto page = static_cast<double>(problem.block_size * problem.num_kv_heads * stored *
+                                        size_of(problem.kv_type));
   // The host keeps a copy beside the device's, which may be host memory too.
   const double needed =
       2 * (largest_call + std::min(pages, static_cast<double>(problem.pool.pages())) * page);
@@ -97,7 +99,8 @@ Call Inputs::outline(int64_t number) const {
     const auto index = std::ssize(call.sequences);
     const bool causal =
         problem_.causal && !std::ranges::binary_search(problem_.non_causal_seqs, index);
-    call.sequences.push_back({lengths.q, lengths.kv, tokens, causal, std::move(pages[index])});
+    call.sequences.push_back({lengths.q, lengths.kv, tokens, causal, std::move(pages[index]),
+                              problem_.cp_ranks, problem_.cp_rank});
     tokens += lengths.q;
   }
   if (problem_.alibi) call.slopes = alibi_slopes(problem_.num_q_heads);
@@ -106,7 +109,7 @@ Call Inputs::outline(int64_t number) const {
   for (const auto& [name, spec] : tensor_specs(problem_, batch)) {
     if (call.tensors.contains(name)) continue;  // The cache's.
     call.tensors[name] =
-        make_tensor(name, name == "O" ? Buffer::Role::output : Buffer::Role::input, spec);
+        make_tensor(name, is_output(name) ? Buffer::Role::output : Buffer::Role::input, spec);
   }
   if (loaded_ != nullptr) loaded_->fill(call);
   fill_indices(call);
@@ -116,18 +119,19 @@ Call Inputs::outline(int64_t number) const {
 }
 
 void Inputs::fill(Call& call) {
-  mark_unwritten(call.tensors.at("O"));
+  for (const std::string& name : outputs_of(problem_)) mark_unwritten(call.tensors.at(name));
   if (loaded_ != nullptr) return;
   cache_.prepare(dealer_.pages_to_generate(call.sequences, call.draw), threads_);
   const Tensor& q = call.tensors.at("Q");
   // Between the tokens of a strided Q lie other tensors' values, which a sound kernel skips.
   if (problem_.q_stride > 0) std::ranges::fill(q.buffer->bytes(), std::byte{0x44});
-  fill_query(call, q, threads_);
+  fill_query(call, threads_);
 }
 
 void Inputs::fill_indices(const Call& call) const {
   const int64_t width = call.tensors.at("block_table").shape[1];
-  std::map<std::string, std::vector<int64_t>> lists{{"qo_indptr", {0}}, {"kv_indptr", {0}}};
+  std::map<std::string, std::vector<int64_t>> lists{
+      {"qo_indptr", {0}}, {"kv_indptr", {0}}, {"global_kv_indptr", {0}}};
   std::vector<int64_t>& table = lists["block_table"];
   std::vector<int64_t>& packed_pages = lists["kv_indices"];
   for (const Sequence& sequence : call.sequences) {
@@ -138,9 +142,13 @@ void Inputs::fill_indices(const Call& call) const {
     lists["qo_indptr"].push_back(sequence.first_token + sequence.qlen);
     lists["context_lens"].push_back(sequence.ctx);
     lists["causal"].push_back(sequence.causal ? 1 : 0);
+    lists["last_page_lens"].push_back((sequence.ctx - 1) % problem_.block_size + 1);
+    lists["global_kv_indptr"].push_back(std::ssize(packed_pages) * sequence.ranks);
   }
   if (loaded_ != nullptr) table = loaded_->block_table();
-  for (const auto& [name, values] : lists) set_indices(call.tensors.at(name), values);
+  for (const auto& [name, values] : lists) {
+    if (call.tensors.contains(name)) set_indices(call.tensors.at(name), values);
+  }
 }
 
 }  // namespace pa

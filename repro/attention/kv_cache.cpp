@@ -1,13 +1,11 @@
 #include "repro/attention/kv_cache.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <cstring>
 
 #include "repro/attention/kv_values.hpp"
 #include "repro/attention/tensor_table.hpp"
-#include "repro/tensors/vectorise.hpp"
 #include "support/bytes.hpp"
 #include "support/parallel.hpp"
 
@@ -36,17 +34,6 @@ void walk(Element type, GroupedIndex dim, int64_t count, Move move) {
   if (size_of(type) == 1) return walk<1>(dim, count, move);
   if (size_of(type) == 2) return walk<2>(dim, count, move);
   walk<4>(dim, count, move);
-}
-
-PA_VECTORISED float largest_magnitude(std::span<const float> values) {
-  int32_t largest = 0;  // Magnitudes sort as their bits do, and integers vectorise.
-  for (const float value : values)
-    largest = std::max(largest, std::bit_cast<int32_t>(value) & INT32_MAX);
-  return std::bit_cast<float>(largest);
-}
-
-PA_VECTORISED void multiply(std::span<float> values, float factor) {
-  for (float& value : values) value *= factor;
 }
 
 /// The bytes of one page of a tensor whose first dimension is the page.
@@ -85,12 +72,18 @@ KvCache::KvCache(const Problem& problem)
     v.data.offset = half.strides[0] / 2;
   } else {
     k.data = make_tensor("K", Buffer::Role::pool, specs.at("K"));
-    v.data = make_tensor("V", Buffer::Role::pool, specs.at("V"));
+    if (!problem.mla) v.data = make_tensor("V", Buffer::Role::pool, specs.at("V"));
   }
-  tensors_ = {{"K", k.data}, {"V", v.data}};
-  if (problem.kv_scale) {
-    add_scales(Side::k, specs);
-    add_scales(Side::v, specs);
+  tensors_ = {{"K", k.data}};
+  if (problem.kv_scale) add_scales(Side::k, specs);
+  if (specs.contains("k_rope"))
+    tensors_["k_rope"] = make_tensor("k_rope", Buffer::Role::pool, specs.at("k_rope"));
+  if (problem.mla) {
+    v = k;
+    v.data.shape = specs.at("V").shape;
+  } else {
+    tensors_["V"] = v.data;
+    if (problem.kv_scale) add_scales(Side::v, specs);
   }
   if (!problem.poisons(Poison::unused_pages)) return;
   for (const auto& [name, tensor] : tensors_) {
@@ -98,6 +91,14 @@ KvCache::KvCache(const Problem& problem)
     tensor.buffer->background = nan_byte(tensor.type());
     fill_lazily(tensor.buffer->bytes(), tensor.buffer->background);
   }
+}
+
+Tensors KvCache::tensors() const {
+  Tensors all = tensors_;
+  const Half& v = half(Side::v);
+  all["V"] = v.data;
+  if (v.scales.buffer) all["v_scale"] = v.scales;
+  return all;
 }
 
 void KvCache::add_scales(Side side, const TensorSpecs& specs) {
@@ -127,7 +128,7 @@ void KvCache::prepare(const PageUse& pages, int threads) {
          ++i) {
       const int64_t tokens = pages.at(stale[i]);
       generate(Side::k, stale[i], tokens);
-      generate(Side::v, stale[i], tokens);
+      if (!problem_.mla) generate(Side::v, stale[i], tokens);
     }
   });
 }
@@ -138,10 +139,11 @@ void KvCache::generate(Side side, int64_t page, int64_t tokens) const {
   const KvValues source(problem, side);
   const float largest = largest_value(into.data.type());
   const bool whole_page_poisoned = page == 0 && problem.poisons(Poison::page0);
-  const bool tail_poisoned = problem.poisons(side == Side::k ? Poison::k_tail : Poison::v_tail);
+  const bool tail_poisoned = problem.poisons(side == Side::k ? Poison::k_tail : Poison::v_tail) ||
+                             (problem.mla && problem.poisons(Poison::v_tail));
   const bool scales_poisoned =
       problem.poisons(Poison::scale_tail) && problem.kv_scale == KvScale::token;
-  std::vector<float> values(problem.head_size);
+  std::vector<float> values(side == Side::k ? problem.head_size : problem.v_size());
   for (int64_t head = 0; head < problem.num_kv_heads; ++head) {
     for (int64_t slot = 0; slot < problem.block_size; ++slot) {
       const bool in_tail = slot >= tokens;
@@ -157,25 +159,45 @@ void KvCache::generate(Side side, int64_t page, int64_t tokens) const {
         into.scale(page, head, slot) = poisoned ? NAN : scale;
       }
       if (whole_page_poisoned || (in_tail && tail_poisoned)) std::ranges::fill(values, NAN);
-      store(into, into.layout.token_at(page, head, slot), values);
+      store(into, page, head, slot, values);
     }
   }
 }
 
-void KvCache::store(const Half& into, int64_t first, std::span<const float> values) const {
+PackedHead KvCache::packed_head(int64_t page, int64_t slot) const {
+  const Packing packing = packing_of(problem_.kv_layout);
+  const Half& k = half(Side::k);
+  const int64_t slots = problem_.block_size;
+  if (problem_.kv_layout == KvLayout::mla_v4) {
+    std::byte* row = k.data.at(k.layout.token_at(page, 0, slot));
+    return {packing, k.data.type(), row, row + packing.coded_values,
+            tensors_.at("k_rope").at((page * slots + slot) * Packing::rope_values)};
+  }
+  std::byte* codes = k.data.at(k.layout.token_at(page, 0, 0));
+  std::byte* scales = codes + slots * packing.coded_values;
+  std::byte* rope = scales + slots * packing.scale_bytes();
+  return {packing, k.data.type(), codes + slot * packing.coded_values,
+          scales + slot * packing.scale_bytes(), rope + slot * Packing::rope_bytes};
+}
+
+void KvCache::store(const Half& into, int64_t page, int64_t head, int64_t slot,
+                    std::span<const float> values) const {
+  if (is_packed(problem_.kv_layout)) return packed_head(page, slot).store(values);
   std::array<std::byte, largest_head_bytes> row;
   encode(into.data.type(), values, row.data());
-  walk(into.data.type(), into.layout.dim, problem_.head_size,
-       [from = row.data(), to = into.data.at(first)](int64_t dense, int64_t placed, int64_t size) {
+  walk(into.data.type(), into.layout.dim, std::ssize(values),
+       [from = row.data(), to = into.data.at(into.layout.token_at(page, head, slot))](
+           int64_t dense, int64_t placed, int64_t size) {
          std::memcpy(to + placed, from + dense, size);
        });
 }
 
 void KvCache::read(Side side, int64_t page, int64_t head, int64_t slot,
                    std::span<float> values) const {
+  if (is_packed(problem_.kv_layout)) return packed_head(page, slot).load(values);
   const Half& source = half(side);
   std::array<std::byte, largest_head_bytes> row;
-  walk(source.data.type(), source.layout.dim, problem_.head_size,
+  walk(source.data.type(), source.layout.dim, std::ssize(values),
        [to = row.data(), from = source.data.at(source.layout.token_at(page, head, slot))](
            int64_t dense, int64_t placed, int64_t size) {
          std::memcpy(to + dense, from + placed, size);

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "repro/attention/cache_layout.hpp"
+#include "repro/attention/packed_head.hpp"
 #include "repro/tensors/tensor.hpp"
 
 namespace pa {
@@ -20,14 +21,16 @@ class KvCache {
   /// Generates each page that is new, or whose number of tokens has changed.
   void prepare(const PageUse& pages, int threads);
 
-  /// Takes the content of K, V, k_scale or v_scale from a dense array of that tensor's shape.
+  /// Takes the content of one of stored_tensors() from a dense array of that tensor's shape.
   void adopt(const std::string& name, std::span<const std::byte> dense);
 
-  /// One token's stored values times its scale. `values` has the head's size.
+  /// One token's stored values times its scale. `values` has the size of that side's head.
   void read(Side side, int64_t page, int64_t head, int64_t slot, std::span<float> values) const;
 
   /// K and V, and their scales when the type has them.
-  const Tensors& tensors() const { return tensors_; }
+  Tensors tensors() const;
+  /// Without those that MLA has only as views of K and of its scales.
+  const Tensors& stored_tensors() const { return tensors_; }
 
  private:
   struct Half {
@@ -42,7 +45,9 @@ class KvCache {
   const Half& half(Side side) const { return halves_[side == Side::k ? 0 : 1]; }
   void add_scales(Side side, const TensorSpecs& specs);
   void generate(Side side, int64_t page, int64_t tokens) const;
-  void store(const Half& into, int64_t first, std::span<const float> values) const;
+  PackedHead packed_head(int64_t page, int64_t slot) const;
+  void store(const Half& into, int64_t page, int64_t head, int64_t slot,
+             std::span<const float> values) const;
   void note_changes(const std::vector<int64_t>& pages) const;
 
   const Problem& problem_;

@@ -12,7 +12,12 @@
 namespace pa {
 
 enum class KvScale { token, tensor, page };
-enum class KvLayout { aiter, plain, interleaved, head_major, vllm_v0 };
+enum class KvLayout { aiter, plain, interleaved, head_major, vllm_v0, ds32, mla_v4 };
+
+/// These keep a head in three parts, with its scales among them. See packed_head.hpp.
+constexpr bool is_packed(KvLayout layout) {
+  return layout == KvLayout::ds32 || layout == KvLayout::mla_v4;
+}
 
 struct PageIds {
   enum class Mode { random, sequential, edges, listed };
@@ -33,16 +38,19 @@ struct PagePool {
 };
 
 struct Problem : Workload {
-  Element q_type = Element::bf16;  ///< Of Q and the output.
+  Element q_type = Element::bf16;
   Element kv_type = Element::bf16;
   KvLayout kv_layout = KvLayout::plain;
-  std::optional<KvScale> kv_scale;  ///< Only the 8-bit types have scales.
+  std::optional<KvScale> kv_scale;  ///< Only 8-bit types have one, and not when packed.
   bool causal = true;
 
   PagePool pool;
   int64_t least_table_width = 1;
   std::vector<std::string> int64_tensors;  ///< Index tensors that the kernel takes as int64.
   bool is_loaded = false;                  ///< The values come from files, and not from the seed.
+
+  Element out_type() const { return size_of(q_type) == 1 ? Element::bf16 : q_type; }
+  bool packs_q() const { return kv_layout == KvLayout::mla_v4; }
 };
 
 }  // namespace pa

@@ -90,7 +90,9 @@ class RowMaker {
     const auto size = static_cast<float>(problem_.head_size);
     const float overlap = dot(row_, key_);
     if (!std::isfinite(overlap)) return false;
-    const float factor = logit * std::sqrt(size) / std::max(overlap, size / 16);
+    const float inverse_scale =
+        problem_.softmax_scale ? static_cast<float>(1 / *problem_.softmax_scale) : std::sqrt(size);
+    const float factor = logit * inverse_scale / std::max(overlap, size / 16);
     for (float& value : row_) value *= factor;
     return true;
   }
@@ -102,12 +104,12 @@ class RowMaker {
   std::vector<float> key_;
 };
 
-}  // namespace
-
-void fill_query(const Call& call, const Tensor& q, int threads) {
+/// Calls `store(sequence, token, head, values)` for each row, on several threads.
+template <class Store>
+void make_rows(const Call& call, int threads, Store store) {
   const auto aims = aims_of(call.problem);
   const int64_t heads = call.problem.num_q_heads;
-  const bool small = q.buffer->bytes().size() < 4 * MiB;
+  const bool small = call.tensors.at("Q").buffer->bytes().size() < 4 * MiB;
   parallel_for(std::ssize(call.sequences), small ? 1 : threads, [&](int64_t index) {
     const Sequence& sequence = call.sequences[index];
     RowMaker maker(call, sequence);
@@ -116,11 +118,61 @@ void fill_query(const Call& call, const Tensor& q, int threads) {
         // The odd steps move each aim to another head from one token, sequence or call to the next.
         const int64_t turn =
             head + (token + index + call.draw * (std::ssize(call.sequences) | 1)) * (heads | 1);
-        encode(q.type(), maker.make(token, head, aims[turn % std::ssize(aims)]),
-               row_of(q, sequence, token, head));
+        store(sequence, token, head, maker.make(token, head, aims[turn % std::ssize(aims)]));
       }
     }
   });
+}
+
+PackedHead packed_row(const Call& call, const Sequence& sequence, int64_t token, int64_t head) {
+  const Packing packing = packing_of(call.problem.kv_layout);
+  std::byte* row = row_of(call.tensors.at("Q"), sequence, token, head);
+  return {packing, call.problem.q_type, row, row + packing.coded_values,
+          row_of(call.tensors.at("q_rope"), sequence, token, head)};
+}
+
+/// One scale serves all of Q, so it is known only once every row is.
+void fill_scaled_query(const Call& call, int threads) {
+  const Tensor& q = call.tensors.at("Q");
+  const int64_t token_size = q.shape[1] * q.shape[2];
+  std::vector<float> all(element_count(q.shape));
+  make_rows(call, threads, [&](const Sequence& sequence, int64_t token, int64_t head, auto values) {
+    std::ranges::copy(values,
+                      &all[(sequence.first_token + token) * token_size + head * q.shape[2]]);
+  });
+  // With room to spare, so that it differs from the scale of K and a kernel cannot swap them
+  // unseen.
+  const float scale = 1.5F * std::max(largest_magnitude(all), 1e-20F) / largest_value(q.type());
+  encode(Element::fp32, {&scale, 1}, call.tensors.at("q_scale").at(0));
+  multiply(all, 1 / scale);
+  for (int64_t token = 0; token < q.shape[0]; ++token)
+    encode(q.type(), std::span(all).subspan(token * token_size, token_size),
+           q.at(token * q.strides[0]));
+}
+
+}  // namespace
+
+void fill_query(const Call& call, int threads) {
+  const Tensor& q = call.tensors.at("Q");
+  if (size_of(q.type()) == 1 && !call.problem.packs_q()) return fill_scaled_query(call, threads);
+  make_rows(call, threads, [&](const Sequence& sequence, int64_t token, int64_t head, auto values) {
+    if (call.problem.packs_q()) {
+      packed_row(call, sequence, token, head).store(values);
+    } else {
+      encode(q.type(), values, row_of(q, sequence, token, head));
+    }
+  });
+}
+
+void read_query(const Call& call, const Sequence& sequence, int64_t token, int64_t head,
+                std::span<float> values) {
+  if (call.problem.packs_q()) return packed_row(call, sequence, token, head).load(values);
+  const Tensor& q = call.tensors.at("Q");
+  decode(q.type(), row_of(q, sequence, token, head), values);
+  if (size_of(q.type()) > 1) return;
+  float scale = 0;
+  decode(Element::fp32, call.tensors.at("q_scale").at(0), {&scale, 1});
+  multiply(values, scale);
 }
 
 }  // namespace pa

@@ -11,6 +11,10 @@
 namespace pa {
 
 /// The cache must already hold the call's pages.
-void fill_query(const Call& call, const Tensor& q, int threads);
+void fill_query(const Call& call, int threads);
+
+/// One head of one token: its stored values, times their scale.
+void read_query(const Call& call, const Sequence& sequence, int64_t token, int64_t head,
+                std::span<float> values);
 
 }  // namespace pa

@@ -18,14 +18,20 @@ struct Sequence {
   int64_t first_token = 0;  ///< Its first row of Q and of the output.
   bool causal = true;
   std::vector<int64_t> pages;
+  /// With context parallelism, KV token i stands at i * ranks + rank in the whole sequence.
+  int64_t ranks = 1;
+  int64_t rank = 0;
 
-  /// Where query token `token` stands among the KV tokens.
-  int64_t position(int64_t token) const { return ctx - qlen + token; }
+  /// Where query token `token` stands in the whole sequence.
+  int64_t position(int64_t token) const { return ctx * ranks - qlen + token; }
 
+  /// A window is only for a sequence that has one rank.
   TokenSpan visible(int64_t token, int64_t window) const {
     const int64_t at = position(token);
-    const int64_t reach = window > 0 ? window : ctx;
-    return {std::max<int64_t>(at - reach + 1, 0), causal ? at + 1 : std::min(at + reach, ctx)};
+    const int64_t causal_end = (at - rank) / ranks + 1;
+    if (window == 0) return {0, causal ? causal_end : ctx};
+    return {std::max<int64_t>(at - window + 1, 0),
+            causal ? causal_end : std::min(at + window, ctx)};
   }
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "repro/attention/cache_layout.hpp"
+#include "repro/attention/packed_head.hpp"
 #include "support/bytes.hpp"
 
 namespace pa {
@@ -11,13 +12,34 @@ namespace {
 using MaybeSpec = std::optional<TensorSpec>;
 
 MaybeSpec output_spec(const Problem& problem, const Batch& batch) {
-  return dense(problem.q_type, {query_tokens_in(batch), problem.num_q_heads, problem.head_size});
+  return dense(problem.out_type(), {query_tokens_in(batch), problem.num_q_heads, problem.v_size()});
+}
+
+MaybeSpec log_sum_exp_spec(const Problem& problem, const Batch& batch) {
+  if (!problem.lse) return std::nullopt;
+  return dense(Element::fp32, {query_tokens_in(batch), problem.num_q_heads});
 }
 
 MaybeSpec query_spec(const Problem& problem, const Batch& batch) {
-  TensorSpec spec = *output_spec(problem, batch);
+  TensorSpec spec =
+      dense(problem.q_type, {query_tokens_in(batch), problem.num_q_heads, problem.head_size});
   spec.strides[0] = std::max(spec.strides[0], problem.q_stride);
   return spec;
+}
+
+MaybeSpec query_scale_spec(const Problem& problem, const Batch& /*batch*/) {
+  if (size_of(problem.q_type) > 1 || problem.packs_q()) return std::nullopt;
+  return dense(Element::fp32, {1});
+}
+
+MaybeSpec query_rope_spec(const Problem& problem, const Batch& batch) {
+  if (!problem.packs_q()) return std::nullopt;
+  return dense(Element::bf16, {query_tokens_in(batch), problem.num_q_heads, Packing::rope_values});
+}
+
+MaybeSpec key_rope_spec(const Problem& problem, const Batch& /*batch*/) {
+  if (problem.kv_layout != KvLayout::mla_v4) return std::nullopt;
+  return dense(Element::bf16, {problem.pool.pages(), problem.block_size, 1, Packing::rope_values});
 }
 
 template <Side Which>
@@ -27,6 +49,7 @@ MaybeSpec cache_spec(const Problem& problem, const Batch& /*batch*/) {
   shape.insert(shape.begin(), problem.pool.pages());
   TensorSpec spec = dense(problem.kv_type, shape);
   spec.strides[0] = layout.page_stride;
+  if (Which == Side::v && problem.mla) spec.shape.back() = problem.v_size();
   return spec;
 }
 
@@ -55,6 +78,14 @@ MaybeSpec prefix_sums_spec(const Problem& /*problem*/, const Batch& batch) {
   return dense(Element::int32, {std::ssize(batch) + 1});
 }
 
+MaybeSpec last_page_lens_spec(const Problem& problem, const Batch& batch) {
+  return problem.mla ? per_sequence_spec(problem, batch) : std::nullopt;
+}
+
+MaybeSpec whole_prefix_sums_spec(const Problem& problem, const Batch& batch) {
+  return problem.cp_ranks > 1 ? prefix_sums_spec(problem, batch) : std::nullopt;
+}
+
 MaybeSpec packed_pages_spec(const Problem& problem, const Batch& batch) {
   return dense(Element::int32, {pages_in(batch, problem.block_size)});
 }
@@ -70,6 +101,7 @@ MaybeSpec per_head_spec(const Problem& problem, const Batch& /*batch*/) {
 const std::vector<AttentionTensor>& attention_tensors() {
   using enum AttentionTensor::Kind;
   constexpr bool essential = true;
+  constexpr bool yields = true;
   static const std::vector<AttentionTensor> table{
       {"Q", query, query_spec},
       {"K", cache, cache_spec<Side::k>},
@@ -85,6 +117,12 @@ const std::vector<AttentionTensor>& attention_tensors() {
       {"sinks", per_head, per_head_spec<&Workload::sinks>, essential},
       {"kv_indptr", indices, prefix_sums_spec},
       {"kv_indices", indices, packed_pages_spec},
+      {"log_sum_exp", output, log_sum_exp_spec, essential, yields},
+      {"q_scale", query, query_scale_spec, essential, yields},
+      {"q_rope", query, query_rope_spec, essential, yields},
+      {"k_rope", cache, key_rope_spec, essential, yields},
+      {"last_page_lens", indices, last_page_lens_spec, !essential, yields},
+      {"global_kv_indptr", indices, whole_prefix_sums_spec, !essential, yields},
   };
   return table;
 }
@@ -111,8 +149,23 @@ TensorSpecs tensor_specs(const Problem& problem, const Batch& batch) {
   for (const AttentionTensor& tensor : attention_tensors()) {
     if (auto spec = tensor.spec(problem, batch)) specs.emplace(tensor.name, std::move(*spec));
   }
-  for (const std::string& name : problem.int64_tensors) specs.at(name).type = Element::int64;
+  for (const std::string& name : problem.int64_tensors) {
+    if (specs.contains(name)) specs.at(name).type = Element::int64;
+  }
   return specs;
+}
+
+std::vector<std::string> outputs_of(const Problem& problem) {
+  if (problem.lse) return {"O", "log_sum_exp"};
+  return {"O"};
+}
+
+bool is_output(const std::string& name) {
+  return std::ranges::count(tensor_names(AttentionTensor::Kind::output), name) > 0;
+}
+
+bool is_view(const Problem& problem, const std::string& name) {
+  return problem.mla && (name == "V" || name == "v_scale");
 }
 
 bool is_cache(const std::string& buffer_name) {

@@ -1,6 +1,7 @@
 #include "repro/attention/workload.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "support/bytes.hpp"
 
@@ -43,6 +44,10 @@ Shape Workload::largest_shape() const {
                std::max(largest.qlen, shape.qlen)};
   }
   return largest;
+}
+
+double Workload::logit_scale() const {
+  return softmax_scale.value_or(1 / std::sqrt(static_cast<double>(head_size)));
 }
 
 bool Workload::poisons(Poison what) const { return std::ranges::count(poison, what) > 0; }

@@ -47,8 +47,14 @@ struct Workload {
   int64_t num_q_heads = 8;
   int64_t num_kv_heads = 1;
   int64_t head_size = 128;
+  int64_t v_head_size = 0;  ///< Ask v_size().
+  bool mla = false;
   int64_t q_stride = 0;
 
+  std::optional<double> softmax_scale;  ///< Ask logit_scale().
+  bool lse = false;
+  int64_t cp_ranks = 1;
+  int64_t cp_rank = 0;
   std::vector<int64_t> non_causal_seqs;
   int64_t window = 0;
   double soft_cap = 0;
@@ -74,6 +80,9 @@ struct Workload {
   std::optional<double> rtol;
 
   int64_t gqa() const { return num_q_heads / num_kv_heads; }
+  /// Elements in a head of V and of the output.
+  int64_t v_size() const { return v_head_size > 0 ? v_head_size : head_size; }
+  double logit_scale() const;
   bool poisons(Poison what) const;
 
   int64_t calls() const;

@@ -80,9 +80,24 @@ Field::Access text(std::string Case::* member, const char* value_name, Kind kind
           [=](const Case& c) { return c.*member; }};
 }
 
+Field::Access mla() {
+  Field::Access access = yes_no(&Case::mla);
+  // The sizes that were not given move to their other defaults, so the order of flags is free.
+  access.parse = [](Case& c, std::string_view text) {
+    const bool mla = parse_yes_no(text);
+    for (const Field& each : fields()) {
+      if (each.has_mla_default() && !each.is_given(c))
+        each.access.parse(c, each.default_value(mla));
+    }
+    c.mla = mla;
+  };
+  return access;
+}
+
 Field::Access query_type() {
   std::vector<Spelling> floats;
-  for (const DType type : {DType::bf16, DType::fp16, DType::fp32}) {
+  for (const DType type :
+       {DType::bf16, DType::fp16, DType::fp32, DType::fp8, DType::fp8_e4m3, DType::fp8_e4m3fnuz}) {
     floats.push_back(spellings<DType>()[static_cast<size_t>(type)]);
   }
   return {Kind::word, "NAME",

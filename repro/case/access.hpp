@@ -15,6 +15,7 @@ Field::Access real(double Case::* member);
 Field::Access real(std::optional<double> Case::* member, const char* value_name);
 Field::Access yes_no(bool Case::* member);
 Field::Access text(std::string Case::* member, const char* value_name, Field::Kind kind);
+Field::Access mla();
 Field::Access query_type();
 Field::Access seq_lens();
 Field::Access non_causal_seqs();

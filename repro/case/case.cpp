@@ -11,11 +11,24 @@ namespace {
 
 constexpr int64_t largest_index = INT32_MAX;  // Tables and lengths are 32-bit.
 
-void validate_shapes(const Case& c) {
+void validate_heads(const Case& c) {
+  if (c.mla && c.num_kv_heads != 1)
+    throw UsageError("--mla has one KV head, not --num-kv-heads {}", c.num_kv_heads);
+  if (c.mla && c.v_size() > c.head_size) {
+    throw UsageError(
+        "with --mla V is a part of K, so --v-head-size {} cannot exceed --head-size {}", c.v_size(),
+        c.head_size);
+  }
   if (c.num_q_heads % c.num_kv_heads != 0) {
     throw UsageError("--num-q-heads {} is not a multiple of --num-kv-heads {}", c.num_q_heads,
                      c.num_kv_heads);
   }
+  if (c.cp_rank >= c.cp_ranks)
+    throw UsageError("--cp-rank {} is not below --cp-ranks {}", c.cp_rank, c.cp_ranks);
+}
+
+void validate_shapes(const Case& c) {
+  validate_heads(c);
   for (const Shape& shape : c.typed_shapes()) {
     if (shape.ctx > 0 && shape.qlen > shape.ctx) {
       if (c.replay.empty() && c.seq_lens.empty()) {
@@ -30,7 +43,7 @@ void validate_shapes(const Case& c) {
     }
   }
   const Shape largest = c.largest_shape();
-  if (largest.ctx > largest_index ||
+  if (largest.ctx * c.cp_ranks > largest_index ||
       (c.seq_lens.empty() && c.replay.empty() && largest.bs * largest.qlen > largest_index)) {
     throw UsageError("--bs, --qlen and --ctx ask for more than 2^31 - 1 tokens");
   }
@@ -59,7 +72,9 @@ Case most_lenient(Case c) {
   if (is_open("qlen")) c.qlen = 1;
   if (is_open("ctx")) c.ctx = c.qlen;
   if (is_open("num-q-heads")) c.num_q_heads = c.num_kv_heads;
-  if (is_open("head-size")) c.head_size = 1;
+  if (is_open("head-size")) c.head_size = c.mla ? std::max<int64_t>(c.v_head_size, 1) : 1;
+  if (is_open("v-head-size")) c.v_head_size = 0;
+  if (is_open("cp-ranks")) c.cp_ranks = c.cp_rank + 1;
   if (is_open("block-size")) c.block_size = largest_index;
   return c;
 }
@@ -76,12 +91,16 @@ void validate_choices(const Case& c) {
   exclusive(!c.load.empty(), "--load", !c.replay.empty(), "--replay");
   exclusive(!c.load.empty(), "--load", c.decode_steps > 0, "--decode-steps");
   exclusive(!c.load.empty(), "--load", c.fit, "--fit");
+  exclusive(c.cp_ranks > 1, "--cp-ranks", c.window > 0, "--window");
+  exclusive(c.cp_ranks > 1, "--cp-ranks", c.alibi, "--alibi");
 
   if (c.poisons(Poison::page0) && std::ranges::count(c.page_ids.ids, 0) > 0) {
     throw UsageError("--page-ids uses page 0, which --poison page0 fills with NaN");
   }
   if (c.soft_cap > 0 && c.soft_cap < 1e-6)
     throw UsageError("--soft-cap is 0 for none, or at least 1e-6");
+  if (c.softmax_scale && *c.softmax_scale < 1e-4)
+    throw UsageError("--softmax-scale is at least 0.0001");
 
   const bool own_kernel = c.kernel != Case().kernel;
   exclusive(!c.aiter.empty(), "--aiter", !c.git.empty(), "--git");
@@ -102,6 +121,16 @@ void validate_choices(const Case& c) {
 }
 
 }  // namespace
+
+Case default_case(bool mla) {
+  Case c;
+  if (!mla) return c;
+  c.mla = true;
+  c.head_size = 576;
+  c.v_head_size = 512;
+  c.block_size = 1;
+  return c;
+}
 
 bool operator==(const Case& a, const Case& b) {
   return std::ranges::all_of(fields(),

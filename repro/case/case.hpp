@@ -38,6 +38,7 @@ struct Case : Workload {
   std::string path;
   std::string rev;
   int64_t high_precision = 0;
+  bool persistent = false;
   std::string abi;
   std::string symbol;
   std::string arch;
@@ -58,6 +59,9 @@ struct Case : Workload {
   /// That of `--aiter` or of `--git`.
   const std::string& repository() const { return aiter.empty() ? git : aiter; }
 };
+
+/// Every other field at its default. MLA has sizes of its own.
+Case default_case(bool mla);
 
 /// True when each field has the same value in both, whether it was given or not.
 bool operator==(const Case& a, const Case& b);

@@ -18,7 +18,7 @@ PA_SPELLINGS(DType, {"auto"}, {"bf16", "bfloat16"}, {"fp16", "float16 half f16"}
 PA_SPELLINGS(KvScale, {"token", "per_token pertoken"}, {"tensor", "per_tensor pertensor"},
              {"page", "per_page block per_block perblock"})
 PA_SPELLINGS(KvLayout, {"aiter", "shuffled"}, {"plain", "vllm nhd"}, {"interleaved"},
-             {"head-major", "hnd"}, {"vllm-v0"})
+             {"head-major", "hnd"}, {"vllm-v0"}, {"ds32"}, {"mla-v4"})
 PA_SPELLINGS(Causal, {"yes", "y true on 1"}, {"no", "n false off 0"})
 PA_SPELLINGS(Pattern, {"probes"}, {"uniform"}, {"normal", "randn"}, {"first"}, {"last"},
              {"mask-edges"}, {"halves"})

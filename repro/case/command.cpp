@@ -58,7 +58,7 @@ std::vector<std::string> arguments_of(const Case& c,
   for (const Field& each : fields()) {
     if (!each.applies(c)) continue;
     std::string value = each.get(c);
-    if (value.empty() || (value == each.default_value() && !shows_default(each))) continue;
+    if (value.empty() || (each.is_default(c) && !shows_default(each))) continue;
     auto& into = each.group == "Kernel" ? words : rest;  // What is run comes first.
     const bool is_switch = each.kind() == Field::Kind::yes_no;
     if (value.starts_with('-') || (is_switch && value == "no")) {

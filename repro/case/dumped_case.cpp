@@ -53,18 +53,22 @@ bool has_chosen(const Field& flag, const Case& c) {
 }
 
 void take_saved_fields(Case& c, const Case& saved) {
+  const Case typed = c;
   for (const Field& each : fields()) {
-    if (each.has(trait::saved_in_dump) && !has_chosen(each, c)) each.set(c, each.get(saved));
+    if (each.has(trait::saved_in_dump) && !has_chosen(each, typed) && each.is_given(saved))
+      each.set(c, each.get(saved));
   }
   if (c.kv_dtype == DType::fp8 && is_8_bit(saved.kv_dtype)) c.kv_dtype = saved.kv_dtype;
+  const bool leaves_fp8_open = c.dtype == DType::fp8 || !field("dtype").is_given(c);
+  if (leaves_fp8_open && is_8_bit(saved.dtype)) c.dtype = saved.dtype;
 }
 
 void take_query(Case& c, const Dump& dump) {
   const NpyArray& q = dump.array("Q");
-  const auto type = type_of(q, DType::bf16);
+  const auto type = type_of(q, c.dtype);
   if (q.shape.size() != 3) dump.refuse("Q", "its shape should be (tokens, heads, head size)");
-  if (!type || is_8_bit(*type)) {
-    dump.refuse("Q", "it should hold float32, float16, or bf16 as uint16");
+  if (!type || type == DType::int8) {
+    dump.refuse("Q", "it should hold float32, float16, bf16 as uint16, or fp8 as uint8");
   }
   c.dtype = *type;
   field("num-q-heads").set(c, std::to_string(q.shape[1]));
@@ -114,7 +118,10 @@ void take_cache(Case& c, const Dump& dump) {
   const auto type = type_of(dump.array("K"), c.kv_dtype);
   if (!type || (k.size() != 4 && k.size() != 5))
     dump.refuse("K", "its type or shape is no cache's");
-  if (type_of(dump.array("V"), c.kv_dtype) != type) dump.refuse("V", "its type differs from K's");
+  if (c.mla && k.size() != 4) dump.refuse("K", "its shape should be (pages, slots, 1, head size)");
+  if (!c.mla && type_of(dump.array("V"), c.kv_dtype) != type)
+    dump.refuse("V", "its type differs from K's");
+  const bool holds_its_scales = c.kv_layout && is_packed(*c.kv_layout);
   c.kv_dtype = *type;
   size_t head_axis = 1;
   size_t slot_axis = 2;
@@ -122,13 +129,17 @@ void take_cache(Case& c, const Dump& dump) {
     c.kv_layout = dump.array("V").shape.size() == 5 ? KvLayout::aiter : KvLayout::vllm_v0;
     slot_axis = 3;
   } else if (c.kv_layout != KvLayout::head_major) {
-    if (c.kv_layout != KvLayout::interleaved) c.kv_layout = KvLayout::plain;
+    if (c.kv_layout != KvLayout::interleaved && !holds_its_scales) c.kv_layout = KvLayout::plain;
     std::swap(head_axis, slot_axis);
   }
   field("num-blocks").set(c, std::to_string(k[0]));
   field("num-kv-heads").set(c, std::to_string(k[head_axis]));
   field("block-size").set(c, std::to_string(k[slot_axis]));
-  if (!is_8_bit(c.kv_dtype)) return;
+  if (!c.mla && k.size() == 4 && dump.array("V").shape.size() == 4) {
+    const int64_t v_size = dump.array("V").shape[3];
+    if (v_size != c.v_size()) field("v-head-size").set(c, std::to_string(v_size));
+  }
+  if (!is_8_bit(c.kv_dtype) || holds_its_scales) return;
   const int64_t scales = element_count(dump.array("k_scale").shape);
   c.kv_scale = scales == 1 ? KvScale::tensor : KvScale::token;
   if (scales > 1 && c.block_size > 1 && scales == c.num_blocks * c.num_kv_heads) {
@@ -159,27 +170,26 @@ void refuse_what_files_rule_out(const Case& c, const Dump& dump) {
 
 /// A file of floats says its own type, but integers may be the bits of any.
 void refuse_other_saved_types(const Case& saved, const Case& loaded, const Dump& dump) {
-  const auto refuse = [&](const char* name, DType found, DType said) {
+  // A flag may say which fp8 the bytes are.
+  const auto is_fp8 = [](DType type) { return is_8_bit(type) && type != DType::int8; };
+  const auto check = [&](const char* flag, const char* name, DType found, DType said) {
+    if (!field(flag).is_given(saved) || dump.array(name).kind == 'f') return;
+    if ((is_fp8(said) && is_fp8(found)) || can_mean(said, found, loaded.dtype)) return;
     dump.refuse(name, fmt::format("it would be read as {}, and case.json says {}", name_of(found),
                                   name_of(said)));
   };
-  if (field("dtype").is_given(saved) && dump.array("Q").kind != 'f' && saved.dtype != loaded.dtype)
-    refuse("Q", loaded.dtype, saved.dtype);
-  if (!field("kv-dtype").is_given(saved) || dump.array("K").kind == 'f') return;
-  // A flag may say which fp8 the bytes are.
-  const auto is_fp8 = [](DType type) { return is_8_bit(type) && type != DType::int8; };
-  if (is_fp8(saved.kv_dtype) && is_fp8(loaded.kv_dtype)) return;
-  if (!can_mean(saved.kv_dtype, loaded.kv_dtype, loaded.dtype))
-    refuse("K", loaded.kv_dtype, saved.kv_dtype);
+  check("dtype", "Q", loaded.dtype, saved.dtype);
+  check("kv-dtype", "K", loaded.kv_dtype, saved.kv_dtype);
 }
 
 void refuse_contradictions(const Case& typed, const Case& loaded) {
   for (const Field& each : fields()) {
     const std::string found = each.get(loaded);
-    const bool contradicts =
-        each.name == "kv-dtype"
-            ? each.is_given(typed) && !can_mean(typed.kv_dtype, loaded.kv_dtype, loaded.dtype)
-            : has_chosen(each, typed) && each.get(typed) != found;
+    bool contradicts = has_chosen(each, typed) && each.get(typed) != found;
+    if (each.name == "kv-dtype" || each.name == "dtype") {
+      contradicts = each.is_given(typed) && !can_mean(parse_enum<DType>(each.get(typed)),
+                                                      parse_enum<DType>(found), loaded.dtype);
+    }
     if (!contradicts) continue;
     throw UsageError("--{} {} contradicts the files of --load, which have {}", each.name,
                      each.get(typed), found.empty() ? "none" : found);

@@ -42,11 +42,18 @@ std::vector<Field> make_fields() {
      fitted | droppable},
     {"head-size", "Shape", number(&Case::head_size, 1, 4096), "Elements in a head", {"head-dim"},
      fitted | droppable},
+    {"v-head-size", "Shape", number(&Case::v_head_size, 0, 4096),
+     "Elements in a head of V and of the output; 0 is as --head-size", {"v-head-dim"},
+     fitted | droppable | saved_in_dump},
+    {"mla", "Shape", access::mla(),
+     "Latent attention: one KV head, whose leading values are V. The defaults become "
+     "--head-size 576, --v-head-size 512 and --block-size 1", {}, fitted | saved_in_dump},
 
     {"kv-dtype", "Types and layouts", choice(&Case::kv_dtype),
      "Type of K and V; auto is as Q, and fp8 is the target's own E4M3", {"kv-cache-dtype"},
      always_shown | fitted | saved_in_dump},
-    {"dtype", "Types and layouts", query_type(), "Type of Q and the output", {"q-dtype"},
+    {"dtype", "Types and layouts", query_type(), 
+     "Type of Q and the output; an fp8 Q has one scale, and its output is bf16", {"q-dtype"},
      fitted | droppable},
     {"kv-scale", "Types and layouts", choice_or_auto(&Case::kv_scale),
      "What shares a scale in 8-bit K and V; auto is the kernel's own", {}, droppable},
@@ -56,6 +63,11 @@ std::vector<Field> make_fields() {
     {"q-stride", "Types and layouts", number(&Case::q_stride, 0, int32_max),
      "Elements from one token of Q to the next; 0 is dense", {}, droppable | saved_in_dump},
 
+    {"softmax-scale", "Attention", access::real(&Case::softmax_scale, "X"),
+     "What q.k is multiplied by; by default 1 / sqrt(head size)", {"sm-scale"},
+     droppable | saved_in_dump},
+    {"lse", "Attention", toggle(&Case::lse), "Ask for the log-sum-exp too, and judge it",
+     {"return-lse"}, fitted | droppable | saved_in_dump},
     {"causal", "Attention", choice_or_auto(&Case::causal),
      "Mask later tokens; auto is the kernel's own, or yes where it can do both",
      {}, droppable | saved_in_dump},
@@ -74,6 +86,11 @@ std::vector<Field> make_fields() {
     {"kv-splits", "Attention", number(&Case::kv_splits, 1, 1024),
      "Split each sequence's KV into N parts, and merge them", {"num-kv-splits"},
      fitted | droppable},
+    {"cp-ranks", "Attention", number(&Case::cp_ranks, 1, 1024),
+     "Context parallelism: each sequence's tokens are dealt in turn to N ranks, --ctx to each",
+     {"cp-world-size"}, fitted | droppable | saved_in_dump},
+    {"cp-rank", "Attention", number(&Case::cp_rank, 0, 1023), "The one of --cp-ranks that is run",
+     {}, droppable | saved_in_dump},
 
     {"block-size", "Pages", number(&Case::block_size, 1, 1 << 20), "Tokens in a page",
      {"page-size"}, fitted | droppable},
@@ -126,6 +143,7 @@ std::vector<Field> make_fields() {
      "The revision of --aiter or --git", {"revision"}, within_source},
     {"high-precision", "Kernel", number(&Case::high_precision, 0, 2),
      "AITER's precision level: 1 chooses an _hp binary and 2 an _uhp one", {"hp"}},
+    {"persistent", "Kernel", toggle(&Case::persistent), "With --aiter, choose the persistent kernel"},
     {"abi", "Kernel", string(&Case::abi, "FILE", path), "A description of how to launch the binary",
      {}, description | hashed},
     {"symbol", "Kernel", string(&Case::symbol, "NAME", Field::Kind::text),
@@ -180,17 +198,19 @@ void Field::set(Case& c, std::string_view text) const {
 }
 
 void Field::reset(Case& c) const {
-  set(c, default_value());
+  set(c, default_value(c.mla));
   c.given.reset(index());
 }
 
-const std::string& Field::default_value() const {
-  static const auto values = [] {
-    std::vector<std::string> printed;
-    for (const Field& each : fields()) printed.push_back(each.get(Case()));
-    return printed;
-  }();
-  return values[index()];
+const std::string& Field::default_value(bool mla) const {
+  const auto printed = [](bool with_mla) {
+    Case c = default_case(with_mla);
+    c.mla = false;  // The flag itself is off unless it is given.
+    return texts_of(fields(), [&](const Field& each) { return each.get(c); });
+  };
+  static const auto plain = printed(false);
+  static const auto latent = printed(true);
+  return (mla ? latent : plain)[index()];
 }
 
 const std::vector<Field>& fields() {

@@ -71,8 +71,10 @@ struct Field {
   /// Back to the default, and not given.
   void reset(Case& c) const;
 
-  const std::string& default_value() const;
-  bool is_default(const Case& c) const { return get(c) == default_value(); }
+  /// In a case with `--mla`, or in one without.
+  const std::string& default_value(bool mla = false) const;
+  bool has_mla_default() const { return default_value(true) != default_value(false); }
+  bool is_default(const Case& c) const { return get(c) == default_value(c.mla); }
   bool is_given(const Case& c) const { return c.given[index()] || !is_default(c); }
   bool is_left_to_fit(const Case& c) const { return c.fit && has(trait::fitted) && !is_given(c); }
   /// False when the member's value says nothing of `c`.

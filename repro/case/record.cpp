@@ -101,6 +101,7 @@ void Record::take(const Failure& failure) {
   fault = failure.fault;
   mismatch = failure.mismatch;
   if (is_finding(verdict) && !caution.empty()) notes.push_back(caution);
+  if (is_finding(verdict) && !unused.empty()) notes.push_back(unused);
 }
 
 void Record::give_up(Verdict undecided, std::string why) {

@@ -39,7 +39,8 @@ struct Record {
   std::vector<std::string> notes;
   /// Why a finding may be the fault of the case, and not of the kernel. A finding notes it too.
   std::string caution;
-  std::string plan;  ///< From `--dry-run`: the geometry and the arguments, as lines of text.
+  std::string unused;  ///< Why the binary's own project never launches it. A finding notes it too.
+  std::string plan;    ///< From `--dry-run`: the geometry and the arguments, as lines of text.
   double total_seconds = 0;
   double kernel_seconds = 0;
 

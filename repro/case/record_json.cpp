@@ -98,6 +98,7 @@ void members(Record& it, auto&& visit) {
   visit("tensors", it.tensors);
   visit("notes", it.notes);
   visit("caution", it.caution);
+  visit("unused", it.unused);
   visit("plan", it.plan);
 }
 

@@ -70,7 +70,7 @@ struct Mismatch {
   std::optional<int64_t> head;
   std::optional<double> error;
   std::optional<double> limit;
-  std::string buffer;             ///< For `clobbered`.
+  std::string buffer;             ///< What was clobbered, or the output when that is not O.
   std::optional<int64_t> offset;  ///< From the start of `buffer`, so possibly outside it.
   /// Every sequence of the call that is wrong, by the first of these that holds for it.
   std::vector<int64_t> unwritten_sequences;

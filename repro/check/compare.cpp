@@ -2,25 +2,17 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
-#include <set>
+#include <map>
 
-#include <zlib.h>
-
+#include "repro/attention/tensor_table.hpp"
 #include "repro/check/limits.hpp"
 #include "repro/check/sample.hpp"
+#include "repro/check/scan.hpp"
 #include "support/errors.hpp"
 #include "support/parallel.hpp"
-#include "support/text.hpp"
 
 namespace pa {
 namespace {
-
-struct RowId {
-  int64_t sequence;
-  int64_t token;
-  int64_t head;
-};
 
 struct RowError {
   RowId id;
@@ -31,88 +23,11 @@ struct RowError {
   double ratio() const { return error == 0 ? 0 : error / limit; }
 };
 
-Failure wrong_at(const RowId& row, Mismatch::Kind kind, std::string_view what) {
-  return {.verdict = Verdict::wrong,
-          .reason = fmt::format("{} at sequence {}, token {}, head {}", what, row.sequence,
-                                row.token, row.head),
-          .mismatch = Mismatch{
-              .kind = kind, .sequence = row.sequence, .token = row.token, .head = row.head}};
-}
-
-/// Calls `visit(id, bytes)` for each row of the output that is judged.
-template <class Visit>
-void each_row(const Call& call, Visit visit) {
-  const Tensor& output = call.tensors.at("O");
-  for (int64_t i = 0; i < std::ssize(call.sequences); ++i) {
-    const Sequence& sequence = call.sequences[i];
-    for (int64_t token = 0; token < sequence.qlen && sequence.ctx > 0; ++token) {
-      for (int64_t head = 0; head < call.problem.num_q_heads; ++head) {
-        visit(RowId{i, token, head}, row_of(output, sequence, token, head));
-      }
-    }
-  }
-}
-
-/// Counts the rows that fail one test, and remembers the first.
-struct Tally {
-  int64_t count = 0;
-  RowId first{};
-  std::set<int64_t> sequences;
-
-  void add(const RowId& row) {
-    if (count++ == 0) first = row;
-    sequences.insert(row.sequence);
-  }
-
-  Failure wrong(Mismatch::Kind kind, std::string_view what, int64_t rows) const {
-    return wrong_at(
-        first, kind,
-        fmt::format("{} in {} of {}, first", what, with_commas(count), count_of(rows, "row")));
-  }
+/// The rows that were compared in one sequence.
+struct Measured {
+  std::vector<RowError> values;
+  std::vector<RowError> log_sums;
 };
-
-/// What every row of the output shows without a reference.
-struct Scan {
-  int64_t rows = 0;
-  Tally unwritten;
-  Tally not_finite;
-  uint32_t crc = 0;
-
-  bool has_failed(int64_t sequence) const {
-    return unwritten.sequences.contains(sequence) || not_finite.sequences.contains(sequence);
-  }
-
-  std::optional<Failure> failure() const {
-    if (unwritten.count > 0)
-      return unwritten.wrong(Mismatch::Kind::unwritten, "output not written", rows);
-    if (not_finite.count > 0) return not_finite.wrong(Mismatch::Kind::nan, "NaN or infinity", rows);
-    return std::nullopt;
-  }
-};
-
-Scan scan_rows(const Call& call, uint32_t earlier_crc) {
-  const Element type = call.tensors.at("O").type();
-  std::vector<float> values(call.problem.head_size);
-  Scan scan{.crc = earlier_crc};
-  each_row(call, [&](const RowId& id, const std::byte* row) {
-    ++scan.rows;
-    scan.crc = static_cast<uint32_t>(
-        crc32_z(scan.crc, reinterpret_cast<const Bytef*>(row), values.size() * size_of(type)));
-    decode(type, row, values);
-    int bad = 0;
-    for (const float value : values) bad |= std::abs(value) < HUGE_VALF ? 0 : 1;
-    if (bad == 0) return;
-    bool marked = false;
-    for (size_t d = 0; d < values.size(); ++d)
-      marked = marked || is_unwritten(type, row + d * size_of(type));
-    if (marked) {
-      scan.unwritten.add(id);
-    } else {
-      scan.not_finite.add(id);
-    }
-  });
-  return scan;
-}
 
 std::vector<ReferenceRow> finite_reference(const Call& call, const RowGroup& group) {
   auto rows = reference_rows(call, group);
@@ -124,21 +39,26 @@ std::vector<ReferenceRow> finite_reference(const Call& call, const RowGroup& gro
   return rows;
 }
 
-RowError measure(const Call& call, int64_t sequence, const ReferenceRow& reference) {
+bool has_own_limits(const Problem& problem) { return problem.atol || problem.rtol; }
+
+double own_limit(const Problem& problem, double reference) {
+  return problem.atol.value_or(0) + problem.rtol.value_or(0) * std::abs(reference);
+}
+
+RowError measure_values(const Call& call, int64_t sequence, const ReferenceRow& reference) {
   const Problem& problem = call.problem;
   const Tensor& output = call.tensors.at("O");
-  std::vector<float> values(problem.head_size);
+  std::vector<float> values(problem.v_size());
   decode(output.type(), row_of(output, call.sequences[sequence], reference.token, reference.head),
          values);
   RowError row{{sequence, reference.token, reference.head},
                0,
                0,
-               std::ranges::count(values, 0.0F) == problem.head_size};
-  if (problem.atol || problem.rtol) {
+               std::ranges::count(values, 0.0F) == problem.v_size()};
+  if (has_own_limits(problem)) {
     for (size_t d = 0; d < values.size(); ++d) {
       const double error = std::abs(static_cast<double>(values[d]) - reference.values[d]);
-      const double limit =
-          problem.atol.value_or(0) + problem.rtol.value_or(0) * std::abs(reference.values[d]);
+      const double limit = own_limit(problem, reference.values[d]);
       if (d == 0 || error - limit > row.error - row.limit)
         row = {row.id, error, limit, row.all_zeros};
     }
@@ -157,11 +77,24 @@ RowError measure(const Call& call, int64_t sequence, const ReferenceRow& referen
   return row;
 }
 
+RowError measure_log_sum(const Call& call, int64_t sequence, const ReferenceRow& reference) {
+  const Tensor& output = call.tensors.at("log_sum_exp");
+  float value = 0;
+  decode(output.type(), row_of(output, call.sequences[sequence], reference.token, reference.head),
+         {&value, 1});
+  const double limit = has_own_limits(call.problem)
+                           ? own_limit(call.problem, reference.log_sum_exp)
+                           : log_sum_exp_limit(reference.log_sum_exp, reference.peak_logit);
+  return {{sequence, reference.token, reference.head},
+          std::abs(value - reference.log_sum_exp),
+          limit,
+          false};
+}
+
 /// The worst of a sequence's rows, or the sequence as a whole where that is nearer to its limit.
 RowError worst_of(const Problem& problem, std::span<const RowError> rows) {
   RowError worst = *std::ranges::max_element(rows, {}, &RowError::ratio);
-  if (problem.atol || problem.rtol || worst.ratio() > 1 ||
-      std::ssize(rows) < rows_for_sequence_limit)
+  if (has_own_limits(problem) || worst.ratio() > 1 || std::ssize(rows) < rows_for_sequence_limit)
     return worst;
   double errors = 0;
   double ratios = 0;
@@ -175,102 +108,138 @@ RowError worst_of(const Problem& problem, std::span<const RowError> rows) {
   return worst;
 }
 
-Failure wrong_values(const Problem& problem, const RowError& row) {
+Failure wrong_values(const Problem& problem, const std::string& output, const RowError& row) {
+  const bool is_o = output == "O";
+  const char* what = is_o ? "wrong values" : "wrong log-sum-exp";
   Failure wrong =
-      wrong_at(row.id, Mismatch::Kind::values, row.all_zeros ? "all zeros" : "wrong values");
+      wrong_at(output, row.id, Mismatch::Kind::values, row.all_zeros ? "all zeros" : what);
   wrong.reason +=
       fmt::format(": {} error {:.3g}, limit {:.3g}",
-                  problem.atol || problem.rtol ? "absolute" : "relative", row.error, row.limit);
+                  is_o && !has_own_limits(problem) ? "relative" : "absolute", row.error, row.limit);
   wrong.mismatch->error = row.error;
   wrong.mismatch->limit = row.limit;
   return wrong;
 }
 
-/// The rows of each group. Beside a failure that is already certain, a row that has no reference is
-/// passed over.
-std::vector<std::vector<RowError>> measure_groups(const Call& call,
-                                                  const std::vector<RowGroup>& groups,
-                                                  bool has_failed, int threads) {
-  std::vector<std::vector<RowError>> errors(groups.size());
+/// By sequence. Beside a failure that is already certain, a row that has no reference is passed
+/// over.
+std::map<int64_t, Measured> measure_groups(const Call& call, const std::vector<RowGroup>& groups,
+                                           bool has_failed, int threads) {
+  std::vector<Measured> by_group(groups.size());
   parallel_for(std::ssize(groups), threads, [&](int64_t i) {
     for (const ReferenceRow& row :
          has_failed ? reference_rows(call, groups[i]) : finite_reference(call, groups[i])) {
-      if (std::isfinite(row.magnitude)) errors[i].push_back(measure(call, groups[i].sequence, row));
+      if (!std::isfinite(row.magnitude)) continue;
+      by_group[i].values.push_back(measure_values(call, groups[i].sequence, row));
+      if (call.problem.lse)
+        by_group[i].log_sums.push_back(measure_log_sum(call, groups[i].sequence, row));
     }
   });
-  return errors;
+  std::map<int64_t, Measured> by_sequence;
+  for (size_t i = 0; i < groups.size(); ++i) {
+    if (by_group[i].values.empty()) continue;
+    Measured& all = by_sequence[groups[i].sequence];
+    std::ranges::copy(by_group[i].values, std::back_inserter(all.values));
+    std::ranges::copy(by_group[i].log_sums, std::back_inserter(all.log_sums));
+  }
+  return by_sequence;
 }
+
+/// Gathers what is wrong with a call. The first failure is the call's, and the first of a sequence
+/// is that sequence's.
+class Findings {
+ public:
+  explicit Findings(const Problem& problem) : problem_(problem) {}
+
+  void add(const Scan& scan) {
+    if (!failure_) failure_ = scan.failure();
+    for (const int64_t sequence : scan.unwritten.sequences)
+      kinds_.emplace(sequence, Mismatch::Kind::unwritten);
+    for (const int64_t sequence : scan.not_finite.sequences)
+      kinds_.emplace(sequence, Mismatch::Kind::nan);
+  }
+
+  void add(const std::string& output, const RowError& row) {
+    if (!nearest_ || row.ratio() > nearest_->ratio()) nearest_ = row;
+    if (row.ratio() <= 1) return;
+    kinds_.emplace(row.id.sequence, Mismatch::Kind::values);
+    if (!failure_) failure_ = wrong_values(problem_, output, row);
+  }
+
+  Judgement judgement(Checked checked) const {
+    if (nearest_) {
+      checked.error = nearest_->error;
+      checked.limit = nearest_->limit;
+    }
+    Judgement whole{failure_, checked};
+    for (const auto& [sequence, kind] : kinds_) {
+      Mismatch& mismatch = *whole.failure->mismatch;
+      if (kind == Mismatch::Kind::unwritten) mismatch.unwritten_sequences.push_back(sequence);
+      if (kind == Mismatch::Kind::nan) mismatch.nan_sequences.push_back(sequence);
+      if (kind == Mismatch::Kind::values) mismatch.wrong_sequences.push_back(sequence);
+    }
+    return whole;
+  }
+
+ private:
+  const Problem& problem_;
+  std::optional<Failure> failure_;
+  std::optional<RowError> nearest_;
+  std::map<int64_t, Mismatch::Kind> kinds_;  ///< By sequence.
+};
 
 }  // namespace
 
 Judgement judge_output(const Call& call, CheckLevel level, uint32_t earlier_crc, int threads) {
-  const Scan scan = scan_rows(call, earlier_crc);
-  Judgement judgement{scan.failure(), {.of_rows = scan.rows, .output_crc32 = scan.crc}};
-  if (judgement.failure) {
+  const Scan scan = scan_rows(call, "O", earlier_crc);
+  const std::optional<Failure> certain = scan.failure();
+  if (certain) {
     // A kernel is not at fault for NaN that was in the tensors it was given.
-    const Mismatch& at = *judgement.failure->mismatch;
+    const Mismatch& at = *certain->mismatch;
     finite_reference(call, {*at.sequence, *at.head / call.problem.gqa(), {*at.token}});
   }
-
   auto groups = level == CheckLevel::full ? all_rows(call) : sampled_rows(call);
   std::erase_if(groups, [&](const RowGroup& group) { return scan.has_failed(group.sequence); });
-  const auto errors = measure_groups(call, groups, judgement.failure.has_value(), threads);
+  const auto measured = measure_groups(call, groups, certain.has_value(), threads);
 
-  std::optional<RowError> nearest;
-  std::vector<int64_t> wrong_sequences;
-  for (size_t i = 0; i < groups.size();) {
-    std::vector<RowError> rows;
-    for (const int64_t sequence = groups[i].sequence;
-         i < groups.size() && groups[i].sequence == sequence; ++i) {
-      rows.insert(rows.end(), errors[i].begin(), errors[i].end());
-    }
-    if (rows.empty()) continue;
-    judgement.checked.rows += std::ssize(rows);
-    const RowError worst = worst_of(call.problem, rows);
-    if (!nearest || worst.ratio() > nearest->ratio()) nearest = worst;
-    if (worst.ratio() <= 1) continue;
-    wrong_sequences.push_back(worst.id.sequence);
-    if (!judgement.failure) judgement.failure = wrong_values(call.problem, worst);
+  Checked checked{.of_rows = scan.rows, .output_crc32 = scan.crc};
+  Findings findings(call.problem);
+  findings.add(scan);
+  for (const auto& [sequence, rows] : measured) {
+    checked.rows += std::ssize(rows.values);
+    findings.add("O", worst_of(call.problem, rows.values));
   }
-  if (nearest) {
-    judgement.checked.error = nearest->error;
-    judgement.checked.limit = nearest->limit;
+  if (!call.problem.lse) return findings.judgement(checked);
+
+  const Scan log_sums = scan_rows(call, "log_sum_exp", scan.crc);
+  checked.output_crc32 = log_sums.crc;
+  findings.add(log_sums);
+  for (const auto& [sequence, rows] : measured) {
+    if (log_sums.has_failed(sequence)) continue;
+    findings.add("log_sum_exp", *std::ranges::max_element(rows.log_sums, {}, &RowError::ratio));
   }
-  if (judgement.failure) {
-    Mismatch& mismatch = *judgement.failure->mismatch;
-    mismatch.unwritten_sequences.assign(scan.unwritten.sequences.begin(),
-                                        scan.unwritten.sequences.end());
-    std::ranges::set_difference(scan.not_finite.sequences, scan.unwritten.sequences,
-                                std::back_inserter(mismatch.nan_sequences));
-    mismatch.wrong_sequences = std::move(wrong_sequences);
-  }
-  return judgement;
+  return findings.judgement(checked);
 }
 
-std::optional<Failure> compare_bits(const Call& call, std::span<const std::byte> earlier) {
-  const Tensor& output = call.tensors.at("O");
-  const auto row_bytes = static_cast<size_t>(call.problem.head_size * size_of(output.type()));
-  Tally different;
-  int64_t rows = 0;
-  each_row(call, [&](const RowId& id, const std::byte* row) {
-    ++rows;
-    if (std::memcmp(row, &earlier[row - output.at(0)], row_bytes) != 0) different.add(id);
-  });
-  if (different.count == 0) return std::nullopt;
-  return different.wrong(Mismatch::Kind::race, "equal inputs gave other bits than on call 0", rows);
-}
-
-Tensor reference_tensor(const Call& call, int threads) {
-  Tensor tensor = make_tensor("reference", Buffer::Role::output,
-                              dense(Element::fp32, call.tensors.at("O").shape));
+Tensors reference_outputs(const Call& call, int threads) {
+  Tensors outputs;
+  for (const std::string& name : outputs_of(call.problem)) {
+    outputs[name] =
+        make_tensor(name, Buffer::Role::output, dense(Element::fp32, call.tensors.at(name).shape));
+  }
   const auto groups = all_rows(call);
   parallel_for(std::ssize(groups), threads, [&](int64_t i) {
     for (const ReferenceRow& row : reference_rows(call, groups[i])) {
-      encode(Element::fp32, row.values,
-             row_of(tensor, call.sequences[groups[i].sequence], row.token, row.head));
+      const auto store = [&](const char* name, std::span<const float> values) {
+        encode(Element::fp32, values,
+               row_of(outputs.at(name), call.sequences[groups[i].sequence], row.token, row.head));
+      };
+      const auto log_sum_exp = static_cast<float>(row.log_sum_exp);
+      store("O", row.values);
+      if (call.problem.lse) store("log_sum_exp", {&log_sum_exp, 1});
     }
   });
-  return tensor;
+  return outputs;
 }
 
 }  // namespace pa

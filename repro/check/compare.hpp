@@ -1,4 +1,4 @@
-// Judges a call's output. The rows of a sequence with no context are not judged.
+// Judges a call's outputs. The rows of a sequence with no context are not judged.
 #pragma once
 
 #include <optional>
@@ -18,10 +18,7 @@ struct Judgement {
 /// themselves make the reference infinite or NaN.
 Judgement judge_output(const Call& call, CheckLevel level, uint32_t earlier_crc, int threads);
 
-/// For `--same-inputs`: where the output first differs from `earlier`, the bytes of call 0's.
-std::optional<Failure> compare_bits(const Call& call, std::span<const std::byte> earlier);
-
-/// The whole reference output in fp32, with zeros for the rows that are not judged.
-Tensor reference_tensor(const Call& call, int threads);
+/// What each output should hold, in fp32, with zeros for the rows that are not judged.
+Tensors reference_outputs(const Call& call, int threads);
 
 }  // namespace pa

@@ -40,6 +40,10 @@ Spread spread_of(const Problem& problem) {
 
 }  // namespace
 
+double log_sum_exp_limit(double reference, double peak_logit) {
+  return std::max(1e-4, 0x1p-17 * std::max(std::abs(reference), peak_logit));
+}
+
 double underflow_step(const Problem& problem) {
   return problem.sinks && (problem.q_type == Element::fp16 || problem.kv_type == Element::fp16)
              ? 0x1p-24

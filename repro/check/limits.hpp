@@ -14,6 +14,9 @@ namespace pa {
 /// the limit grows with the row's largest.
 double row_limit(const Problem& problem, double peak_logit);
 
+/// For the log-sum-exp, whose error is absolute. Kernels keep it in fp32 whatever the types.
+double log_sum_exp_limit(double reference, double peak_logit);
+
 /// A large sink leaves the probabilities and the output so small that fp16 holds them only to
 /// within this. 0 for every other case.
 double underflow_step(const Problem& problem);

@@ -3,6 +3,7 @@
 #include <array>
 #include <cmath>
 
+#include "repro/attention/query.hpp"
 #include "repro/tensors/vectorise.hpp"
 #include "support/bytes.hpp"
 
@@ -43,18 +44,23 @@ PA_VECTORISED double squared_norm(const float* values, int64_t padded_size) {
 
 /// The K and V of up to `tile` tokens in a row.
 struct Tile {
-  explicit Tile(int64_t head_size)
-      : padded_size(round_up(head_size, tile)),
-        k(head_size * tile),
+  explicit Tile(const Problem& problem)
+      : padded_size(round_up(problem.v_size(), tile)),
+        k(problem.head_size * tile),
         v(tile * padded_size),
-        key(head_size) {}
+        key(problem.head_size) {}
 
   void load(const Call& call, const Sequence& sequence, int64_t kv_head, TokenSpan tokens) {
     span = tokens;
     for (int64_t i = 0; i < span.end - span.begin; ++i) {
       call.read_kv(Side::k, sequence, kv_head, span.begin + i, key);
       for (size_t d = 0; d < key.size(); ++d) k[d * tile + i] = key[d];
-      call.read_kv(Side::v, sequence, kv_head, span.begin + i, {&v[i * padded_size], key.size()});
+      const auto value = std::span(v).subspan(i * padded_size, call.problem.v_size());
+      if (call.problem.mla) {
+        std::copy_n(key.begin(), value.size(), value.begin());
+      } else {
+        call.read_kv(Side::v, sequence, kv_head, span.begin + i, value);
+      }
       v_squared[i] = squared_norm(&v[i * padded_size], padded_size);
     }
   }
@@ -77,9 +83,8 @@ class RowSum {
         position_(sequence.position(token)),
         visible_(sequence.visible(token, call.problem.window)),
         q_(call.problem.head_size),
-        total_(round_up(call.problem.head_size, tile)) {
-    const Tensor& q = call.tensors.at("Q");
-    decode(q.type(), row_of(q, sequence, token, head), q_);
+        total_(round_up(call.problem.v_size(), tile)) {
+    read_query(call, sequence, token, head, q_);
   }
 
   void add(const Tile& from) {
@@ -87,7 +92,7 @@ class RowSum {
     const int64_t end = std::min(visible_.end, from.span.end) - from.span.begin;
     if (begin >= end) return;
     const Strip dots = combine(q_, from.k.data(), tile);
-    const double scale = 1 / std::sqrt(static_cast<double>(q_.size()));
+    const double scale = call_.problem.logit_scale();
     std::array<double, tile> logits{};
     double peak = peak_;
     for (int64_t i = begin; i < end; ++i) {
@@ -112,14 +117,16 @@ class RowSum {
 
   ReferenceRow finish() const {
     const double sink = call_.sinks.empty() ? 0 : std::exp(call_.sinks[head_] - peak_);
-    ReferenceRow row{token_,
-                     head_,
-                     std::vector<float>(q_.size()),
-                     0,
-                     std::sqrt(unweighted_squares_) + std::sqrt(static_cast<double>(q_.size())),
-                     peak_magnitude_};
+    const int64_t size = call_.problem.v_size();
+    ReferenceRow row{
+        .token = token_,
+        .head = head_,
+        .values = std::vector<float>(size),
+        .sensitivity = std::sqrt(unweighted_squares_) + std::sqrt(static_cast<double>(size)),
+        .peak_logit = peak_magnitude_,
+        .log_sum_exp = peak_ + std::log(sum_ + sink)};
     double norm = 0;
-    for (size_t d = 0; d < q_.size(); ++d) {
+    for (int64_t d = 0; d < size; ++d) {
       row.values[d] = static_cast<float>(total_[d] / (sum_ + sink));
       norm += total_[d] * total_[d];
     }
@@ -169,7 +176,7 @@ std::vector<ReferenceRow> reference_rows(const Call& call, const RowGroup& group
       sums.emplace_back(call, sequence, token, group.kv_head * problem.gqa() + i);
   }
   const int64_t end = sequence.visible(group.tokens.back(), problem.window).end;
-  Tile kv(problem.head_size);
+  Tile kv(problem);
   for (int64_t start = sequence.visible(group.tokens.front(), problem.window).begin; start < end;
        start += tile) {
     kv.load(call, sequence, group.kv_head, {start, std::min(start + tile, end)});

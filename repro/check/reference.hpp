@@ -1,6 +1,6 @@
 // Reference attention, on the stored and dequantised K and V.
 //
-// For a query at position p and a key at position t, the logit is q.k / sqrt(head size), then
+// For a query at position p and a key at position t, the logit is q.k times the scale, then
 // cap * tanh(logit / cap), then minus slope * (p - t). A sink is one more logit, with no value.
 #pragma once
 
@@ -23,10 +23,11 @@ struct ReferenceRow {
   std::vector<float> values;
   /// What rounding errors in this row scale with: the norm that it would have if its terms did not
   /// cancel each other.
-  double magnitude;
+  double magnitude = 0;
   /// The error that would come from adding 1 to each probability and to each element.
   double sensitivity;
-  double peak_logit;  ///< The largest in magnitude, before ALiBi.
+  double peak_logit;   ///< The largest in magnitude, before ALiBi.
+  double log_sum_exp;  ///< The natural logarithm of the softmax's denominator, sink included.
 };
 
 /// The sequence must have a context.

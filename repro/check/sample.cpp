@@ -18,7 +18,7 @@ constexpr int64_t rows_in_a_group = 64;
 double cost(const Problem& problem, const Sequence& sequence, int64_t tokens, int64_t kv_heads) {
   return (static_cast<double>(tokens * problem.gqa()) + dequantising) *
          static_cast<double>(kv_heads) * static_cast<double>(sequence.ctx) *
-         static_cast<double>(2 * problem.head_size);
+         static_cast<double>(problem.head_size + problem.v_size());
 }
 
 /// About `wanted` of the numbers below `count`: the first, the last, and others at random.

@@ -70,7 +70,9 @@ class Packer {
       throw UsageError("{}: \"zeros\" needs a binary with metadata", argument.origin);
     Slot slot = argument.kind == Argument::Kind::scalar
                     ? scalar_slot(argument, scope_)
-                    : Slot{.tensor = argument.tensor, .bytes = Bytes(pointer_bytes)};
+                    : Slot{.tensor = argument.value ? to_text(argument.value->value(scope_))
+                                                    : argument.tensor,
+                           .bytes = Bytes(pointer_bytes)};
     slot.offset = offset;
     slot.label = label;
     layout.slots.push_back(std::move(slot));

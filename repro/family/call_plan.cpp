@@ -35,8 +35,8 @@ std::string why_not(const Requirement& rule, const Expression& condition, const 
 
 void check_requirements(const Kernel& kernel, const Scope& scope) {
   for (const Requirement& rule : kernel.supports().requirements) {
+    if (rule.is_met(scope)) continue;
     const Expression condition(rule.that, rule.origin);
-    if (condition.holds(scope)) continue;
     throw Refusal(why_not(rule, condition, scope), kernel.names_behind(condition),
                   condition.numbers());
   }
@@ -74,10 +74,12 @@ void plan_scratch(const Scratch& scratch, const Problem& problem, const Scope& s
   if (scratch.pointers.empty()) {
     Dims shape;
     for (const Expression& size : scratch.shape) shape.push_back(within(size, scope, 0, INT64_MAX));
-    spec = dense(scratch.dtype == "dtype" ? problem.q_type : element_named(scratch.dtype), shape);
+    spec =
+        dense(scratch.dtype == "dtype" ? problem.out_type() : element_named(scratch.dtype), shape);
     if (scratch.fill) planned.fill = element_from(*scratch.fill, spec.type, scope);
   }
-  plan.tensors.emplace(scratch.name, std::move(spec));
+  if (!plan.tensors.emplace(scratch.name, std::move(spec)).second)
+    throw UsageError("[scratch.{}] has the name of a tensor of this case", scratch.name);
   plan.scratch.push_back(std::move(planned));
 }
 
@@ -143,12 +145,25 @@ void plan_launches(const Kernel& kernel, const Chip& chip, const Scope& scope, C
     throw Refusal("no launch of the description applies to this case", deciding_names);
 }
 
-void list_taken_tensors(const Description& description, CallPlan& plan) {
+void list_taken_tensors(const Problem& problem, const Description& description, CallPlan& plan) {
   plan.taken = description.tensors();
+  for (const PlannedLaunch& launch : plan.launches) {
+    for (const Slot& slot : launch.arguments.slots) {
+      if (slot.tensor.empty() || std::ranges::count(plan.taken, slot.tensor) > 0) continue;
+      if (std::ranges::count(description.known_tensors, slot.tensor) == 0) {
+        throw UsageError("{}: argument {} is '{}', which is no tensor",
+                         description.launches.front().origin, slot.label, slot.tensor);
+      }
+      plan.taken.push_back(slot.tensor);
+    }
+  }
   std::erase_if(plan.taken, [&](const std::string& name) { return !plan.tensors.contains(name); });
+  std::vector<std::string> used = plan.taken;
+  for (const PlannedStep& planned : plan.steps)
+    used.insert(used.end(), planned.step->fills.begin(), planned.step->fills.end());
   for (const AttentionTensor& tensor : attention_tensors()) {
-    if (tensor.is_essential && plan.tensors.contains(tensor.name) &&
-        std::ranges::count(plan.taken, tensor.name) == 0) {
+    if (tensor.is_essential && tensor.spec(problem, {}) && !is_view(problem, tensor.name) &&
+        std::ranges::count(used, tensor.name) == 0) {
       throw UsageError("{}: the case has the tensor {}, and no launch takes it",
                        description.launches.front().origin, tensor.name);
     }
@@ -167,7 +182,7 @@ CallPlan make_plan(const Problem& problem, const Batch& batch, const Kernel& ker
     if (!scratch.when || scratch.when->holds(scope)) plan_scratch(scratch, problem, scope, plan);
   }
   plan_launches(kernel, chip, scope, plan);
-  list_taken_tensors(description, plan);
+  list_taken_tensors(problem, description, plan);
   return plan;
 }
 

@@ -8,7 +8,7 @@ namespace pa {
 namespace {
 
 void collect_tensors(const Argument& argument, std::vector<std::string>& names) {
-  if (argument.kind == Argument::Kind::tensor) names.push_back(argument.tensor);
+  if (argument.kind == Argument::Kind::tensor && !argument.value) names.push_back(argument.tensor);
   for (const Argument& member : argument.members) collect_tensors(member, names);
 }
 
@@ -18,6 +18,7 @@ bool Description::matches(const KernelInfo& kernel) const {
   const auto has = [&](const std::string& wanted) {
     return std::ranges::count(kernel.arguments, wanted, &KernelArgument::name) > 0;
   };
+  if (match_not_symbol && regex_search(*match_not_symbol, kernel.symbol)) return false;
   return std::ranges::all_of(match_arguments, has) &&
          regex_search(match_symbol, kernel.symbol).has_value();
 }

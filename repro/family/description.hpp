@@ -27,7 +27,7 @@ struct Argument {
   std::string origin;
   std::string tensor;  ///< "null" for a null pointer.
   ScalarType type{};
-  std::optional<Expression> value;
+  std::optional<Expression> value;  ///< Of a scalar; or the name of a tensor that varies by case.
   std::vector<Argument> members;
 };
 
@@ -63,6 +63,7 @@ struct StepDescription {
 struct Description {
   std::string name;
   std::string match_symbol;
+  std::optional<std::string> match_not_symbol;
   std::vector<std::string> match_arguments;
   int64_t alignment = 16;
   std::optional<Expression> kv_tile;  ///< The KV tokens that the kernel takes in one step.
@@ -73,12 +74,13 @@ struct Description {
   std::map<std::string, Expression> lets;
   std::vector<Scratch> scratch;
   std::vector<LaunchDescription> launches;
+  std::vector<std::string> known_tensors;  ///< Every name that an argument may have.
 
   /// True when `[match]` says that this description is for `kernel`.
   bool matches(const KernelInfo& kernel) const;
   /// The named arguments of `kernel` that its first launch, if that goes by name, does not have.
   std::vector<std::string> unknown_arguments(const KernelInfo& kernel) const;
-  /// The tensors that its launches take.
+  /// The tensors that its launches take in every case.
   std::vector<std::string> tensors() const;
 };
 

@@ -71,10 +71,11 @@ std::vector<Requirement> rules_of(const toml::node* node) {
   std::vector<Requirement> rules;
   for (const toml::node* item : items_of(node)) {
     if (item->is_table()) {
-      const TomlTable rule(*item, {"that", "reason"});
-      rules.push_back({text_of(rule.at("that")), rule.text("reason"), origin_of(*item)});
+      const TomlTable rule(*item, {"that", "reason", "when"});
+      rules.push_back(
+          {text_of(rule.at("that")), rule.text("reason"), rule.text("when"), origin_of(*item)});
     } else {
-      rules.push_back({text_of(*item), "", origin_of(*item)});
+      rules.push_back({text_of(*item), "", "", origin_of(*item)});
     }
   }
   return rules;
@@ -135,13 +136,16 @@ class Reader {
     for (const auto& [name, value] : entries_of(top.find("scratch"))) read_scratch(name, *value);
     for (const toml::node* item : items_of(&top.at("launch"))) read_launch(*item);
     if (result_.launches.empty()) throw UsageError("{}: no launch", origin_of(top.at("launch")));
+    result_.known_tensors = tensors_;
     return std::move(result_);
   }
 
  private:
   void read_match(const toml::node* node) {
     if (node == nullptr) return;
-    const TomlTable match(*node, {"symbol", "arguments"});
+    const TomlTable match(*node, {"symbol", "not-symbol", "arguments"});
+    if (const toml::node* symbol = match.find("not-symbol"))
+      result_.match_not_symbol = pattern_of(*symbol);
     if (const toml::node* symbol = match.find("symbol")) result_.match_symbol = pattern_of(*symbol);
     result_.match_arguments = match.texts("arguments");
   }
@@ -216,7 +220,10 @@ class Reader {
   }
 
   void read_scratch(std::string_view name, const toml::node& node) {
-    if (std::ranges::count(tensors_, name) > 0 || name == joint_cache_name || name == "zeros") {
+    const auto common = std::ranges::find(attention_tensors(), name, &AttentionTensor::name);
+    const bool is_yielded = common != attention_tensors().end() && common->yields_name;
+    if ((std::ranges::count(tensors_, name) > 0 && !is_yielded) || name == joint_cache_name ||
+        name == "zeros") {
       throw UsageError("{}: the name {} is taken", origin_of(node), name);
     }
     const TomlTable table(node, {"when", "dtype", "shape", "fill", "pointers"});
@@ -249,6 +256,11 @@ class Reader {
     }
     const std::string text = text_of(node);
     if (text == "zeros" && may_nest) return argument;
+    if (constexpr std::string_view choice = "tensor:"; text.starts_with(choice)) {
+      argument.kind = Argument::Kind::tensor;
+      argument.value.emplace(trim(std::string_view(text).substr(choice.size())), argument.origin);
+      return argument;
+    }
     const size_t colon = text.find(':');
     const auto* type = std::ranges::find(
         scalar_types, trim(std::string_view(text).substr(0, colon)), &ScalarType::name);

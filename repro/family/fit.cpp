@@ -30,17 +30,21 @@ struct Knob {
 // The values of num-q-heads are for each KV head. A ctx with a + is that many tokens beyond one
 // page, which is enough to leave a kernel's first tile and to end inside a page.
 constexpr auto knobs = std::to_array<Knob>({
+    {"mla", "mla", "no yes"},
     {"kv-dtype", "kv_dtype kv_scale", "fp8 bf16 fp16 fp32 int8 fp8_e4m3 fp8_e4m3fnuz fp8_e5m2"},
-    {"dtype", "dtype", "bf16 fp16 fp32"},
+    {"dtype", "dtype", "bf16 fp16 fp32 fp8"},
     {"qlen", "qlen min_qlen total_q", "3 2 1 4 5 6 7 8"},
     {"num-kv-heads", "num_kv_heads num_q_heads gqa", "1 2 4 8"},
-    {"num-q-heads", "num_q_heads gqa", "8 16 4 2 1 3 5 6 7 10 12 32 64"},
+    {"num-q-heads", "num_q_heads gqa", "8 16 4 2 1 3 5 6 7 10 12 32 64 128"},
     {"head-size", "head_size", "128 64 256 32 96 80 192 512 16"},
+    {"v-head-size", "v_head_size", "0 128"},
     {"block-size", "block_size table_width", "16 32 64 128 256 512 1024 8 1"},
     {"ctx", "ctx min_ctx table_width", "+300 256 64 16 1024 4096"},
     {"bs", "bs total_q", "2 1 4 8"},
     {"kv-splits", "kv_splits", "1 2 4"},
     {"num-blocks", "num_blocks", "64 8192"},
+    {"lse", "lse", "no yes"},
+    {"cp-ranks", "cp_ranks", "1 2"},
 });
 
 /// By knob, a value in place of its first.
@@ -72,7 +76,7 @@ class Search {
  private:
   struct Candidate {
     Case c;
-    size_t faults = 0;  ///< Unmet preferences; or, if it was refused, the fields left to blame.
+    size_t faults = 0;  ///< Unmet preferences; or, if it was refused, how vague the reason is.
   };
 
   static void keep_better(std::optional<Candidate>& kept, Candidate other) {
@@ -92,6 +96,9 @@ class Search {
       std::string value =
           changes.contains(&knob) ? changes.at(&knob) : split(knob.values, " ").front();
       const Field& own = field(knob.field);
+      if (c.mla && own.has_mla_default() && !changes.contains(&knob)) continue;
+      // Pages of one token need a larger pool, or most tokens of a sequence would have a twin.
+      if (own.name == "num-blocks" && c.block_size == 1 && !changes.contains(&knob)) continue;
       if (own.name == "num-q-heads") value = std::to_string(parse_integer(value) * c.num_kv_heads);
       if (value.starts_with('+'))
         value = std::to_string(std::max(c.block_size, c.qlen) + parse_integer(value));
@@ -110,22 +117,31 @@ class Search {
       if (contradiction_.empty()) contradiction_ = error.what();
       // The values of one step can clash with what was given, and those of the next mend that.
       if (!accepted_ && !refused_)
-        vary(changes, {"qlen", "ctx", "bs", "gqa", "head_size", "block_size"}, {});
+        vary(changes, {"qlen", "ctx", "bs", "gqa", "head_size", "block_size", "cp_ranks"}, {});
       return;
     }
     std::optional<Problem> problem;
     try {
       problem = resolver_.resolve_all(c);
     } catch (const Refusal& refusal) {
-      const auto is_to_blame = [&](const Knob& knob) {
-        return is_open(knob) && moves(knob, refusal.names);
-      };
-      keep_better(refused_, {c, static_cast<size_t>(std::ranges::count_if(knobs, is_to_blame))});
+      keep_better(refused_, {c, vagueness_of(refusal)});
       vary(changes, refusal.names, refusal.numbers);
     } catch (const Error&) {
       keep_better(refused_, {c, 0});  // No other value is known to help. Running it will say why.
     }
     if (problem) follow_preferences(c, changes, *problem);
+  }
+
+  /// The refusal to show turns on a value that was given, and on few that were not.
+  size_t vagueness_of(const Refusal& refusal) const {
+    size_t open = 0;
+    bool blames_given = false;
+    for (const Knob& knob : knobs) {
+      if (!moves(knob, refusal.names)) continue;
+      if (is_open(knob)) ++open;
+      blames_given |= !is_open(knob);
+    }
+    return blames_given || open == 0 ? open : knobs.size() + open;
   }
 
   void follow_preferences(const Case& c, const Changes& changes, const Problem& problem) {
@@ -135,8 +151,8 @@ class Search {
     const Scope scope = scope_of(problem, batch, tensors, kernel, resolver_.chip());
     size_t unmet = 0;
     for (const Requirement& rule : kernel.supports().preferences) {
+      if (rule.is_met(scope)) continue;
       const Expression wish(rule.that, rule.origin);
-      if (wish.holds(scope)) continue;
       ++unmet;
       vary(changes, kernel.names_behind(wish), wish.numbers());
     }
@@ -148,7 +164,7 @@ class Search {
     for (const Knob& knob : knobs) {
       if (!is_open(knob) || changes.contains(&knob) || !moves(knob, names)) continue;
       auto values = split(knob.values, " ");
-      values.erase(values.begin());
+      if (!field(knob.field).has_mla_default()) values.erase(values.begin());
       if (field(knob.field).kind() == Field::Kind::integer) {
         for (const int64_t number : numbers) {
           if (number > 0 && number < INT32_MAX)

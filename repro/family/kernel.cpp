@@ -76,6 +76,7 @@ Kernel::Kernel(const Binary& binary, const KernelFile& file, const Description* 
                const std::string& symbol)
     : binary_(binary),
       description_(own != nullptr ? *own : family_in(binary, symbol)),
+      launcher_(file.launcher),
       is_built_in_(own == nullptr),
       symbol_(choose_symbol(symbol)),
       limits_(narrowed(description_.supports, description_.variants,
@@ -127,14 +128,18 @@ std::vector<std::string> Kernel::what_it_takes() const {
 }
 
 std::optional<Value> Kernel::fact(const std::string& name) const {
-  if (name == "required_threads") {
+  if (name == "required_threads" || name == "argument_bytes") {
     const auto found = described_as(symbol_);
-    return int64_t{found.size() == 1 ? found[0]->required_threads : 0};
+    if (found.size() != 1) return int64_t{0};
+    return int64_t{name == "required_threads" ? found[0]->required_threads
+                                              : found[0]->argument_bytes};
   }
   const size_t open = name.find('(');
   if (open == std::string::npos) return std::nullopt;
   const std::string word = name.substr(open + 1, name.size() - open - 2);
   if (name.starts_with("in_symbol(")) return truth_value(symbol_.find(word) != std::string::npos);
+  if (name.starts_with("in_launcher("))
+    return truth_value(launcher_.find(word) != std::string::npos);
   if (!name.starts_with("has_argument(")) return std::nullopt;
   const auto found = described_as(symbol_);
   return truth_value(found.size() == 1 &&

@@ -52,6 +52,7 @@ class Kernel {
 
   const Binary& binary_;
   const Description& description_;
+  std::string launcher_;
   bool is_built_in_;
   std::string symbol_;
   KernelLimits limits_;

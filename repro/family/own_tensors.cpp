@@ -2,9 +2,6 @@
 
 #include <algorithm>
 
-#include "support/memory_limit.hpp"
-#include "support/text.hpp"
-
 namespace pa {
 namespace {
 
@@ -16,10 +13,7 @@ Tensor make_scratch(const PlannedScratch& scratch, const TensorSpec& spec, const
   }
   Tensor tensor = make_tensor(scratch.name, Buffer::Role::scratch, spec);
   const auto bytes = tensor.buffer->bytes();
-  if (bytes.size() > memory_limit() / 2) {
-    throw ToolError("the case is larger than memory: {} alone takes {}", scratch.name,
-                    human_bytes(bytes.size()));
-  }
+  require_room_for(tensor);
   if (!scratch.fill.empty()) {
     for (uint64_t at = 0; at < bytes.size(); at += scratch.fill.size())
       std::ranges::copy(scratch.fill, &bytes[at]);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "repro/attention/packed_head.hpp"
 #include "repro/attention/page_table.hpp"
 #include "repro/case/refusal.hpp"
 #include "support/text.hpp"
@@ -45,17 +46,31 @@ void require_types(const Problem& problem, const Supports& supports, const Chip&
                {"kv_dtype", "dtype"});
 }
 
-/// The shuffled layouts store 16 bytes of a head, and AITER's also 16 bytes of a page, together.
-bool has_whole_groups(KvLayout layout, const Problem& problem) {
+/// What the layout needs and the problem lacks, or "".
+std::string unmet_need(KvLayout layout, const Problem& problem) {
+  if (is_packed(layout)) {
+    const int64_t size = packing_of(layout).head_size();
+    const bool has_types = size_of(problem.kv_type) == 1 && problem.kv_type != Element::int8 &&
+                           (layout != KvLayout::mla_v4 || size_of(problem.q_type) == 1);
+    const bool fits = problem.mla && problem.head_size == size && has_types;
+    return fits ? "" : fmt::format("--mla, --head-size {} and fp8", size);
+  }
+  if (layout == KvLayout::plain || layout == KvLayout::head_major) return "";
+  if (problem.mla) return "a V of its own, which --mla lacks";
+  if (layout == KvLayout::interleaved)
+    return problem.v_size() == problem.head_size ? "" : "heads of one size in K and V";
+  // The shuffled layouts store 16 bytes of a head, and AITER's also 16 bytes of a page, together.
   const int64_t group = 16 / size_of(problem.kv_type);
-  if (layout != KvLayout::aiter && layout != KvLayout::vllm_v0) return true;
-  return problem.head_size % group == 0 &&
-         (layout != KvLayout::aiter || problem.block_size % group == 0);
+  const bool groups_slots = layout == KvLayout::aiter;
+  if (problem.head_size % group == 0 && (!groups_slots || problem.block_size % group == 0))
+    return "";
+  return fmt::format("--head-size{} in multiples of {} for {}",
+                     groups_slots ? " and --block-size" : "", group, element_name(problem.kv_type));
 }
 
 KvLayout first_usable_layout(const Problem& problem, const std::vector<KvLayout>& listed) {
   for (const KvLayout layout : listed) {
-    if (has_whole_groups(layout, problem)) return layout;
+    if (unmet_need(layout, problem).empty()) return layout;
   }
   return listed.front();
 }
@@ -63,15 +78,20 @@ KvLayout first_usable_layout(const Problem& problem, const std::vector<KvLayout>
 void require_layout(const Problem& problem, const Supports& supports) {
   const KvLayout layout = problem.kv_layout;
   require_listed("kv-layout", layout, *supports.kv_layouts);
-  if (has_whole_groups(layout, problem)) return;
-  throw Refusal(fmt::format("the {} layout needs --head-size{} in multiples of {} for {}",
-                            name_of(layout), layout == KvLayout::aiter ? " and --block-size" : "",
-                            16 / size_of(problem.kv_type), element_name(problem.kv_type)),
-                {"head_size", "block_size", "kv_dtype"});
+  const std::string need = unmet_need(layout, problem);
+  if (need.empty()) return;
+  const std::string reason = fmt::format("the {} layout needs {}", name_of(layout), need);
+  if (is_packed(layout))
+    throw Refusal(reason, {"mla", "head_size"}, {packing_of(layout).head_size()});
+  throw Refusal(reason, {"head_size", "block_size", "kv_dtype"});
+}
+
+bool has_scale_tensors(const Problem& problem) {
+  return size_of(problem.kv_type) == 1 && !is_packed(problem.kv_layout);
 }
 
 void require_scales(const Problem& problem, const Supports& supports) {
-  if (size_of(problem.kv_type) > 1) return;
+  if (!has_scale_tensors(problem)) return;
   if (!supports.kv_scales)
     throw UsageError("{}: an 8-bit kv-dtype needs kv-scale", supports.origin);
   require_listed("kv-scale", *problem.kv_scale, *supports.kv_scales);
@@ -104,6 +124,12 @@ void require_features(const Problem& problem, const std::vector<Feature>& listed
   need(Feature::alibi, problem.alibi, "--alibi");
   need(Feature::sinks, problem.sinks, "--sinks");
   need(Feature::kv_splits, problem.kv_splits > 1, "--kv-splits");
+  need(Feature::mla, problem.mla, "--mla");
+  need(Feature::v_head_size, !problem.mla && problem.v_size() != problem.head_size,
+       "--v-head-size");
+  need(Feature::softmax_scale, problem.softmax_scale.has_value(), "--softmax-scale");
+  need(Feature::lse, problem.lse, "--lse");
+  need(Feature::cp_ranks, problem.cp_ranks > 1, "--cp-ranks");
 }
 
 /// One query token, the last, sees the same with the mask as without.
@@ -116,10 +142,10 @@ bool mask_matters(const Workload& workload, CallRange calls) {
 Problem resolve(const Case& c, const Kernel& kernel, const Chip& chip, CallRange calls) {
   const Supports& supports = kernel.supports();
   Problem problem{static_cast<const Workload&>(c)};
-  problem.q_type = element_named(name_of(c.dtype));
+  problem.q_type = element_for(c.dtype, Element::bf16, chip);
   problem.kv_type = element_for(c.kv_dtype, problem.q_type, chip);
   problem.kv_layout = c.kv_layout.value_or(first_usable_layout(problem, *supports.kv_layouts));
-  if (size_of(problem.kv_type) == 1 && supports.kv_scales) {
+  if (has_scale_tensors(problem) && supports.kv_scales) {
     problem.kv_scale = c.kv_scale.value_or(supports.kv_scales->front());
   }
   const bool is_asked = c.causal && mask_matters(c, c.all_calls());
@@ -146,6 +172,7 @@ void require_support(const Problem& problem, const Kernel& kernel, const Chip& c
 }
 
 Case as_resolved(Case c, const Problem& problem) {
+  c.dtype = parse_enum<DType>(element_name(problem.q_type));
   c.kv_dtype = parse_enum<DType>(element_name(problem.kv_type));
   c.kv_layout = problem.kv_layout;
   c.kv_scale = problem.kv_scale;

@@ -51,6 +51,13 @@ Facts facts_of(const Problem& problem, const Batch& batch, const TensorSpecs& te
           {"log2e", std::numbers::log2e}};
 }
 
+/// A description from before these may have a `[let]` of the same name, which then wins.
+Facts yielding_facts_of(const Problem& problem) {
+  return {{"v_head_size", problem.v_size()}, {"softmax_scale", problem.logit_scale()},
+          {"mla", truth_value(problem.mla)}, {"lse", truth_value(problem.lse)},
+          {"cp_ranks", problem.cp_ranks},    {"cp_rank", problem.cp_rank}};
+}
+
 std::optional<Value> layout_property(const CacheLayout& layout, std::string_view name) {
   const Facts facts{{"page_stride", layout.page_stride},
                     {"head_stride", layout.head_stride},
@@ -90,6 +97,9 @@ class Names {
       if (facts_.contains(name))
         throw UsageError("{}: the name {} is taken", expression.origin(), name);
     }
+    for (const auto& [name, value] : yielding_facts_of(problem)) {
+      if (!kernel.description().lets.contains(name)) facts_.emplace(name, value);
+    }
   }
 
   std::optional<Value> find(const std::string& name) {
@@ -106,7 +116,7 @@ class Names {
     if (dot == std::string::npos || !is_tensor(owner)) return std::nullopt;
     const std::string_view property = std::string_view(name).substr(dot + 1);
     if (auto value = tensor_property(tensors_, owner, property)) return value;
-    if (!is_cache(owner)) return std::nullopt;
+    if (owner != "K" && owner != "V") return std::nullopt;
     return layout_property(cache_layout(problem_, owner == "K" ? Side::k : Side::v), property);
   }
 
@@ -128,10 +138,10 @@ class Names {
   /// Throws for scratch that is yet to be made, whose sizes would pass for those of an absent
   /// tensor.
   bool is_tensor(const std::string& name) {
-    if (tensors_.contains(name) || std::ranges::count(tensor_names(), name) > 0) return true;
+    if (tensors_.contains(name)) return true;
     const auto& all = kernel_.description().scratch;
     const auto scratch = std::ranges::find(all, name, &Scratch::name);
-    if (scratch == all.end()) return false;
+    if (scratch == all.end()) return std::ranges::count(tensor_names(), name) > 0;
     if (!scratch->when ||
         nested(name, [&](const Scope& scope) { return scratch->when->holds(scope); })) {
       throw UsageError("{} is known only to launches and to later scratch", name);

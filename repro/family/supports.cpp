@@ -24,7 +24,8 @@ std::string with_groups(std::string text, const std::vector<std::string>& groups
 void add_rules(std::vector<Requirement>& all, const std::vector<Requirement>& rules,
                const std::vector<std::string>& groups) {
   for (const Requirement& rule : rules) {
-    all.push_back({with_groups(rule.that, groups), with_groups(rule.reason, groups), rule.origin});
+    all.push_back({with_groups(rule.that, groups), with_groups(rule.reason, groups),
+                   with_groups(rule.when, groups), rule.origin});
   }
 }
 
@@ -60,15 +61,25 @@ std::string choice_phrase(const char* flag, const std::vector<Enum>& listed) {
   return fmt::format("--{} {}", flag, prose_list(texts_of(listed, name_of<Enum>), "or"));
 }
 
+std::string phrase_of(const Requirement& rule) {
+  if (!rule.reason.empty()) return rule.reason;
+  return rule.when.empty() ? rule.that : rule.that + " when " + rule.when;
+}
+
 bool always_holds(const Requirement& rule, const Scope& known) {
   try {
-    return Expression(rule.that, rule.origin).holds(known);
+    return rule.is_met(known);
   } catch (const UsageError&) {
     return false;  // It reads a name that only a case gives.
   }
 }
 
 }  // namespace
+
+bool Requirement::is_met(const Scope& scope) const {
+  const bool applies = when.empty() || Expression(when, origin).holds(scope);
+  return !applies || Expression(that, origin).holds(scope);
+}
 
 std::span<const Spelling> spellings_like(Feature /*any*/) {
   static constexpr auto table = std::to_array<Spelling>({{"prefill"},
@@ -79,7 +90,12 @@ std::span<const Spelling> spellings_like(Feature /*any*/) {
                                                          {"soft-cap"},
                                                          {"alibi"},
                                                          {"sinks"},
-                                                         {"kv-splits"}});
+                                                         {"kv-splits"},
+                                                         {"mla"},
+                                                         {"v-head-size"},
+                                                         {"softmax-scale"},
+                                                         {"lse"},
+                                                         {"cp-ranks"}});
   return table;
 }
 
@@ -117,8 +133,7 @@ std::vector<std::string> phrases_of(const Supports& supports, const Scope& known
     phrases.push_back(choice_phrase("kv-scale", *supports.kv_scales));
   phrases.push_back(choice_phrase("causal", *supports.causal));
   for (const Requirement& rule : supports.requirements) {
-    if (!always_holds(rule, known))
-      phrases.push_back(rule.reason.empty() ? rule.that : rule.reason);
+    if (!always_holds(rule, known)) phrases.push_back(phrase_of(rule));
   }
   const auto features = texts_of(*supports.features, name_of<Feature>);
   if (std::ranges::count(*supports.features, Feature::prefill) == 0)

@@ -21,6 +21,11 @@ enum class Feature {
   alibi,
   sinks,
   kv_splits,
+  mla,
+  v_head_size,
+  softmax_scale,
+  lse,
+  cp_ranks,
 };
 
 std::span<const Spelling> spellings_like(Feature);
@@ -28,7 +33,11 @@ std::span<const Spelling> spellings_like(Feature);
 struct Requirement {
   std::string that;  ///< An expression, once `$1` to `$9` have been replaced.
   std::string reason;
+  std::string when;  ///< Another. Where it does not hold, nothing is required.
   std::string origin;
+
+  /// True when the rule does not apply, or holds.
+  bool is_met(const Scope& scope) const;
 };
 
 /// A family has every list but `kv_scales`.

@@ -7,7 +7,7 @@ namespace {
 
 double multiply_adds(const Problem& problem, const Sequence& sequence) {
   return static_cast<double>(sequence.qlen) * static_cast<double>(sequence.ctx) *
-         static_cast<double>(2 * problem.num_q_heads * problem.head_size);
+         static_cast<double>(problem.num_q_heads * (problem.head_size + problem.v_size()));
 }
 
 }  // namespace

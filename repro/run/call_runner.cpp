@@ -8,6 +8,7 @@
 #include "repro/attention/tensor_table.hpp"
 #include "repro/case/dumped_case.hpp"
 #include "repro/check/compare.hpp"
+#include "repro/check/scan.hpp"
 #include "repro/family/own_tensors.hpp"
 #include "repro/family/resolve.hpp"
 #include "repro/run/call_limits.hpp"
@@ -32,9 +33,9 @@ Checked combined(const Checked& earlier, const Checked& own) {
 
 bool CallRunner::run(int64_t number, const Kernel& kernel, const CallPlan& plan) {
   Prepared prepared{number, plan, inputs_.outline(number)};
+  inputs_.fill(prepared.call);
   prepared.taken = add_own_tensors(plan, prepared.call);
   check_guards(case_.guard, prepared.taken);
-  inputs_.fill(prepared.call);
   log::debug("call {}: generated the inputs", number);
   prepared.module = module_of(kernel);
   place(prepared.taken, kernel);
@@ -178,20 +179,20 @@ LaunchResult CallRunner::launch(const Prepared& prepared, SimOptions options) {
 void CallRunner::fetch_outputs(const Prepared& prepared) {
   on_device_->fetch_outputs();
   for (const PlannedStep& planned : prepared.plan.steps) {
-    if (planned.step->after_launches != nullptr) planned.step->after_launches(prepared.call);
+    if (planned.step->after_launches != nullptr)
+      planned.step->after_launches(prepared.call, planned.settings);
   }
 }
 
 void CallRunner::judge(const Prepared& prepared, Attempt& made) {
   made.is_judged = true;
-  if (first_output_ && prepared.number > 0) {
-    made.failure = compare_bits(prepared.call, *first_output_);
-    return;
+  for (const std::string& name : outputs_of(prepared.call.problem)) {
+    if (!case_.same_inputs || made.failure) break;
+    const auto bytes = prepared.call.tensors.at(name).buffer->bytes();
+    const Bytes& first = first_outputs_.try_emplace(name, bytes.begin(), bytes.end()).first->second;
+    if (prepared.number > 0) made.failure = compare_bits(prepared.call, name, first);
   }
-  if (case_.same_inputs && !first_output_) {
-    const auto output = prepared.call.tensors.at("O").buffer->bytes();
-    first_output_.emplace(output.begin(), output.end());
-  }
+  if (case_.same_inputs && prepared.number > 0) return;
   if (case_.check == CheckLevel::off) return;
   // A sample may lack the rows that workgroups race for.
   const CheckLevel level = made.race ? CheckLevel::full : case_.check;
@@ -257,9 +258,11 @@ void CallRunner::look_further(const Attempt& made, const Kernel& kernel, const R
 }
 
 void CallRunner::dump(const Call& call, bool has_output) {
-  Tensors tensors{{"reference", reference_tensor(call, options_.threads)}};
-  for (const std::string& name : tensor_names()) {
-    if (call.tensors.contains(name) && (has_output || name != "O"))
+  Tensors tensors;
+  for (const auto& [name, tensor] : reference_outputs(call, options_.threads))
+    tensors[reference_name(name)] = tensor;
+  for (const auto& [name, spec] : tensor_specs(call.problem, call.batch())) {
+    if (!is_view(call.problem, name) && (has_output || !is_output(name)))
       tensors[name] = call.tensors.at(name);
   }
   Case saved = as_resolved(case_, call.problem);

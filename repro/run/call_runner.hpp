@@ -71,7 +71,7 @@ class CallRunner {
   std::map<const Binary*, ModuleId> modules_;
   std::optional<DeviceTensors> on_device_;
   bool has_noted_race_ = false;
-  std::optional<Bytes> first_output_;  ///< For `--same-inputs`.
+  std::map<std::string, Bytes> first_outputs_;  ///< Those of call 0, for `--same-inputs`.
 };
 
 }  // namespace pa

@@ -90,6 +90,7 @@ class Runner {
     const Chip& chip = resolver_->chip();
     kernel_ = nullptr;
     const KernelFile& file = source_->file_for(case_, calls, chip.arch);
+    record_.unused = source_->why_unused(file, chip.arch);
     record_.kernel = file.identity_on(chip.arch);
     log::debug("chose {} and {}", record_.kernel.name, record_.device.name);
     kernel_ = &resolver_->kernel_in(file);

@@ -1,10 +1,13 @@
 #include "repro/source/aiter.hpp"
 
+#include <algorithm>
+#include <array>
 #include <filesystem>
 
-#include "repro/source/aiter_table.hpp"
+#include "repro/source/aiter_choice.hpp"
 #include "support/errors.hpp"
 #include "support/regex.hpp"
+#include "support/text.hpp"
 
 namespace pa {
 namespace {
@@ -13,7 +16,30 @@ namespace fs = std::filesystem;
 
 const std::vector<Target> aiter_chips{{"gfx950"}, {"gfx942"}};
 
-std::string table_path(const std::string& arch) { return aiter_folder(arch) + "/pa_asm.csv"; }
+/// Each has a folder under each chip's, with a table named after it.
+constexpr std::array<std::string_view, 3> kinds{"pa", "mla", "mla_v4"};
+
+/// The meaning of some MLA arguments has changed with these files, while the binaries' paths
+/// stayed.
+const std::vector<std::string> mla_launcher{"aiter/mla.py", "csrc/py_itfs_cu/asm_mla.cu"};
+
+std::string_view kind_for(const Case& c) {
+  if (is_mla_v4(c)) return "mla_v4";
+  // MLA's prefill has a V of its own, which is narrower than K.
+  return c.mla || c.v_size() != c.head_size ? "mla" : "pa";
+}
+
+std::string folder_of(std::string_view kind, const std::string& arch) {
+  return fmt::format("hsa/{}/{}", arch, kind);
+}
+
+std::string table_path(std::string_view kind, const std::string& arch) {
+  return fmt::format("{}/{}_asm.csv", folder_of(kind, arch), kind);
+}
+
+bool is_named_as_mla(const std::string& path) {
+  return lower(fs::path(path).filename().string()).starts_with("mla_");
+}
 
 class Aiter : public Source {
  public:
@@ -51,16 +77,36 @@ class Aiter : public Source {
   }
 
   const KernelFile& file_for(const Case& c, CallRange calls, const std::string& arch) override {
-    const std::string name =
-        path_.empty() ? table_of(arch).choose(c, c.longest_query(calls)) : path_;
-    if (const auto path = locate(name, arch)) return listed_file(*path, arch);
+    const std::string name = path_.empty() ? choose(c, c.longest_query(calls), arch) : path_;
+    if (const auto path = locate(name, arch)) return described_file(*path, arch);
     throw ToolError("{} has no {} for {}", tree_.name(), name, arch);
   }
 
+  std::string why_unused(const KernelFile& file, const std::string& arch) override {
+    const std::string& name = file.identity.name;
+    const auto kind = kind_beside(locate(path_.empty() ? name : path_, arch).value(), arch);
+    if (!kind) return "";
+    const AiterTable& table = table_of(*kind, arch);
+    const auto reaches_it = [&](const AiterTable::Row& row) {
+      return row.at("co_name") == name && (kind != "mla" || is_mla_row_reached(table, row, arch));
+    };
+    if (std::ranges::any_of(table.rows(), reaches_it)) return "";
+    return fmt::format("no row of AITER's {}_asm.csv reaches this file", *kind);
+  }
+
  private:
+  std::string choose(const Case& c, int64_t qlen, const std::string& arch) {
+    const std::string_view kind = kind_for(c);
+    const AiterTable& table = table_of(kind, arch);
+    return kind == "pa" ? choose_paged_kernel(table, c, qlen)
+                        : choose_mla_kernel(table, c, qlen, arch);
+  }
+
   std::optional<std::string> locate(const std::string& name, const std::string& arch) {
     const std::vector<std::string> places = aiter_places(name, arch);
-    tree_.prefetch({places.front(), table_path(arch)});
+    auto wanted = is_named_as_mla(name) ? mla_launcher : std::vector{table_path("pa", arch)};
+    wanted.insert(wanted.end(), places.begin(), places.end());
+    tree_.prefetch(wanted);
     for (const std::string& path : places) {
       if (tree_.content(path)) return path;
     }
@@ -74,23 +120,41 @@ class Aiter : public Source {
            (chip_in(*path) == arch || any_runs_on(tree_.kernel_file(*path).targets(), arch));
   }
 
-  const KernelFile& listed_file(const std::string& path, const std::string& arch) {
+  /// Of the table that lies in the file's folder.
+  std::optional<std::string_view> kind_beside(const std::string& path, const std::string& arch) {
+    for (const std::string_view kind : kinds) {
+      if (fs::path(path).parent_path() == folder_of(kind, arch) &&
+          tree_.content(table_path(kind, arch)))
+        return kind;
+    }
+    return std::nullopt;
+  }
+
+  const KernelFile& described_file(const std::string& path, const std::string& arch) {
     KernelFile& file = tree_.kernel_file(path);
-    const bool lies_by_table =
-        fs::path(path).parent_path() == aiter_folder(arch) && tree_.content(table_path(arch));
-    if (lies_by_table && file.listing.empty())
-      file.listing = table_of(arch).listing_of(file.identity.name);
+    if (is_named_as_mla(path) && file.launcher.empty()) {
+      for (const std::string& part : mla_launcher)
+        file.launcher += tree_.content(part).value_or("");
+    }
+    if (file.listing.empty() && kind_beside(path, arch) == "pa") {
+      file.listing = table_of("pa", arch).listing_of(file.identity.name);
+    }
     return file;
   }
 
-  const AiterTable& table_of(const std::string& arch) {
-    const std::string path = table_path(arch);
+  const AiterTable& table_of(std::string_view kind, const std::string& arch) {
+    const std::string path = table_path(kind, arch);
+    if (tables_.contains(path)) return tables_.at(path);
     const auto& text = tree_.content(path);
     if (!text) {
       throw ToolError("{} has no {} to choose from; try --arch, or name a file with --path",
                       tree_.name(), path);
     }
-    return tables_.try_emplace(arch, *text).first->second;
+    // Older revisions lack these columns, and have only such kernels.
+    const AiterTable::Row paged{{"blkSz", "16"}, {"ps", "0"}, {"qTile", "0"}, {"quant_type", "0"}};
+    const AiterTable::Row mla{{"lse", "0"}, {"cprr", "0"}, {"ps", "0"}};
+    const std::string name = fs::path(path).filename();
+    return tables_.try_emplace(path, name, *text, kind == "pa" ? paged : mla).first->second;
   }
 
   Tree tree_;
@@ -121,12 +185,17 @@ std::string chip_in(const std::string& path) {
   return found ? found->at(2) : "";
 }
 
-std::string aiter_folder(const std::string& arch) { return fmt::format("hsa/{}/pa", arch); }
+std::string aiter_folder(const Case& c, const std::string& arch) {
+  return folder_of(kind_for(c), arch);
+}
 
 std::vector<std::string> aiter_places(const std::string& path, const std::string& arch) {
-  // The files have moved twice. Those at the top of hsa/ were all for gfx942.
-  std::vector<std::string> folders{aiter_folder(arch) + "/", fmt::format("hsa/{}/", arch), ""};
-  if (arch == "gfx942" || chip_in(path) == arch) folders.emplace_back("hsa/");
+  // The files have moved twice. Those outside the chips' folders were all for gfx942.
+  std::vector<std::string> folders =
+      texts_of(kinds, [&](std::string_view kind) { return folder_of(kind, arch) + "/"; });
+  folders.insert(folders.end(), {fmt::format("hsa/{}/", arch), ""});
+  if (arch == "gfx942" || chip_in(path) == arch)
+    folders.insert(folders.end(), {"hsa/mla/", "hsa/"});
   std::vector<std::string> places;
   for (const std::string& reading : readings_of(path)) {
     if (reading.starts_with("hsa/")) {

@@ -1,4 +1,4 @@
-// AITER's paged-attention binaries, from a checkout, an installed package or a git repository.
+// AITER's attention binaries, from a checkout, an installed package or a git repository.
 #pragma once
 
 #include "repro/source/source.hpp"
@@ -16,8 +16,8 @@ Tree aiter_tree(const std::string& folder, const std::string& rev);
 /// The chip whose folder the path goes through, or "".
 std::string chip_in(const std::string& path);
 
-/// The folder with a chip's binaries and their table.
-std::string aiter_folder(const std::string& arch);
+/// The folder with the binaries that the case chooses among, and their table.
+std::string aiter_folder(const Case& c, const std::string& arch);
 
 /// Where the file that `--path` names may lie, in the order in which it is looked for.
 std::vector<std::string> aiter_places(const std::string& path, const std::string& arch);

@@ -1,4 +1,4 @@
-// `pa_asm.csv`, and how AITER's launcher, csrc/py_itfs_cu/asm_pa.cu, chooses a binary from it.
+// One of the CSV files in which AITER lists its binaries, such as `pa_asm.csv`.
 #pragma once
 
 #include <map>
@@ -6,27 +6,24 @@
 #include <string_view>
 #include <vector>
 
-#include "repro/case/case.hpp"
-
 namespace pa {
 
 class AiterTable {
  public:
-  /// Throws ToolError on damage.
-  explicit AiterTable(std::string_view text);
+  /// By column. `co_name` is the name of the file.
+  using Row = std::map<std::string, std::string>;
 
-  /// The name of the file for a call whose longest query has `qlen` tokens. Throws Refusal when
-  /// AITER has no such kernel.
-  std::string choose(const Case& c, int64_t qlen) const;
+  /// `defaults` has the columns that older revisions lack. Throws ToolError on damage.
+  AiterTable(std::string_view name, std::string_view text, const Row& defaults);
+
+  const std::vector<Row>& rows() const { return rows_; }
+  /// The first that has every cell of `wanted`, or null.
+  const Row* find(const Row& wanted) const;
 
   /// The file's row as KernelFile::listing has it, or "". Of several rows, what they agree on.
   std::string listing_of(const std::string& file_name) const;
 
  private:
-  using Row = std::map<std::string, std::string>;
-
-  const Row* find(const Row& wanted) const;
-
   std::vector<Row> rows_;
 };
 

@@ -16,6 +16,8 @@ struct KernelFile {
   std::vector<Binary> binaries;
   /// What a table of its source says of it, as "COLUMN=VALUE COLUMN=VALUE ". Empty when none does.
   std::string listing;
+  /// The source of the host code that launches it, where that decides what its arguments mean.
+  std::string launcher;
   bool is_bundled = false;
   bool is_endless = false;  ///< It can take a GPU down with it, so only sim may run it.
 

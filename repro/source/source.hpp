@@ -30,6 +30,10 @@ class Source {
   virtual std::vector<CallRange> call_groups(const Case& c) const { return {c.all_calls()}; }
   /// The file that runs one of those groups. Throws Unsupported when there is none for it.
   virtual const KernelFile& file_for(const Case& c, CallRange calls, const std::string& arch) = 0;
+  /// For a file that file_for() gave: why its own project never launches it, or "".
+  virtual std::string why_unused(const KernelFile& /*file*/, const std::string& /*arch*/) {
+    return "";
+  }
 
   /// The files that the whole case runs, each once, in order of first use. A call whose file cannot
   /// be had ends the case, and so the list; only for call 0 is that thrown.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstring>
 
 #include "repro/tensors/vectorise.hpp"
@@ -109,6 +110,17 @@ PA_VECTORISED void decode(Element type, const std::byte* in, std::span<float> va
     case Element::int64:    return load_each<int64_t>(in, values, unchanged);
   }
   // clang-format on
+}
+
+PA_VECTORISED float largest_magnitude(std::span<const float> values) {
+  int32_t largest = 0;  // Magnitudes sort as their bits do, and integers vectorise.
+  for (const float value : values)
+    largest = std::max(largest, std::bit_cast<int32_t>(value) & INT32_MAX);
+  return std::bit_cast<float>(largest);
+}
+
+PA_VECTORISED void multiply(std::span<float> values, float factor) {
+  for (float& value : values) value *= factor;
 }
 
 std::byte nan_byte(Element type) {

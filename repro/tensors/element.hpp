@@ -22,6 +22,10 @@ float largest_value(Element type);
 void encode(Element type, std::span<const float> values, std::byte* out);
 void decode(Element type, const std::byte* in, std::span<float> values);
 
+/// For scaling values into an 8-bit type and back. NaN counts as the largest.
+float largest_magnitude(std::span<const float> values);
+void multiply(std::span<float> values, float factor);
+
 /// A byte that makes NaN when it fills an element.
 std::byte nan_byte(Element type);
 

@@ -150,12 +150,12 @@ void GitHistory::identify_aiter(History& history, const Texts& commits,
   Texts paths{c_.path};
   if (known.size() == 1) paths.push_back(known[0].name);
 
-  Texts places{aiter_folder(arch)};
+  const Case shaped = c_.load.empty() ? c_ : case_of_dump(c_, Dump(c_.load));
+  Texts places{aiter_folder(shaped, arch)};
   Texts names = texts_of(known, &KernelIdentity::name);
   if (!c_.path.empty()) names.push_back(c_.path);
   for (const std::string& name : names)
     std::ranges::copy(aiter_places(name, arch), std::back_inserter(places));
-  const Case shaped = c_.load.empty() ? c_ : case_of_dump(c_, Dump(c_.load));
   const auto ids = object_ids(commits, places);
   std::map<Texts, const Version*> first_with;
   for (size_t i = 0; i < history.size(); ++i) {

@@ -62,11 +62,16 @@ std::set<const Field*> Matrix::fields_in_use() const {
 }
 
 std::set<std::string> Matrix::values_of(const Field& field) const {
-  const std::vector unset{field.default_value()};
   std::set<std::string> values;
   for (const Grid& grid : grids) {
-    const Axis* axis = find_axis(grid.axes, &field);
-    for (const std::string& value : axis == nullptr ? unset : axis->values) values.insert(value);
+    if (const Axis* axis = find_axis(grid.axes, &field)) {
+      values.insert(axis->values.begin(), axis->values.end());
+    } else if (const Axis* mla = find_axis(grid.axes, &pa::field("mla"))) {
+      for (const std::string& value : mla->values)
+        values.insert(field.default_value(value == "yes"));
+    } else {
+      values.insert(field.default_value());
+    }
   }
   return values;
 }

@@ -209,7 +209,7 @@ const std::string& Plan::value(size_t cell, const Field& field) const {
     if (axis.field == &field) return axis.values[position % std::ssize(axis.values)];
     position /= std::ssize(axis.values);
   }
-  return field.default_value();
+  return field.default_value(field.has_mla_default() && value(cell, pa::field("mla")) == "yes");
 }
 
 }  // namespace pa::sweep

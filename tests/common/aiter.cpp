@@ -16,9 +16,10 @@ std::string WithAiter::aiter() {
   return path != nullptr ? path : "";
 }
 
-std::vector<std::string> WithAiter::aiter_binaries(const std::string& rev) {
+std::vector<std::string> WithAiter::aiter_binaries(const std::string& rev,
+                                                   const std::string& folder) {
   const auto listing = run_process({"git", "-C", aiter(), "ls-tree", "-r", "--name-only", rev,
-                                    "hsa/gfx942/pa", "hsa/gfx950/pa"});
+                                    "hsa/gfx942/" + folder, "hsa/gfx950/" + folder});
   EXPECT_EQ(listing.exit_code, 0) << listing.err;
   auto paths = split(listing.out, "\n");
   std::erase_if(paths, [](const std::string& path) { return !path.ends_with(".co"); });

@@ -185,6 +185,9 @@ TEST_F(Described, WhatIsNotSupportedIsSkipped) {
             "SKIP  the kernel needs warp_size == 32, and warp_size is 64");
   EXPECT_EQ(skip("require = { that = 'bs > 2', reason = 'too few' }", ""),
             "SKIP  the kernel does not support this: too few");
+  EXPECT_EQ(skip("require = [{ that = 'bs > 2', when = 'lse' }, { that = 'bs > 3', when = 'bs' }]",
+                 "--bs 1"),
+            "SKIP  the kernel needs bs > 3, and bs is 1");
   EXPECT_EQ(headline(launching(launch_of("tile_160") +
                                "[[variant]]\nsymbol = '_([0-9]+)'\nrequire = 'ctx == $1'"),
                      125),
@@ -238,6 +241,21 @@ TEST_F(Described, ADraftRunsOnlyOnceItIsFilledIn) {
     run(std::string("sed -i '") + edit + "' draft.toml");
   }
   EXPECT_EQ(headline(command), "OK  1 call finished; the output was not checked");
+}
+
+TEST_F(Described, ItsOwnNamesWinOverThoseThatCameAfterTheFirstRelease) {
+  const std::string own =
+      "[let]\nsoftmax_scale = 7\nseven = 'softmax_scale'\n"
+      "[scratch.q_scale]\ndtype = 'fp32'\nshape = [1]\n";
+  EXPECT_TRUE(reads_as(run(edited("[let]\nseven = \"bs + 5\"\n", own) + "--dry-run"),
+                       "...i32 7  (seven)..."));
+}
+
+TEST_F(Described, AnExpressionCanChooseATensor) {
+  const std::string command = edited("\"table\",", "\"tensor: if(bs == 2, 'table', 'tabel')\",");
+  EXPECT_TRUE(reads_as(run(command + "--dry-run"), "...table  int64..."));
+  EXPECT_TRUE(
+      reads_as(run(command + "--bs 3", 2), "...argument 3 is 'tabel', which is no tensor..."));
 }
 
 }  // namespace

@@ -60,8 +60,11 @@ TEST_F(Aiter, NoLatentAttentionBinaryPassesForPagedAttention) {
     if (path.find("/mla/") == std::string::npos) continue;
     ++latent;
     for (const KernelInfo& kernel :
-         read_amd_code_object(bytes_of(aiter_file(aiter_head, path))).kernels)
-      EXPECT_EQ(recognise(kernel).family, nullptr) << path;
+         read_amd_code_object(bytes_of(aiter_file(aiter_head, path))).kernels) {
+      const Description* family = recognise(kernel).family;
+      ASSERT_EQ(family == nullptr, path.starts_with("hsa/gfx1250")) << path;
+      EXPECT_TRUE(family == nullptr || family->name.find("MLA") != std::string::npos) << path;
+    }
   }
   EXPECT_GT(latent, 90);
 }

@@ -7,14 +7,15 @@
 #include "repro/case/spelling.hpp"
 #include "repro/check/compare.hpp"
 #include "repro/check/sample.hpp"
+#include "repro/check/scan.hpp"
 #include "support/files.hpp"
 #include "tests/repro/generated.hpp"
 
 namespace pa::test {
 namespace {
 
-std::vector<float> reference_of(const Call& call) {
-  const Tensor tensor = reference_tensor(call, 1);
+std::vector<float> reference_of(const Call& call, const char* output = "O") {
+  const Tensor tensor = reference_outputs(call, 1).at(output);
   std::vector<float> values(element_count(tensor.shape));
   decode(Element::fp32, tensor.at(0), values);
   return values;
@@ -30,15 +31,19 @@ std::string judged(const Call& call, const std::vector<float>& output) {
 TEST(Reference, MatchesPyTorchInFloat64) {
   const auto cases =
       nlohmann::json::parse(read_file(PA_SOURCE_DIR "/tests/repro/golden/golden.json"));
-  ASSERT_EQ(cases.size(), 14U);
+  ASSERT_EQ(cases.size(), 19U);
   for (const auto& golden : cases) {
     Generated inputs(golden["flags"]);
-    const auto values = reference_of(inputs.call(0));
-    ASSERT_EQ(values.size(), golden["output"].size());
-    for (size_t i = 0; i < values.size(); ++i) {
-      const double expected = golden["output"][i];
-      ASSERT_NEAR(values[i], expected, 2e-6 + 1e-5 * std::abs(expected))
-          << golden["flags"] << " at " << i;
+    const Call call = inputs.call(0);
+    for (const auto& [key, output] : {std::pair("output", "O"), {"log_sum_exp", "log_sum_exp"}}) {
+      if (!call.tensors.contains(output)) continue;
+      const auto values = reference_of(call, output);
+      ASSERT_EQ(values.size(), golden.at(key).size());
+      for (size_t i = 0; i < values.size(); ++i) {
+        const double expected = golden[key][i];
+        ASSERT_NEAR(values[i], expected, 2e-6 + 1e-5 * std::abs(expected))
+            << golden["flags"] << ": " << output << " at " << i;
+      }
     }
   }
 }
@@ -94,6 +99,25 @@ TEST(Check, AnErrorInEveryRowFailsBeforeOneInASingleRowWould) {
   EXPECT_TRUE(judged(call, output).ends_with("limit 0.06"));
 }
 
+TEST(Check, TheLogSumExpIsAnOutputLikeO) {
+  Generated inputs("--seq-lens 1:9,2:30 --head-size 16 --lse");
+  const Call call = inputs.call(0);
+  const auto output = reference_of(call);
+  EXPECT_EQ(
+      judged(call, output),
+      "unwritten: log-sum-exp not written in 24 of 24 rows, first at sequence 0, token 0, head 0");
+  auto log_sums = reference_of(call, "log_sum_exp");
+  const auto judged_with = [&](float change) {
+    log_sums[21] += change;
+    encode(Element::fp32, log_sums, call.tensors.at("log_sum_exp").at(0));
+    return judged(call, output);
+  };
+  EXPECT_EQ(judged_with(5e-5F), "OK");
+  EXPECT_TRUE(
+      judged_with(1e-4F).starts_with("values: wrong log-sum-exp at sequence 1, token 1, head 5"));
+  EXPECT_TRUE(judged_with(INFINITY).starts_with("nan: log-sum-exp of NaN or infinity in 1 of 24"));
+}
+
 TEST(Check, AtolAndRtolReplaceTheLimits) {
   Generated inputs("--bs 1 --ctx 1024 --qlen 1 --inputs uniform --atol 0.2 --rtol 0.1");
   const Call call = inputs.call(0);
@@ -111,9 +135,9 @@ TEST(Check, EqualInputsMustGiveEqualBits) {
   judged(call, reference_of(call));
   const auto output = call.tensors.at("O").buffer->bytes();
   Bytes earlier(output.begin(), output.end());
-  EXPECT_FALSE(compare_bits(call, earlier));
+  EXPECT_FALSE(compare_bits(call, "O", earlier));
   earlier.back() ^= std::byte{1};
-  EXPECT_EQ(compare_bits(call, earlier)->reason,
+  EXPECT_EQ(compare_bits(call, "O", earlier)->reason,
             "equal inputs gave other bits than on call 0 in 1 of 48 rows, first at sequence 1, "
             "token 2, head 7");
 }

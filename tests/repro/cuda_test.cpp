@@ -52,6 +52,16 @@ TEST_F(Cuda, SilentFaultsAreWrong) {
   EXPECT_EQ(on_cuda("--kernel specimen:unmasked-tail --ctx 37 --poison v-tail"), "WRONG@0");
 }
 
+TEST_F(Cuda, MlaAndItsLogSumExpAreJudged) {
+  const std::string mla = "--mla --bs 3 --ctx 1024 --num-q-heads 16 --softmax-scale 0.135 --lse ";
+  for (const char* flags :
+       {"--kv-dtype bf16", "--dtype fp8 --kv-splits 4", "--cp-ranks 4 --cp-rank 3"}) {
+    EXPECT_EQ(on_cuda(mla + flags), "OK") << flags;
+    EXPECT_EQ(on_cuda(mla + flags + " --kernel specimen:wrong-lse"), "WRONG@0") << flags;
+  }
+  EXPECT_EQ(on_cuda(mla + "--dtype fp8 --kernel specimen:missing-mask"), "WRONG@0");
+}
+
 TEST_F(Cuda, OutOfMemoryIsAnError) {
   const Record record = repro("--device cuda --bs 1 --ctx 16 --page-ids 2^28");
   EXPECT_TRUE(summary(record).starts_with("ERROR out of memory")) << summary(record);

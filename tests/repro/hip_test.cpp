@@ -23,6 +23,13 @@ TEST(Hip, AutoTakesTheGpuAndItsOwnFp8) {
   EXPECT_EQ(record.resolved.at("kv_dtype"), "fp8_e4m3fnuz");
 }
 
+TEST(Hip, MlaAndItsLogSumExpAreJudged) {
+  const std::string mla = "--mla --dtype fp8 --lse --kv-splits 2 --n-repeat 1";
+  EXPECT_EQ(summary(on_hip("", mla)), "OK");
+  EXPECT_TRUE(summary(on_hip("", mla + " --kernel specimen:wrong-lse"))
+                  .starts_with("WRONG@0 wrong log-sum-exp"));
+}
+
 TEST(Hip, AutoFallsBackToSimForAnotherChip) {
   EXPECT_EQ(repro("--bs 1 --ctx 16 --arch gfx950", fake).device.kind, DeviceKind::sim);
   EXPECT_EQ(summary(on_hip("", "--arch gfx950")),

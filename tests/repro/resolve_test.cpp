@@ -88,9 +88,11 @@ TEST_F(Resolve, AHostStepIsKnownAndHasItsSettings) {
     }
     return std::string("read");
   };
-  EXPECT_EQ(refusal("name = 'aiter-work-lists'"),
-            "k.toml:2: 'aiter-work-lists' is not one of aiter-work-list, aiter-merge; did you mean "
-            "'aiter-work-list'?");
+  EXPECT_EQ(
+      refusal("name = 'aiter-work-lists'"),
+      "k.toml:2: 'aiter-work-lists' is not one of aiter-work-list, aiter-mla-work-list, "
+      "aiter-prefill-work-list, aiter-merge, aiter-fold-heads, aiter-mla-splits; did you mean "
+      "'aiter-work-list'?");
   EXPECT_EQ(refusal("name = 'aiter-work-list'"), "k.toml:1: 'workgroups' is missing");
   EXPECT_EQ(refusal("name = 'aiter-merge'"),
             "k.toml:1: aiter-merge needs work_info from an earlier step");

@@ -42,6 +42,8 @@ const std::vector<Catch> catches{
     {"dirty-scratch", "--bs 1 --ctx 16 --kv-splits 2 --poison scratch", "WRONG@0 NaN or infinity"},
     {"endless-loop", "--bs 1 --ctx 16",
      "HANG@0 a workgroup did not finish in 26,291,456 instructions"},
+    {"missing-mask", "--mla --bs 1 --ctx 40 --dtype fp8", "WRONG@0 wrong values at sequence 0"},
+    {"wrong-lse", "--mla --bs 1 --ctx 40 --lse", "WRONG@0 wrong log-sum-exp at sequence 0"},
 };
 
 class Specimen : public testing::TestWithParam<size_t> {};
@@ -123,6 +125,12 @@ TEST(Matrices, TheEdgesCatchEverySpecimen) {
 TEST(Matrices, TheSoundKernelPassesTheReducedVllmGrid) {
   const Sweep sweep("matrices/vllm-reduced.toml --device sim");
   EXPECT_GT(sweep.records.size(), 100U);
+  EXPECT_EQ(sweep.count(Verdict::ok), std::ssize(sweep.records)) << sweep.process.out;
+}
+
+TEST(Matrices, TheSoundKernelPassesTheShapesOfMla) {
+  const Sweep sweep("matrices/mla-decode.toml --device sim --persistent no --ctx 9 --bs 1");
+  EXPECT_GT(sweep.records.size(), 50U);
   EXPECT_EQ(sweep.count(Verdict::ok), std::ssize(sweep.records)) << sweep.process.out;
 }
 

@@ -18,6 +18,7 @@ import torch
 
 SMALL = ("--seq-lens 3:21,1:5 --num-q-heads 4 --num-kv-heads 2 --head-size 8 "
          "--block-size 8 --num-blocks 6 --kv-dtype bf16")
+LATENT = "--mla --num-kv-heads 1 --v-head-size 6"
 STORED = [f"{SMALL} {flags}".strip() for flags in [
     "",
     "--causal no",
@@ -33,6 +34,11 @@ STORED = [f"{SMALL} {flags}".strip() for flags in [
     "--kv-dtype fp8_e4m3 --kv-scale tensor",
     "--kv-dtype fp8_e4m3fnuz --kv-scale page",
     "--kv-dtype fp8_e5m2 --window 6 --soft-cap 5 --alibi --sinks",
+    "--lse --sinks --softmax-scale 0.9",
+    "--dtype fp8_e4m3 --v-head-size 4 --kv-layout plain",
+    f"{LATENT} --lse",
+    f"{LATENT} --lse --dtype fp8_e4m3fnuz --kv-dtype auto --kv-scale tensor",
+    f"{LATENT} --lse --cp-ranks 3 --cp-rank 1 --softmax-scale 0.135",
 ]]
 LARGE = ("--seq-lens 70:300,1:1000,5:5 --num-q-heads 9 --num-kv-heads 3 "
          "--head-size 80 --block-size 48 --num-blocks 40")
@@ -40,6 +46,11 @@ CHECKED = [" ".join((LARGE, *flags)) for flags in itertools.product(
     ["--kv-dtype bf16", "--kv-dtype fp8"], ["", "--causal no"],
     ["", "--window 100"], ["", "--soft-cap 50"], ["", "--alibi"],
     ["", "--sinks"])]
+MLA = "--mla --lse --seq-lens 4:300,1:1000,2:2 --num-q-heads 16"
+CHECKED += [" ".join((MLA, *flags)) for flags in itertools.product(
+    ["--kv-dtype bf16", "--kv-dtype fp8", "--dtype fp8 --kv-scale tensor"],
+    ["", "--causal no", "--cp-ranks 4 --cp-rank 2"],
+    ["", "--softmax-scale 0.135"])]
 
 TYPES = {"bf16": torch.bfloat16, "fp16": torch.float16, "fp32": torch.float32,
          "int8": torch.int8, "fp8_e4m3": torch.float8_e4m3fn,
@@ -53,6 +64,8 @@ def load(folder, name, dtype=None):
 
 def load_cache(folder, case, name):
     """K or V as [pages, slots, heads, dims], times its scales."""
+    if case["mla"] and name == "V":
+        return load_cache(folder, case, "K")[..., :case["v_head_size"]]
     cache = load(folder, name, case["kv_dtype"])
     layout = case["kv_layout"]
     if layout in ("aiter", "vllm-v0") and name == "K":
@@ -72,12 +85,17 @@ def load_cache(folder, case, name):
 
 
 def attend(folder, case, q, k, v, causal):
-    """One sequence; each tensor is [heads, tokens, dims]."""
-    logits = q @ k.transpose(1, 2) / q.shape[2] ** 0.5
+    """One sequence's output, with its log-sum-exp as one more column.
+
+    Each tensor is [heads, tokens, dims].
+    """
+    scale = case["softmax_scale"] or q.shape[2] ** -0.5
+    logits = q @ k.transpose(1, 2) * scale
     if cap := case["soft_cap"]:
         logits = cap * torch.tanh(logits / cap)
-    keys = torch.arange(k.shape[1])
-    behind = keys[-q.shape[1]:, None] - keys
+    whole = torch.arange(k.shape[1] * case["cp_ranks"])
+    keys = whole[case["cp_rank"]::case["cp_ranks"]]
+    behind = whole[-q.shape[1]:, None] - keys
     if case["alibi"]:
         logits -= load(folder, "alibi_slopes").double()[:, None, None] * behind
     if causal:
@@ -87,13 +105,16 @@ def attend(folder, case, q, k, v, causal):
     if case["sinks"]:
         sinks = load(folder, "sinks").double()[:, None, None]
         logits = torch.cat([logits, sinks.expand(-1, q.shape[1], 1)], dim=2)
-    return logits.softmax(dim=2)[:, :, :k.shape[1]] @ v
+    output = logits.softmax(dim=2)[:, :, :k.shape[1]] @ v
+    return torch.cat([output, logits.logsumexp(dim=2, keepdim=True)], dim=2)
 
 
 def attention(folder):
     case = json.loads((folder / "case.json").read_text())
     group = case["num_q_heads"] // case["num_kv_heads"]
     q = load(folder, "Q", case["dtype"])
+    if case["dtype"].startswith("fp8"):
+        q *= load(folder, "q_scale").double()
     caches = [load_cache(folder, case, name) for name in "KV"]
     starts = load(folder, "qo_indptr")
     rows = []
@@ -104,30 +125,43 @@ def attention(folder):
         own = q[starts[i]:starts[i + 1]].transpose(0, 1)
         causal = load(folder, "causal")[i]
         rows.append(attend(folder, case, own, k, v, causal).transpose(0, 1))
-    return torch.cat(rows)
+    both = torch.cat(rows)
+    return both[..., :-1], both[..., -1]
+
+
+def rounded(tensor):
+    return [float(f"{x:.7g}") for x in tensor.flatten()]
 
 
 def main():
     program, output = sys.argv[1:]
     lines = []
     worst = 0
+    worst_log_sum = 0
     for flags in STORED + CHECKED:
         with tempfile.TemporaryDirectory() as name:
             subprocess.run([program, *flags.split(), "--n-repeat", "1",
                             "--device", "sim", "--dump", name],
                            check=True, stdout=subprocess.DEVNULL)
-            expected = attention(Path(name))
+            expected, log_sums = attention(Path(name))
+            stored = {"flags": flags, "output": rounded(expected)}
             difference = load(Path(name), "reference") - expected
+            if "--lse" in flags:
+                stored["log_sum_exp"] = rounded(log_sums)
+                own = load(Path(name), "reference_log_sum_exp")
+                worst_log_sum = max((own - log_sums).abs().max().item(),
+                                    worst_log_sum)
         error = (difference.norm(dim=2) / expected.norm(dim=2)).max().item()
-        if not error < 1e-4:
-            sys.exit(f"the reference is off by {error:.2g} for {flags}")
+        if not (error < 1e-4 and worst_log_sum < 2e-5):
+            sys.exit(f"the reference is off by {error:.2g}, and its "
+                     f"log-sum-exp by {worst_log_sum:.2g}, for {flags}")
         worst = max(worst, error)
         if flags in STORED:
-            values = [float(f"{x:.7g}") for x in expected.flatten()]
-            lines.append(json.dumps({"flags": flags, "output": values}))
+            lines.append(json.dumps(stored))
     Path(output).write_text("[\n" + ",\n".join(lines) + "\n]\n")
     print(f"PyTorch {torch.__version__}: {len(STORED + CHECKED)} cases, "
-          f"worst relative error of a row {worst:.2g}")
+          f"worst relative error of a row {worst:.2g}, "
+          f"worst error of a log-sum-exp {worst_log_sum:.2g}")
 
 
 if __name__ == "__main__":

@@ -1,0 +1,47 @@
+// DeepSeek's packed heads. The leading values are fp8, in groups that each have a scale, and the
+// last 64, which carry the rotary position, are bf16.
+//
+//   ds32     A page holds every token's 512 fp8, then every token's 4 fp32 scales, then the bf16.
+//   mla-v4   A row of 512 bytes holds 448 fp8, then 7 scales in E8M0, each twice. The bf16 values
+//            are in a tensor of their own. Q is packed alike.
+#pragma once
+
+#include <span>
+
+#include "repro/attention/problem.hpp"
+
+namespace pa {
+
+struct Packing {
+  static constexpr int64_t rope_values = 64;
+  static constexpr int64_t rope_bytes = 2 * rope_values;
+
+  int64_t coded_values;
+  int64_t group;  ///< Values that share a scale.
+  bool has_fp32_scales;
+  int64_t row_bytes;  ///< For each token, in K itself.
+
+  int64_t head_size() const { return coded_values + rope_values; }
+  int64_t scale_bytes() const { return coded_values / group * (has_fp32_scales ? 4 : 2); }
+};
+
+/// The layout must be a packed one.
+constexpr Packing packing_of(KvLayout layout) {
+  if (layout == KvLayout::ds32) return {512, 128, true, 656};
+  return {448, 64, false, 512};
+}
+
+/// Where the three parts of one head lie.
+struct PackedHead {
+  Packing packing;
+  Element code_type;
+  std::byte* codes;
+  std::byte* scales;
+  std::byte* rope;
+
+  void store(std::span<const float> values) const;
+  /// Gives as many leading values as there is room for.
+  void load(std::span<float> values) const;
+};
+
+}  // namespace pa

@@ -1,0 +1,104 @@
+#include "repro/check/scan.hpp"
+
+#include <cmath>
+#include <cstring>
+
+#include <zlib.h>
+
+#include "support/text.hpp"
+
+namespace pa {
+namespace {
+
+/// Calls `visit(id, bytes)` for each row that is judged.
+template <class Visit>
+void each_row(const Call& call, const Tensor& output, Visit visit) {
+  for (int64_t i = 0; i < std::ssize(call.sequences); ++i) {
+    const Sequence& sequence = call.sequences[i];
+    for (int64_t token = 0; token < sequence.qlen && sequence.ctx > 0; ++token) {
+      for (int64_t head = 0; head < call.problem.num_q_heads; ++head) {
+        visit(RowId{i, token, head}, row_of(output, sequence, token, head));
+      }
+    }
+  }
+}
+
+/// Outputs are dense.
+size_t row_size(const Tensor& output) { return output.strides[1]; }
+
+Failure wrong_rows(const std::string& output, const Tally& tally, Mismatch::Kind kind,
+                   std::string_view what, int64_t rows) {
+  return wrong_at(
+      output, tally.first, kind,
+      fmt::format("{} in {} of {}, first", what, with_commas(tally.count), count_of(rows, "row")));
+}
+
+}  // namespace
+
+Failure wrong_at(const std::string& output, const RowId& row, Mismatch::Kind kind,
+                 std::string_view what) {
+  return {.verdict = Verdict::wrong,
+          .reason = fmt::format("{} at sequence {}, token {}, head {}", what, row.sequence,
+                                row.token, row.head),
+          .mismatch = Mismatch{.kind = kind,
+                               .sequence = row.sequence,
+                               .token = row.token,
+                               .head = row.head,
+                               .buffer = output == "O" ? "" : output}};
+}
+
+void Tally::add(const RowId& row) {
+  if (count++ == 0) first = row;
+  sequences.insert(row.sequence);
+}
+
+std::optional<Failure> Scan::failure() const {
+  const bool is_o = output == "O";
+  if (unwritten.count > 0) {
+    return wrong_rows(output, unwritten, Mismatch::Kind::unwritten,
+                      is_o ? "output not written" : "log-sum-exp not written", rows);
+  }
+  if (not_finite.count == 0) return std::nullopt;
+  return wrong_rows(output, not_finite, Mismatch::Kind::nan,
+                    is_o ? "NaN or infinity" : "log-sum-exp of NaN or infinity", rows);
+}
+
+Scan scan_rows(const Call& call, const std::string& output, uint32_t earlier_crc) {
+  const Tensor& tensor = call.tensors.at(output);
+  const Element type = tensor.type();
+  std::vector<float> values(row_size(tensor));
+  Scan scan{.output = output, .crc = earlier_crc};
+  each_row(call, tensor, [&](const RowId& id, const std::byte* row) {
+    ++scan.rows;
+    scan.crc = static_cast<uint32_t>(
+        crc32_z(scan.crc, reinterpret_cast<const Bytef*>(row), values.size() * size_of(type)));
+    decode(type, row, values);
+    if (std::isfinite(largest_magnitude(values))) return;
+    bool marked = false;
+    for (size_t d = 0; d < values.size(); ++d)
+      marked = marked || is_unwritten(type, row + d * size_of(type));
+    if (marked) {
+      scan.unwritten.add(id);
+    } else {
+      scan.not_finite.add(id);
+    }
+  });
+  return scan;
+}
+
+std::optional<Failure> compare_bits(const Call& call, const std::string& output,
+                                    std::span<const std::byte> earlier) {
+  const Tensor& tensor = call.tensors.at(output);
+  const size_t row_bytes = row_size(tensor) * size_of(tensor.type());
+  Tally different;
+  int64_t rows = 0;
+  each_row(call, tensor, [&](const RowId& id, const std::byte* row) {
+    ++rows;
+    if (std::memcmp(row, &earlier[row - tensor.at(0)], row_bytes) != 0) different.add(id);
+  });
+  if (different.count == 0) return std::nullopt;
+  return wrong_rows(output, different, Mismatch::Kind::race,
+                    "equal inputs gave other bits than on call 0", rows);
+}
+
+}  // namespace pa

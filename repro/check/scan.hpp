@@ -1,0 +1,53 @@
+// What every row of an output shows without a reference. A row is one head of one token, in `O` or
+// in `log_sum_exp`. Those of a sequence with no context are passed over.
+#pragma once
+
+#include <optional>
+#include <set>
+#include <string>
+
+#include "repro/attention/call.hpp"
+#include "repro/case/verdict.hpp"
+
+namespace pa {
+
+struct RowId {
+  int64_t sequence;
+  int64_t token;
+  int64_t head;
+};
+
+/// "WHAT at sequence 0, token 1, head 2". The mismatch names the output, unless that is `O`.
+Failure wrong_at(const std::string& output, const RowId& row, Mismatch::Kind kind,
+                 std::string_view what);
+
+/// Counts the rows that fail one test, and remembers the first.
+struct Tally {
+  int64_t count = 0;
+  RowId first{};
+  std::set<int64_t> sequences;
+
+  void add(const RowId& row);
+};
+
+struct Scan {
+  std::string output;
+  int64_t rows = 0;
+  Tally unwritten;
+  Tally not_finite;
+  uint32_t crc = 0;
+
+  bool has_failed(int64_t sequence) const {
+    return unwritten.sequences.contains(sequence) || not_finite.sequences.contains(sequence);
+  }
+  std::optional<Failure> failure() const;
+};
+
+/// The checksum goes on from `earlier_crc`.
+Scan scan_rows(const Call& call, const std::string& output, uint32_t earlier_crc);
+
+/// For `--same-inputs`: where the output first differs from `earlier`, the bytes of call 0's.
+std::optional<Failure> compare_bits(const Call& call, const std::string& output,
+                                    std::span<const std::byte> earlier);
+
+}  // namespace pa
