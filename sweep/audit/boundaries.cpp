@@ -85,6 +85,7 @@ std::vector<int64_t> split_lengths(Steps steps) {
     lengths.add(2 * step + 1);
     lengths.add(3 * step + 77);
   }
+  lengths.add(3005);  // A host may go by the mean length in deciding to split.
   return lengths.list();
 }
 

@@ -17,6 +17,9 @@ namespace {
 /// Decode, speculative decoding, and prefill up to more than one tile of queries.
 constexpr std::array<int64_t, 11> tried_qlens{1, 2, 3, 4, 5, 6, 7, 8, 16, 33, 131};
 
+/// In elements of Q. A longer query takes minutes and reaches nothing new.
+constexpr int64_t largest_query = 600'000;
+
 /// Its boundaries are those of every smaller power of two as well.
 constexpr int64_t usual_tile = 256;
 constexpr int64_t largest_tile = 8192;
@@ -56,7 +59,8 @@ CaseSpace::CaseSpace(const Case& pins, const std::string& arch)
     const Batch batch{{qlen, std::max(base_.ctx, qlen)}};
     if (qlen == own_qlen || (is_pinned("ctx") && qlen > pins_.ctx)) continue;
     if (!admit(plain(batch))) refitted_[qlen] = fitted(qlen);
-    if (admit(plain(batch))) qlens_.push_back(qlen);
+    const std::optional<Case> c = admit(plain(batch));
+    if (c && (qlen <= 8 || qlen * c->gqa() * c->head_size <= largest_query)) qlens_.push_back(qlen);
   }
   std::ranges::sort(qlens_);
 }
@@ -68,7 +72,9 @@ Case CaseSpace::fitted(std::optional<int64_t> qlen) const {
   asked.fit = true;
   if (!is_pinned("n-repeat")) asked.n_repeat = 1;
   if (qlen) field("qlen").set(asked, std::to_string(*qlen));
-  return fit_case(asked, *resolver_);
+  Case c = fit_case(asked, *resolver_);
+  c.given = pins_.given;  // So that a recipe that turns on MLA gets its sizes too.
+  return c;
 }
 
 Case CaseSpace::plain(const Batch& batch) const {
@@ -126,6 +132,11 @@ std::pair<int64_t, int64_t> CaseSpace::page_stride(const Case& c) const {
   const Problem problem = resolver_->resolve_all(c);
   const int64_t elements = cache_layout(problem, Side::k).page_stride;
   return {elements, elements * size_of(problem.kv_type)};
+}
+
+bool CaseSpace::takes(const std::string& tensor) const {
+  return std::ranges::count(plan_call(resolver_->resolve_all(base_), 0, kernel(), chip()).taken,
+                            tensor) > 0;
 }
 
 std::string CaseSpace::launches(const Case& c) const {

@@ -36,6 +36,8 @@ class CaseSpace {
   Case example(int64_t qlen) const;
   /// `c` with the pins in place. Nothing when the kernel does not take that.
   std::optional<Case> admit(Case c) const;
+  /// True when its launches take this tensor in the most ordinary case.
+  bool takes(const std::string& tensor) const;
 
   // Each of these takes a case that was admitted.
   /// The KV tokens that the kernel takes in one step.

@@ -20,6 +20,10 @@ constexpr auto wordings = std::to_array<Wording>({
     {"num-q-heads", "some GQA ratios"},
     {"q-stride", "a strided Q"},
     {"kv-splits", "split KV"},
+    {"cp-ranks", "several ranks"},
+    {"cp-rank", "some of the ranks"},
+    {"lse", "--lse"},
+    {"softmax-scale", "another softmax scale"},
     {"window", "a sliding window"},
     {"soft-cap", "a soft cap"},
     {"table-pad", "-1 in the block table's unused entries", Tier::padding},
@@ -70,7 +74,8 @@ bool is_size(const Field& field) {
 
 bool differs(const Field& field, const Case& c, const Case& plain) {
   if (field.name == "num-q-heads") return c.gqa() != plain.gqa();
-  const bool is_incidental = field.name == "num-blocks" || field.name == "same-inputs";
+  const bool is_incidental = field.name == "num-blocks" || field.name == "same-inputs" ||
+                             (c.mla != plain.mla && field.is_default(c));
   return field.has(trait::droppable) && !is_incidental && field.get(c) != field.get(plain);
 }
 
@@ -81,6 +86,10 @@ Conditions conditions_of(const CaseSpace& space, const Case& c) {
   Conditions conditions = conditions_of_batch(batch_of(c));
   if (space.is_pinned("bs") || space.is_pinned("seq-lens"))
     std::erase_if(conditions, [](const Condition& it) { return it.key == "batch"; });
+  if (c.num_blocks == 1 && plain.num_blocks > 1)
+    conditions.push_back(
+        {.key = "last page", .text = "the pool's last page in use", .comes_by_chance = true});
+  if (c.mla != plain.mla) conditions.push_back({"mla", "MLA"});
   for (const Field& each : fields()) {
     if (!differs(each, c, plain)) continue;
     const auto* wording = std::ranges::find(wordings, each.name, &Wording::field);

@@ -12,6 +12,7 @@ struct Condition {
   std::string text;  ///< To follow "with". Empty for one that another condition implies.
   Tier tier = Tier::ordinary;
   bool is_size = false;  ///< Of pages or heads. It moves the lengths at which a fault shows.
+  bool comes_by_chance = false;  ///< Any case may have it without asking.
 };
 
 using Conditions = std::vector<Condition>;

@@ -1,8 +1,8 @@
 #include "sweep/audit/examiner.hpp"
 
 #include <algorithm>
-#include <set>
 
+#include "repro/attention/tensor_table.hpp"
 #include "repro/case/command.hpp"
 #include "repro/case/fields.hpp"
 
@@ -23,7 +23,8 @@ bool is_from_wild_page(const Record& record) {
   const Fault& fault = *record.fault;
   const bool has_wild_pages = c.table_pad < 0 || c.straddle || !c.page_ids.ids.empty();
   const bool is_in_cache =
-      std::set<std::string>{"K", "V", "KV", "k_scale", "v_scale"}.contains(fault.buffer);
+      is_cache(fault.buffer) ||
+      std::ranges::count(tensor_names(AttentionTensor::Kind::scales), fault.buffer) > 0;
   const bool is_overrun = fault.past_end && *fault.past_end < longest_overrun;
   return has_wild_pages && is_in_cache && !is_overrun;
 }

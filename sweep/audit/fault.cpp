@@ -1,6 +1,7 @@
 #include "sweep/audit/fault.hpp"
 
 #include <algorithm>
+#include <functional>
 
 namespace pa::sweep::audit {
 
@@ -22,7 +23,9 @@ bool KnownFault::explains(const CaseSpace& space, const Sighting& sighting) cons
   // A stop names no sequence, and the last is the one that lies against the guards.
   const Batch batch = sighting.c.batch(0);
   if (!reaches(batch.at(sighting.sequence.value_or(batch.size() - 1)))) return false;
-  if (!includes(conditions_of(space, sighting.c), conditions)) return false;
+  Conditions needed = conditions;
+  std::erase_if(needed, std::mem_fn(&Condition::comes_by_chance));
+  if (!includes(conditions_of(space, sighting.c), needed)) return false;
   if (!first_page) return true;
   const int64_t id = sighting.c.page_ids.ids.at(0);
   if (first_page->bytes == 0) return id >= first_page->id;

@@ -69,6 +69,7 @@ std::string details_of(const Record& record) {
   for (const std::string& note : record.notes) {
     if (note.starts_with("it passes under")) details += (details.empty() ? "" : "; ") + note;
   }
+  if (!record.unused.empty()) details += (details.empty() ? "" : "; ") + record.unused;
   return details.empty() ? "" : "(" + details + ")";
 }
 

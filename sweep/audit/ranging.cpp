@@ -75,6 +75,7 @@ class Ranger {
       }
       passes = boundary.id;
     }
+    const PageBoundary round = first;
     for (int64_t id = first.id - 1; id > passes; id = std::midpoint(passes, first.id)) {
       if (fails_at(id)) {
         first = boundary_of_id(id);
@@ -82,6 +83,10 @@ class Ranger {
         passes = id;
       }
     }
+    // Where pages do not divide the offset, the one that lies across it may be the first to fail.
+    const int64_t page_bytes = space_.page_stride(fault_.smallest).second;
+    if (round.bytes > 0 && first.id == round.bytes / page_bytes)
+      first = {first.id, first.id * page_bytes, round.text};
     fault_.smallest = with_page(first.id);
     fault_.first_page = first;
     // More heads are one way to a large offset, and no cause.

@@ -33,6 +33,11 @@ constexpr auto variations = std::to_array<Variation>({
     {"inputs",          "inputs=uniform|normal"},
     {"page sizes",      "block-size=1|7|32|256"},
     {"head sizes",      "head-size=32|64|80|256"},
+    {"head sizes",      "v-head-size=64"},
+    {"MLA",             "mla=yes num-blocks=8192"},
+    {"a softmax scale", "softmax-scale=0.135"},
+    {"log-sum-exp",     "lse=yes kv-splits=1|2", both_ends},
+    {"ranks",           "cp-ranks=3 cp-rank=0|1|2", both_ends},
     {"masks",           "causal=yes|no"},
     {"masks",           "non-causal-seqs=1"},
     {"windows",         "window=1|33", both_ends},
@@ -71,6 +76,7 @@ class CaseMaker {
   }
 
   void add_rest() {
+    add_last_page();
     add_lengths();
     add_single_sequences();
     add_ragged_queries();
@@ -78,6 +84,7 @@ class CaseMaker {
     add_types();
     add_splits();
     add_long_contexts();
+    add_long_query();
     add_large_batch();
     add_empty_sequences();
     for (const Variation& each : variations) add_variation(each);
@@ -119,6 +126,13 @@ class CaseMaker {
     c.num_kv_heads = kv_heads;
     c.num_q_heads = kv_heads * gqa;
     return c;
+  }
+
+  /// It comes early, since other cases draw that page by chance.
+  void add_last_page() {
+    Case c = single(short_qlens_.front(), few(short_qlens_.front()).ctx);
+    c.num_blocks = 1;
+    add("the pool's last page", c);
   }
 
   void add_lengths() {
@@ -240,6 +254,17 @@ class CaseMaker {
     add("a long context", single(qlen, std::max<int64_t>(33 * steps(qlen).tile, 2048) + 77));
   }
 
+  /// Kernels for one head to a KV head take the most query tokens in a tile.
+  void add_long_query() {
+    const int64_t qlen = space_.qlens().back();
+    if (qlen <= longest_short_query || space_.example(qlen).gqa() > 1) return;
+    for (const int64_t splits : {1, 3}) {
+      Case c = space_.plain({{256, 256}, {300, 300}, {600, 777}, {257, 1000}});
+      c.kv_splits = splits;
+      add("long queries", c);
+    }
+  }
+
   /// Where the grid does not grow with the batch, a workgroup must go from one sequence to the
   /// next.
   void add_large_batch() {
@@ -282,7 +307,9 @@ class CaseMaker {
 
   bool changes_something(const Case& c) const {
     const Supports& supports = space_.kernel().supports();
-    if (c.poisons(Poison::scale_tail)) return is_8_bit(c.kv_dtype);
+    if (c.table_pad != 0) return space_.takes("block_table");
+    if (c.poisons(Poison::k_tail) || c.poisons(Poison::v_tail)) return c.block_size > 1;
+    if (c.poisons(Poison::scale_tail)) return c.block_size > 1 && is_8_bit(c.kv_dtype);
     const bool is_usual_mask = c.causal == supports.causal->front();
     return !c.causal || c.window > 0 || (c.qlen > 1 && !is_usual_mask);
   }
@@ -293,7 +320,7 @@ class CaseMaker {
     Case c = ragged(qlen, boundary_lengths(steps(qlen)));
     c.poison = {Poison::k_tail, Poison::v_tail};
     if (is_8_bit(c.kv_dtype)) c.poison.push_back(Poison::scale_tail);
-    add_each_sequence("poison", c);
+    if (changes_something(c)) add_each_sequence("poison", c);
   }
 
   /// Each call starts with other bits, and not all of them show.

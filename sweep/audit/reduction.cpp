@@ -55,7 +55,8 @@ class Reducer {
     alone.n_repeat = more_draws;
     if (!trail_.symptom.is_stop() && attempt(alone)) return true;
     if (at > 0 && attempt(Batch{batch[at - 1], batch[at]})) return true;
-    return at + 1 < batch.size() && attempt(Batch{batch[at], batch[at + 1]});
+    if (at + 1 < batch.size() && attempt(Batch{batch[at], batch[at + 1]})) return true;
+    return c_.kv_splits > 1 && attempt(Batch{batch[at], std::ranges::max(batch, {}, &SeqLen::kv)});
   }
 
   void halve() {

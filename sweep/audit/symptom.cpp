@@ -81,6 +81,9 @@ std::string likely_cause_in(const Record& record) {
 std::string effect_in(const Record& record) {
   if (record.mismatch) {
     const Mismatch::Kind kind = record.mismatch->kind;
+    if (record.mismatch->buffer == "log_sum_exp" && record.mismatch->sequence &&
+        kind != Mismatch::Kind::race)
+      return kind == Mismatch::Kind::unwritten ? "log-sum-exp not written" : "wrong log-sum-exp";
     if (kind == Mismatch::Kind::values) return "wrong values";
     if (kind == Mismatch::Kind::nan) return "NaN output";
     if (kind == Mismatch::Kind::unwritten) return "rows not written";

@@ -34,6 +34,8 @@ const std::vector<PlantedFault> planted_faults{
      "WRONG@0 a race between workgroups with a sequence that has no query tokens"},
     {"dirty-scratch", "WRONG@0 NaN output with split KV and dirty scratch"},
     {"endless-loop", "HANG@0 does not end"},
+    {"missing-mask", "WRONG@0 wrong values from qlen 2"},
+    {"wrong-lse", "WRONG@0 wrong log-sum-exp with --lse"},
 };
 
 bool lists(const Words& lines, const std::string& line) {
@@ -163,6 +165,28 @@ TEST_F(AiterAudit, TellsTwoFixesFromTheFaultsThatStay) {
   EXPECT_TRUE(lists(found, "fixed CRASH@0 reads up to 2,048 bytes past Q at qlen 3"));
   EXPECT_TRUE(lists(found, "fixed WRONG@0 wrong values from a 2 GiB offset"));
   EXPECT_TRUE(lists(found, "same WRONG@0 rows not written from qlen 5"));
+}
+
+TEST_F(AiterAudit, FindsTheFaultsOfAPersistentMlaKernel) {
+  EXPECT_EQ(at_head("gfx942/mla/mla_a8w8_qh16_qseqlen1_gqaratio16_ps.co"),
+            (Words{"WRONG@0 rows not written with a sequence that has no context", page0_leak,
+                   "WRONG@0 wrong values from a 4 GiB offset"}));
+}
+
+TEST_F(AiterAudit, ShowsFixesOfMlaKernels) {
+  const auto across = [&](const std::string& rev, const std::string& path) {
+    return binary("--rev " + rev + " --since " + rev + "^ --path " + path, 0);
+  };
+  EXPECT_TRUE(lists(findings_in(across("ceccccd0bc", "mla_a8w8_qh16_qseqlen1_gqaratio16_ps.co")),
+                    "fixed WRONG@0 wrong values from page id 16,777,216"));
+  EXPECT_TRUE(lists(findings_in(across("7c26d22c7d", "mla_a8w8_qh32_qseqlen4_gqaratio32_ps.co")),
+                    "fixed WRONG@0 wrong values"));
+  const auto raced = across("f58c21f6e3", "mla_a8w8_qh64_qseqlen4_gqaratio16_ps.co");
+  Words fixed;
+  for (const auto& hazard : raced["hazards"]) {
+    if (hazard["status"] == "fixed") fixed.push_back(hazard.value("schedule", ""));
+  }
+  EXPECT_EQ(fixed, Words{"late-lds"});
 }
 
 TEST_F(AiterAudit, SeesAFixAsARegressionWhenItIsUndone) {

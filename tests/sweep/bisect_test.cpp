@@ -159,5 +159,13 @@ TEST_F(BisectOnAiter, FindsTheFixOnMainAcrossArgumentLayouts) {
   EXPECT_EQ(first_between("34ab196dca", aiter_head), "b847e4d8c8");
 }
 
+TEST_F(BisectOnAiter, FindsTheFixOfAnMlaKernel) {
+  const std::string found = Scratch().out(
+      "pa-sweep bisect --aiter " + shell_quote(aiter()) + " --old 8f90bf5a03 --new " + aiter_head +
+      " --mla --persistent --dtype fp8 --num-q-heads 16 --bs 1 --ctx 17 --qlen 1 --page-ids 2^24 "
+      "--device sim --json");
+  EXPECT_EQ(json_at(found, "/first").substr(0, 10), "ceccccd0bc");
+}
+
 }  // namespace
 }  // namespace pa::test
