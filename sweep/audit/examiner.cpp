@@ -128,6 +128,12 @@ const Observation& Examiner::observe(const Case& c, Age age) {
   return observations_.at({case_command(c), age});
 }
 
+bool Examiner::was_always_stopped() {
+  const Case plain = space_.example(space_.qlens().front());
+  return !observe(plain, Age::before).has_judged_output() &&
+         observe(plain, Age::now).has_judged_output();
+}
+
 std::optional<Trail> Examiner::trail_of(const Case& c, Age age, const Sign& sign) {
   if (!before_) return Trail{sign.symptom, lone_status_};
   const Observation& other = observe(c, age == Age::now ? Age::before : Age::now);
@@ -138,7 +144,7 @@ std::optional<Trail> Examiner::trail_of(const Case& c, Age age, const Sign& sign
   }
   // Rows that could not be judged before are no regression, but another way to stop is one.
   const bool is_other_stop = there == Answer::hidden && sign.symptom.is_stop() &&
-                             is_finding(other.records.back()->verdict);
+                             is_finding(other.records.back()->verdict) && !was_always_stopped();
   return Trail{sign.symptom, there == Answer::no || is_other_stop ? Status::added : Status::same};
 }
 

@@ -72,6 +72,9 @@ class Examiner {
   using Key = std::pair<std::string, Age>;
 
   std::optional<Case> without_obstacle(const Case& c, const Record& record) const;
+  /// True when even a plain case stopped the earlier version, and no longer stops this one. That
+  /// stop hid any others.
+  bool was_always_stopped();
 
   const CaseSpace& space_;
   RunCases run_;

@@ -10,6 +10,10 @@ Tier KnownFault::tier() const {
                             : std::ranges::max(conditions, {}, &Condition::tier).tier;
 }
 
+bool KnownFault::needs(std::string_view key) const {
+  return std::ranges::count(conditions, key, &Condition::key) > 0;
+}
+
 const Record& KnownFault::record(Examiner& examiner) const {
   return *examiner.observe(smallest, trail.age()).record_with(trail.symptom);
 }

@@ -25,6 +25,8 @@ struct KnownFault {
   std::optional<PageBoundary> first_page;
 
   Tier tier() const;
+  /// True when it has the condition with this key.
+  bool needs(std::string_view key) const;
   /// The record of `smallest` that shows it.
   const Record& record(Examiner& examiner) const;
   /// True when a sequence of these lengths has the fault, given its conditions.

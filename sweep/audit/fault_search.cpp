@@ -44,11 +44,20 @@ class Searcher {
     return sightings;
   }
 
-  const KnownFault* explanation_of(const Sighting& sighting) const {
+  const KnownFault* explanation_of(const Sighting& sighting) {
     for (const KnownFault& fault : found_.faults) {
-      if (fault.explains(space_, sighting)) return &fault;
+      // One that needs several sequences has no range of lengths, so it fits any row of any batch.
+      if (fault.explains(space_, sighting) && !(fault.needs("batch") && fails_alone(sighting)))
+        return &fault;
     }
     return nullptr;
+  }
+
+  bool fails_alone(const Sighting& sighting) {
+    if (!sighting.sequence) return false;
+    const SeqLen sequence = sighting.c.batch(0).at(*sighting.sequence);
+    const std::optional<Case> alone = space_.admit(with_batch(sighting.c, {sequence}));
+    return alone && examiner_.answer(sighting.trail, *alone) == Answer::yes;
   }
 
   const KnownFault* account_for(const Sighting& sighting) {

@@ -80,7 +80,8 @@ Finding finding_of(Examiner& examiner, const KnownFault& fault, const DeviceChoi
   Finding finding{.label = record.label(),
                   .status = fault.trail.status,
                   .tier = fault.tier(),
-                  .effect = effect_in(record)};
+                  .effect = effect_in(record),
+                  .is_unused = !record.unused.empty()};
   Case c = record.c;
   if (c.sim_checks.empty() && !c.poisons(Poison::registers)) c.device = device;
   finding.command = case_command(c);

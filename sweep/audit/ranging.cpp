@@ -21,10 +21,10 @@ class Ranger {
         witness_(batch_of(reduced).back()) {}
 
   KnownFault run() {
-    if (is_condition("page-ids")) find_first_page();
+    if (fault_.needs("page-ids")) find_first_page();
     // Each run of a kernel that does not end takes long, and may cost the GPU.
     if (fault_.trail.symptom.signature.verdict == Verdict::hang) return fault_;
-    if (is_condition("batch") || !fault_.smallest.seq_lens.empty() || witness_.kv == 0)
+    if (fault_.needs("batch") || !fault_.smallest.seq_lens.empty() || witness_.kv == 0)
       return fault_;
     if (fault_.tier() == Tier::ordinary) {
       find_lengths();
@@ -35,10 +35,6 @@ class Ranger {
   }
 
  private:
-  bool is_condition(const char* key) const {
-    return std::ranges::count(fault_.conditions, key, &Condition::key) > 0;
-  }
-
   /// Nothing unless the kernel and the pins take this batch. `--bs` may repeat it.
   std::optional<Case> case_with(const Batch& batch) const {
     std::optional<Case> c = space_.admit(with_batch(fault_.smallest, batch));

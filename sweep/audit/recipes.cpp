@@ -47,6 +47,7 @@ constexpr auto variations = std::to_array<Variation>({
     {"sinks",           "sinks=yes"},
     {"table padding",   "table-pad=-1", both_ends},
     {"poison",          "poison=k-tail|page0", both_ends},
+    {"poison",          "kv-splits=2 poison=page0"},
     {"poison",          "poison=v-tail|scale-tail", each_qlen},
     {"poison",          "poison=unused-pages"},
     {"a 4 GiB line",    "straddle=yes num-blocks=8192", both_ends},
@@ -190,6 +191,7 @@ class CaseMaker {
       for (const int64_t gqa : {4 * own, 2 * own}) {
         if (add("heads", with_heads(few(qlen), 1, gqa))) break;
       }
+      add("heads", with_heads(few(qlen), 1, 3 * own));  // No power of two, which a host may fold.
     }
     const Case c = few(short_qlens_.back());
     add("heads", with_heads(c, 3, c.gqa()));
@@ -341,6 +343,11 @@ class CaseMaker {
         c.page_ids = {PageIds::Mode::listed, {boundary.id}};
         const bool is_narrow = boundary.bytes == 2 * GiB || boundary.bytes == 4 * GiB;
         if (is_narrow || qlen == short_qlens_.front()) add("page boundaries", c);
+        // For a kernel that fails every case with one split.
+        Case split = c;
+        split.kv_splits = 2;
+        if (boundary.bytes == 4 * GiB && qlen == short_qlens_.front())
+          add("page boundaries", split);
       }
     }
     // With pages so large that the id fits 16 bits, a fault of the id cannot hide one of the

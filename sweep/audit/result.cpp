@@ -21,6 +21,7 @@ Json finding_to_json(const Finding& finding) {
   object["fault"] = finding.fault;
   object["effect"] = finding.effect;
   object["trigger"] = finding.trigger;
+  if (finding.is_unused) object["unused"] = true;
   return object;
 }
 
@@ -37,7 +38,8 @@ Finding finding_from_json(const Json& object) {
           .tier = parse_enum<Tier>(object.at("needs").get<std::string>()),
           .fault = object.at("fault"),
           .effect = object.at("effect"),
-          .trigger = object.at("trigger")};
+          .trigger = object.at("trigger"),
+          .is_unused = object.value("unused", false)};
 }
 
 Json hazard_to_json(const Hazard& hazard) {

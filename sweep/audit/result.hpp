@@ -28,8 +28,9 @@ struct Finding {
   Tier tier = Tier::ordinary;
   /// The same in each binary that has this fault: the kind of symptom, and `trigger`.
   std::string fault;
-  std::string effect;   ///< "reads past Q"
-  std::string trigger;  ///< "at ctx 241..255"
+  std::string effect;      ///< "reads past Q"
+  std::string trigger;     ///< "at ctx 241..255"
+  bool is_unused = false;  ///< No caller runs the binary.
 
   /// True when it makes the audit exit with 1.
   bool counts() const { return status.value_or(Status::added) == Status::added; }

@@ -83,13 +83,15 @@ TEST_F(AiterMla, TheLaunchersChoicePasses) {
   }
 }
 
-// The planner numbers the folds as sequences, and the kernel looks each up in qo_indptr.
-TEST_F(AiterMla, FoldedHeadsAreRightButOneKernelReadsPastItsIndex) {
+// The planner numbers the folds as sequences, and the kernel looks each up in qo_indptr for its
+// mask.
+TEST_F(AiterMla, FoldedHeadsOutrunTheIndexOfQueries) {
   const std::string flags =
       "--mla --persistent --dtype fp8 --num-q-heads 48 --bs 2 --ctx 300 --qlen 4 --kv-splits 3 "
       "--lse";
   EXPECT_EQ(summary(run(flags)), "CRASH@0 read past the end of qo_indptr");
-  EXPECT_EQ(summary(run(flags + " --guard K")), "OK");
+  EXPECT_TRUE(summary(run(flags + " --guard K")).starts_with("WRONG@0 wrong values"));
+  EXPECT_EQ(summary(run(flags + " --guard K --causal no")), "OK");
 }
 
 TEST_F(AiterMla, PersistentAlsoChoosesAmongPagedKernels) {

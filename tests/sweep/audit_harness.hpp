@@ -1,6 +1,8 @@
 // Runs audits on a made-up AITER, and reads their JSON.
 #pragma once
 
+#include <algorithm>
+
 #include <nlohmann/json.hpp>
 
 #include "support/text.hpp"
@@ -19,6 +21,10 @@ inline Words findings_in(const nlohmann::json& binary) {
                     reason.substr(0, reason.find(" (")));
   }
   return lines;
+}
+
+inline bool lists(const Words& lines, const std::string& line) {
+  return std::ranges::count(lines, line) > 0;
 }
 
 class AuditScratch : public Scratch {

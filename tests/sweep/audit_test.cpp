@@ -1,7 +1,6 @@
-// What an audit finds: in the bundled kernels, and in AITER's.
+// What an audit finds in the bundled kernels.
 #include <algorithm>
 
-#include "tests/common/aiter.hpp"
 #include "tests/sweep/audit_harness.hpp"
 
 namespace pa::test {
@@ -37,10 +36,6 @@ const std::vector<PlantedFault> planted_faults{
     {"missing-mask", "WRONG@0 wrong values from qlen 2"},
     {"wrong-lse", "WRONG@0 wrong log-sum-exp with --lse"},
 };
-
-bool lists(const Words& lines, const std::string& line) {
-  return std::ranges::count(lines, line) > 0;
-}
 
 class AuditOfSpecimen : public testing::TestWithParam<size_t>, protected AuditScratch {};
 
@@ -99,103 +94,6 @@ TEST_F(FullAudit, WorksOnAKernelWithADescriptionOfItsOwn) {
                       "--abi own.toml --kv-dtype bf16 --dtype bf16 --q-stride 1024 --num-q-heads 8",
                   0)["binaries"][0]["cases"],
             0);
-}
-
-class AiterAudit : public WithAiter, protected AuditScratch {
- protected:
-  nlohmann::json binary(const std::string& flags, int exit_code = 1) const {
-    const auto report =
-        audit("--device sim --aiter " + shell_quote(aiter()) + " " + flags, exit_code);
-    EXPECT_EQ(report["binaries"].size(), 1U);
-    expect_commands_to_fail(report["binaries"][0]);
-    return report["binaries"][0];
-  }
-
-  Words at_head(const std::string& path) const {
-    return findings_in(binary("--rev " + aiter_head + " --path hsa/" + path));
-  }
-
-  const std::string tail_leak = "WRONG@0 NaN output with NaN in V after the last token";
-  const std::string scale_leak = "WRONG@0 NaN output with NaN in the scales after the last token";
-  const std::string page0_leak = "WRONG@0 NaN output with NaN in page 0, which no sequence uses";
-};
-
-TEST_F(AiterAudit, FindsTheFaultsOfTheDecodeKernel) {
-  EXPECT_EQ(at_head("gfx950/pa/pa_bf16_noquant_gqa8_1tg_4w.co"),
-            Words({"WRONG@0 wrong values at ctx 241..255", page0_leak, tail_leak,
-                   "WRONG@0 wrong values from a 4 GiB offset"}));
-}
-
-TEST_F(AiterAudit, FindsTheFaultsOfAKernelForSeveralTokens) {
-  const Words found = at_head("gfx950/pa/pa_bf16_pertokenFp8_gqa16_1tg_4w_mtp_msk1.co");
-  for (const std::string& line :
-       Words{"WRONG@0 rows not written from qlen 5",
-             "CRASH@0 reads past Q with a sequence that has no query tokens",
-             "CRASH@0 writes past O with a sequence that has no query tokens",
-             "WRONG@0 a race between workgroups with a sequence that has no query tokens",
-             "WRONG@0 wrong values with random bits in the registers at the start", tail_leak,
-             scale_leak, page0_leak}) {
-    EXPECT_TRUE(lists(found, line)) << line;
-  }
-}
-
-TEST_F(AiterAudit, FindsTheFaultsOfAPersistentKernel) {
-  EXPECT_EQ(at_head("gfx942/pa/pa_bf16_pertokenFp8_gqa16_1tg_4w_qlen32_msk1_ps.co"),
-            Words({"CRASH@0 reads past Q with query lengths that differ",
-                   "CRASH@0 writes past O with query lengths that differ",
-                   "WRONG@0 wrong values from a 4 GiB offset"}));
-}
-
-TEST_F(AiterAudit, RunsNoCaseThatTheEarliestLauncherRefused) {
-  EXPECT_EQ(at_head("gfx942/pa_a16w16_b16.co"),
-            Words({"WRONG@0 wrong values at ctx 241..255", page0_leak, tail_leak,
-                   "WRONG@0 wrong values from a 2 GiB offset"}));
-}
-
-TEST_F(AiterAudit, FindsOutWhetherAnEarlyKernelMasks) {
-  const auto early =
-      binary("--rev f5644c188b --path hsa/gfx950/pa/pa_bf16_noquant_a16w16_gqa8_qlen.co");
-  EXPECT_TRUE(contains(early["notes"][0], "assumed --causal no"));
-  EXPECT_FALSE(contains(join(findings_in(early), "\n"), "wrong values at qlen"));
-}
-
-TEST_F(AiterAudit, TellsTwoFixesFromTheFaultsThatStay) {
-  const std::string path = " --path hsa/gfx950/pa/pa_bf16_pertokenFp8_gqa8_1tg_4w_mtp_msk1.co";
-  const Words found = findings_in(binary("--rev b847e4d8c8 --since b847e4d8c8^" + path, 0));
-  EXPECT_TRUE(lists(found, "fixed CRASH@0 reads up to 2,048 bytes past Q at qlen 3"));
-  EXPECT_TRUE(lists(found, "fixed WRONG@0 wrong values from a 2 GiB offset"));
-  EXPECT_TRUE(lists(found, "same WRONG@0 rows not written from qlen 5"));
-}
-
-TEST_F(AiterAudit, FindsTheFaultsOfAPersistentMlaKernel) {
-  EXPECT_EQ(at_head("gfx942/mla/mla_a8w8_qh16_qseqlen1_gqaratio16_ps.co"),
-            (Words{"WRONG@0 rows not written with a sequence that has no context", page0_leak,
-                   "WRONG@0 wrong values from a 4 GiB offset"}));
-}
-
-TEST_F(AiterAudit, ShowsFixesOfMlaKernels) {
-  const auto across = [&](const std::string& rev, const std::string& path) {
-    return binary("--rev " + rev + " --since " + rev + "^ --path " + path, 0);
-  };
-  EXPECT_TRUE(lists(findings_in(across("ceccccd0bc", "mla_a8w8_qh16_qseqlen1_gqaratio16_ps.co")),
-                    "fixed WRONG@0 wrong values from page id 16,777,216"));
-  EXPECT_TRUE(lists(findings_in(across("7c26d22c7d", "mla_a8w8_qh32_qseqlen4_gqaratio32_ps.co")),
-                    "fixed WRONG@0 wrong values"));
-  const auto raced = across("f58c21f6e3", "mla_a8w8_qh64_qseqlen4_gqaratio16_ps.co");
-  Words fixed;
-  for (const auto& hazard : raced["hazards"]) {
-    if (hazard["status"] == "fixed") fixed.push_back(hazard.value("schedule", ""));
-  }
-  EXPECT_EQ(fixed, Words{"late-lds"});
-}
-
-TEST_F(AiterAudit, SeesAFixAsARegressionWhenItIsUndone) {
-  const std::string path =
-      " --arch gfx942 --path pa_bf16_pertokenFp8_gqa16_1tg_4w_qlen16_msk1_ps.co";
-  EXPECT_TRUE(lists(findings_in(binary("--rev 613442c541 --since 7a1d734180" + path, 0)),
-                    "fixed " + tail_leak));
-  EXPECT_TRUE(lists(findings_in(binary("--rev 7a1d734180 --since 613442c541" + path, 1)),
-                    "new " + tail_leak));
 }
 
 }  // namespace

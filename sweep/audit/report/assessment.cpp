@@ -47,6 +47,10 @@ void Assessment::gather_faults() {
       shared->sufferers.push_back({binary, &finding});
     }
   }
+  for (SharedFault& each : faults_) {
+    std::ranges::stable_sort(each.sufferers, {},
+                             [](const auto& it) { return it.finding->is_unused; });
+  }
   std::ranges::sort(faults_, {}, [](const SharedFault& each) {
     const auto [binary, finding] = each.sufferers.front();  // For the order of discovery.
     return std::tuple(finding->status, finding->tier, -std::ssize(each.sufferers), binary, finding);

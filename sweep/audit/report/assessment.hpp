@@ -11,7 +11,7 @@ struct SharedFault {
     const BinaryResult* binary;
     const Finding* finding;
   };
-  std::vector<Sufferer> sufferers;
+  std::vector<Sufferer> sufferers;  ///< Those that no caller runs come last.
 
   const Finding& first() const { return *sufferers.front().finding; }
 };
