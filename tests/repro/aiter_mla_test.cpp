@@ -94,6 +94,16 @@ TEST_F(AiterMla, FoldedHeadsOutrunTheIndexOfQueries) {
   EXPECT_EQ(summary(run(flags + " --guard K --causal no")), "OK");
 }
 
+TEST_F(AiterMla, TheMatrixOfModelsFindsTheLostScaleAndPassesItsControls) {
+  const Sweep sweep(fmt::format(
+      "matrices/mla-decode.toml --aiter {} --rev {} --arch gfx942 --persistent yes --dtype fp8 "
+      "--num-q-heads 16 --qlen 4 --ctx 40 --page-ids random",
+      shell_quote(aiter()), aiter_head));
+  EXPECT_EQ(sweep.count(Verdict::wrong), 3);
+  EXPECT_NE(sweep.process.out.find("Negative controls: 2 of 2 OK"), std::string::npos)
+      << sweep.process.out;
+}
+
 TEST_F(AiterMla, PersistentAlsoChoosesAmongPagedKernels) {
   const Record record = run("--persistent --block-size 1024 --num-blocks 8 --bs 2 --ctx 300");
   EXPECT_EQ(summary(record), "OK");
