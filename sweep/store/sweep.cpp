@@ -116,7 +116,7 @@ std::vector<Outcome> positive_controls_in(const std::vector<std::string>& folder
     }
   }
   // They are stored as they end, and a report must not depend on which was quicker.
-  std::ranges::stable_sort(controls, {}, &Outcome::command);
+  std::ranges::sort(controls, {}, [](const Outcome& it) { return std::tie(it.command, it.label); });
   return controls;
 }
 

@@ -17,9 +17,11 @@ std::string WithAiter::aiter() {
 }
 
 std::vector<std::string> WithAiter::aiter_binaries(const std::string& rev,
-                                                   const std::string& folder) {
-  const auto listing = run_process({"git", "-C", aiter(), "ls-tree", "-r", "--name-only", rev,
-                                    "hsa/gfx942/" + folder, "hsa/gfx950/" + folder});
+                                                   const std::vector<std::string>& folders) {
+  std::vector<std::string> command{"git", "-C", aiter(), "ls-tree", "-r", "--name-only", rev};
+  for (const std::string& folder : folders)
+    command.insert(command.end(), {"hsa/gfx942/" + folder, "hsa/gfx950/" + folder});
+  const auto listing = run_process(command);
   EXPECT_EQ(listing.exit_code, 0) << listing.err;
   auto paths = split(listing.out, "\n");
   std::erase_if(paths, [](const std::string& path) { return !path.ends_with(".co"); });

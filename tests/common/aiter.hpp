@@ -17,9 +17,9 @@ class WithAiter : public testing::Test {
   void SetUp() override;
 
   static std::string aiter();
-  /// The paths of the code objects in this folder of both architectures at `rev`.
+  /// The paths of the code objects in these folders of both architectures at `rev`.
   static std::vector<std::string> aiter_binaries(const std::string& rev,
-                                                 const std::string& folder = "pa");
+                                                 const std::vector<std::string>& folders = {"pa"});
   static std::string aiter_file(const std::string& rev, const std::string& path);
 };
 

@@ -17,9 +17,7 @@ class AiterMla : public WithAiter {
   }
 
   static std::vector<std::string> binaries() {
-    auto paths = aiter_binaries(aiter_head, "mla");
-    paths.push_back(aiter_binaries(aiter_head, "mla_v4").at(0));
-    return paths;
+    return aiter_binaries(aiter_head, {"mla", "mla_v4"});
   }
 };
 

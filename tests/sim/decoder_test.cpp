@@ -96,8 +96,8 @@ class DecodingAiter : public WithAiter {};
 
 TEST_F(DecodingAiter, AllBinariesDecodeAsLlvmDoesAndLackNothing) {
   if (!find_program("llvm-objdump-22")) GTEST_SKIP() << "llvm-objdump-22 is not installed";
-  const std::vector<std::string> paths = aiter_binaries(aiter_head);
-  EXPECT_EQ(paths.size(), 107U);
+  const std::vector<std::string> paths = aiter_binaries(aiter_head, {"pa", "mla", "mla_v4"});
+  EXPECT_EQ(paths.size(), 214U);
   for (const std::string& path : paths) {
     const std::string file = aiter_file(aiter_head, path);
     const SimModule module(bytes_of(file));

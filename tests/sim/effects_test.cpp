@@ -198,7 +198,7 @@ class EffectsInAiter : public WithAiter {};
 TEST_F(EffectsInAiter, AreLlvmsOperands) {
   if (!find_program("llvm-objdump-22")) GTEST_SKIP() << "llvm-objdump-22 is not installed";
   std::set<uint64_t> seen;
-  for (const std::string& path : aiter_binaries(aiter_head)) {
+  for (const std::string& path : aiter_binaries(aiter_head, {"pa", "mla", "mla_v4"})) {
     const std::string file = aiter_file(aiter_head, path);
     const SimModule module(bytes_of(file));
     for (const auto& [address, listed] : disassemble(file)) {

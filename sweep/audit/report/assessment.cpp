@@ -48,8 +48,9 @@ void Assessment::gather_faults() {
     }
   }
   for (SharedFault& each : faults_) {
-    std::ranges::stable_sort(each.sufferers, {},
-                             [](const auto& it) { return it.finding->is_unused; });
+    std::ranges::sort(each.sufferers, {}, [](const SharedFault::Sufferer& it) {
+      return std::pair(it.finding->is_unused, it.binary);
+    });
   }
   std::ranges::sort(faults_, {}, [](const SharedFault& each) {
     const auto [binary, finding] = each.sufferers.front();  // For the order of discovery.
