@@ -132,8 +132,8 @@ class Aiter : public Source {
 
   const KernelFile& described_file(const std::string& path, const std::string& arch) {
     KernelFile& file = tree_.kernel_file(path);
-    if (is_named_as_mla(path) && file.launcher.empty()) {
-      for (const std::string& part : mla_launcher)
+    if (file.launcher.empty()) {
+      for (const std::string& part : aiter_launcher_of(path))
         file.launcher += tree_.content(part).value_or("");
     }
     if (file.listing.empty() && kind_beside(path, arch) == "pa") {
@@ -187,6 +187,10 @@ std::string chip_in(const std::string& path) {
 
 std::string aiter_folder(const Case& c, const std::string& arch) {
   return folder_of(kind_for(c), arch);
+}
+
+std::vector<std::string> aiter_launcher_of(const std::string& name) {
+  return is_named_as_mla(name) ? mla_launcher : std::vector<std::string>();
 }
 
 std::vector<std::string> aiter_places(const std::string& path, const std::string& arch) {

@@ -19,6 +19,9 @@ std::string chip_in(const std::string& path);
 /// The folder with the binaries that the case chooses among, and their table.
 std::string aiter_folder(const Case& c, const std::string& arch);
 
+/// The source files that decide what the binary of this name is sent. Only MLA has any.
+std::vector<std::string> aiter_launcher_of(const std::string& name);
+
 /// Where the file that `--path` names may lie, in the order in which it is looked for.
 std::vector<std::string> aiter_places(const std::string& path, const std::string& arch);
 

@@ -32,7 +32,8 @@ size_t shared_components(const std::string& a, const std::string& b) {
 std::string identity_of_binaries(const Case& c, const std::string& arch) {
   const auto source = open_source(c);
   std::string identity;
-  for (const KernelFile* file : source->files_of(c, arch)) identity += file->identity.sha256;
+  for (const KernelFile* file : source->files_of(c, arch))
+    identity += file->identity.sha256 + sha256(bytes_of(file->launcher));
   return identity;
 }
 
@@ -154,8 +155,10 @@ void GitHistory::identify_aiter(History& history, const Texts& commits,
   Texts places{aiter_folder(shaped, arch)};
   Texts names = texts_of(known, &KernelIdentity::name);
   if (!c_.path.empty()) names.push_back(c_.path);
-  for (const std::string& name : names)
+  for (const std::string& name : names) {
     std::ranges::copy(aiter_places(name, arch), std::back_inserter(places));
+    std::ranges::copy(aiter_launcher_of(name), std::back_inserter(places));
+  }
   const auto ids = object_ids(commits, places);
   std::map<Texts, const Version*> first_with;
   for (size_t i = 0; i < history.size(); ++i) {

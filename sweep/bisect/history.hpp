@@ -14,7 +14,7 @@ namespace pa::sweep {
 struct Version {
   std::string name;  ///< The full commit id, or the file as it was typed.
   Case c;
-  std::string binary;  ///< Equal for versions in which the case runs the same binaries.
+  std::string binary;  ///< Equal for versions that run the same binaries in the same way.
 };
 
 using History = std::vector<Version>;

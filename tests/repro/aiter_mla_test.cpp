@@ -1,6 +1,8 @@
 // AITER's real MLA binaries on sim: the faults that docs/aiter-mla.md lists, and no others.
 #include <map>
 
+#include <fmt/format.h>
+
 #include "support/text.hpp"
 #include "tests/common/aiter.hpp"
 #include "tests/common/temp_dir.hpp"
@@ -113,6 +115,7 @@ TEST_F(AiterMla, OldFilesGetWhatTheirOwnLauncherSent) {
        {std::pair("ef6d4db6ea", "mla_stage1_a16w16_bf16.co"),
         {"ddca7012b3", "mla_pfl_a16w16_bf16_causal.co"},
         {"55a8bdd4dc", "MLA_A16W16_1TG_4W_64mx1_16nx1_Coex0_Msk1_QH16.co --qlen 1"},
+        {"12c7120b86", "mla_a16w16_qh8_qseqlen1_gqaratio8_v3.co --arch gfx942"},
         {"fea695b90b", "mla_a16w16_qh32_qseqlen4_gqaratio32_ps.co"},
         {"7c26d22c7d", "mla_a8w8_qh32_qseqlen4_gqaratio32_ps.co"},
         {"8f90bf5a03", "mla_a8w8_qh32_qseqlen4_gqaratio32_ps.co --num-q-heads 64 --qlen 3"},

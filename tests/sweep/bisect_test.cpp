@@ -167,5 +167,12 @@ TEST_F(BisectOnAiter, FindsTheFixOfAnMlaKernel) {
   EXPECT_EQ(json_at(found, "/first").substr(0, 10), "ceccccd0bc");
 }
 
+TEST_F(BisectOnAiter, FindsAChangeOfTheLauncherUnderAnUnchangedBinary) {
+  const std::string found = Scratch().out(
+      "pa-sweep bisect --aiter " + shell_quote(aiter()) + " --old 12c7120b86 --new " + aiter_head +
+      " --path mla_a16w16_qh8_qseqlen1_gqaratio8_v3.co --arch gfx942 --fit --device sim --json");
+  EXPECT_EQ(json_at(found, "/first").substr(0, 10), "44715057b6");
+}
+
 }  // namespace
 }  // namespace pa::test
