@@ -25,10 +25,8 @@ foreach(name IN ITEMS paged-attention ${specimens})
   endif()
 endforeach()
 
-foreach(name IN ITEMS aiter aiter-persistent aiter-mla aiter-mla-persistent aiter-mla-prefill
-                      aiter-mla-v4 bundled host)
-  list(APPEND files ${CMAKE_CURRENT_SOURCE_DIR}/descriptions/${name}.toml)
-endforeach()
+file(GLOB descriptions CONFIGURE_DEPENDS descriptions/*.toml)
+list(APPEND files ${descriptions})
 
 pa_embed(${CMAKE_CURRENT_BINARY_DIR}/embedded.cpp ${files})
 pa_library(pa_kernels ${CMAKE_CURRENT_BINARY_DIR}/embedded.cpp ${files})

@@ -24,28 +24,30 @@ pa_library(pa_case
   case/signature.cpp case/spelling.cpp
   USES pa_attention pa_command_line pa_sim)  # Of the simulator, only its table of checks.
 
-pa_library(pa_elf binary/amd_code_object.cpp binary/elf.cpp USES pa_support)
+pa_library(pa_elf binary/amd_code_object.cpp binary/elf.cpp binary/target.cpp USES pa_support)
 pa_library(pa_binary
-  binary/binary.cpp binary/cubin.cpp binary/decompress.cpp binary/offload_bundle.cpp binary/ptx.cpp
-  USES pa_elf pa::zstd pa::z)
+  binary/archive.cpp binary/binary.cpp binary/container.cpp binary/cubin.cpp binary/decompress.cpp
+  binary/fatbin.cpp binary/offload_bundle.cpp binary/ptx.cpp binary/signature.cpp binary/triton.cpp
+  USES pa_elf pa::minizip pa::lz4 pa::zstd pa::z)
 
 pa_library(pa_source
   source/aiter.cpp source/aiter_mla_choice.cpp source/aiter_paged_choice.cpp source/aiter_table.cpp
-  source/bundled.cpp source/git.cpp source/kernel_file.cpp source/single_file.cpp source/source.cpp
-  source/tree.cpp
+  source/bundled.cpp source/disk.cpp source/git.cpp source/kernel_file.cpp source/single_file.cpp
+  source/source.cpp source/tree.cpp
   USES pa_case pa_binary pa_kernels)
 
 pa_library(pa_family
-  family/arguments.cpp family/call_plan.cpp family/description.cpp
+  family/arguments.cpp family/call_plan.cpp family/catalog.cpp family/description.cpp
   family/description_reader.cpp family/expression.cpp family/expression_parser.cpp
-  family/families.cpp family/fit.cpp family/host_step.cpp family/kernel.cpp family/own_tensors.cpp
-  family/resolve.cpp family/resolver.cpp family/scope.cpp family/supports.cpp
+  family/families.cpp family/fit.cpp family/host_step.cpp family/instances.cpp family/kernel.cpp
+  family/own_tensors.cpp family/resolve.cpp family/resolver.cpp family/scope.cpp
+  family/specialisation.cpp family/supports.cpp
   family/steps/head_folding.cpp family/steps/mla_splits.cpp family/steps/mla_work_list.cpp
   family/steps/paged_work_list.cpp family/steps/partials.cpp family/steps/prefill_work_list.cpp
   family/steps/work_list.cpp
   USES pa_source)
 
-pa_library(pa_sim_module device/sim_module.cpp USES pa_elf pa_sim)
+pa_library(pa_sim_module device/sim_module.cpp USES pa_binary pa_sim)
 pa_library(pa_hazards inspect/hazards.cpp USES pa_family pa_sim_module)
 
 # pa-sweep links those above, and none of these.
@@ -59,8 +61,8 @@ pa_library(pa_device
 target_compile_options(pa_device PRIVATE $<$<CXX_COMPILER_ID:Clang>:-fno-sanitize=function>)
 
 pa_library(pa_run
-  command.cpp inspect/draft.cpp inspect/report.cpp inspect/subject.cpp run/call_limits.cpp
-  run/call_runner.cpp run/device_choice.cpp run/remarks.cpp run/reruns.cpp run/runner.cpp
+  command.cpp inspect/draft.cpp inspect/overview.cpp inspect/report.cpp inspect/subject.cpp
+  run/call_limits.cpp run/call_runner.cpp run/device_choice.cpp run/remarks.cpp run/reruns.cpp run/runner.cpp
   run/supervisor.cpp run/worker_state.cpp
   USES pa_hazards pa_device pa_check)
 

@@ -9,6 +9,7 @@
 #include "repro/case/spelling.hpp"
 #include "repro/command.hpp"
 #include "repro/inspect/draft.hpp"
+#include "repro/inspect/overview.hpp"
 #include "repro/inspect/report.hpp"
 #include "repro/inspect/subject.hpp"
 #include "repro/run/runner.hpp"
@@ -62,10 +63,11 @@ class Terminal : public RunListener {
 
 int inspect(const Case& c, const Arguments& arguments, Terminal& terminal) {
   try {
-    const KernelFile file = file_to_inspect(c);
-    if (arguments.has("draft")) return print_out(draft_description(file));
-    const Json report = inspection(file, c.symbol);
-    return print_out(arguments.has("json") ? json_line(report) + "\n" : inspection_text(report));
+    const InspectedFile subject(c);
+    if (arguments.has("draft")) return print_out(draft_description(subject));
+    if (arguments.has("json")) return print_out(json_line(inspection(subject)) + "\n");
+    return print_out(needs_overview(subject) ? overview_text(subject)
+                                             : inspection_text(inspection(subject)));
   } catch (const Unsupported& error) {
     terminal.finished({.verdict = Verdict::skip, .reason = error.what(), .c = c});
   } catch (const ToolError& error) {

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -36,6 +37,8 @@ struct Image {
   uint64_t load_address = 0;  ///< Where the kernel sees byte 0, for its constants and globals.
   uint64_t code_begin = 0;    ///< The executable part, as offsets into `bytes`.
   uint64_t code_end = 0;
+  /// Parts of it that will not run, and so need no decoding: by the start of each, its end.
+  std::map<uint64_t, uint64_t> left_out;
 };
 
 /// An image, decoded once.
@@ -45,6 +48,9 @@ class Program {
   Program(Program&&) noexcept;
   Program& operator=(Program&&) noexcept;
   ~Program();
+
+  /// Decodes it again, with these in place of Image::left_out. Its globals keep their values.
+  void leave_out(std::map<uint64_t, uint64_t> parts);
 
   /// The names of the instructions in the code that the simulator lacks, sorted, each once.
   std::vector<std::string> missing_instructions() const;

@@ -11,4 +11,7 @@ namespace pa {
 std::optional<std::vector<std::string>> regex_search(const std::string& pattern,
                                                      const std::string& text);
 
+/// Whether it matches at all, which is quicker to tell.
+bool regex_matches(const std::string& pattern, const std::string& text);
+
 }  // namespace pa

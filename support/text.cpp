@@ -71,6 +71,18 @@ std::string join(std::span<const std::string> pieces, std::string_view separator
   return result;
 }
 
+bool is_word_letter(char letter) {
+  return letter == '_' || std::isalnum(static_cast<unsigned char>(letter)) != 0;
+}
+
+std::vector<std::string> distinct(const std::vector<std::string>& texts) {
+  std::vector<std::string> kept;
+  for (const std::string& text : texts) {
+    if (!text.empty() && std::ranges::count(kept, text) == 0) kept.push_back(text);
+  }
+  return kept;
+}
+
 std::string prose_list(std::vector<std::string> items, std::string_view last_link) {
   if (items.size() < 2) return join(items, "");
   const std::string last = std::move(items.back());

@@ -12,6 +12,8 @@ namespace pa {
 
 std::string_view trim(std::string_view text);
 std::string lower(std::string_view text);
+/// True for what an identifier is made of.
+bool is_word_letter(char letter);
 
 /// With each `from` replaced by `to`.
 std::string replaced(std::string text, std::string_view from, std::string_view to);
@@ -31,6 +33,9 @@ std::vector<std::string> texts_of(const Items& items, Spell spell) {
   for (const auto& item : items) texts.push_back(std::invoke(spell, item));
   return texts;
 }
+
+/// Each once, in the order in which they first come. Empty ones are dropped.
+std::vector<std::string> distinct(const std::vector<std::string>& texts);
 
 /// "a", "a and b", "a, b and c".
 std::string prose_list(std::vector<std::string> items, std::string_view last_link = "and");

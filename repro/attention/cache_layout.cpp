@@ -1,10 +1,12 @@
 #include "repro/attention/cache_layout.hpp"
 
+#include <algorithm>
+
 #include "repro/attention/packed_head.hpp"
 
 namespace pa {
 
-CacheLayout cache_layout(const Problem& problem, Side side) {
+CacheLayout dense_cache_layout(const Problem& problem, Side side) {
   const int64_t p = problem.block_size;
   const int64_t h = problem.num_kv_heads;
   int64_t d = side == Side::k || problem.mla ? problem.head_size : problem.v_size();
@@ -30,6 +32,13 @@ CacheLayout cache_layout(const Problem& problem, Side side) {
               slots(h * d),
               dims(1)};
   }
+}
+
+CacheLayout cache_layout(const Problem& problem, Side side) {
+  CacheLayout layout = dense_cache_layout(problem, side);
+  const int64_t asked = side == Side::k || problem.mla ? problem.k_stride : problem.v_stride;
+  layout.page_stride = std::max(layout.page_stride, asked);
+  return layout;
 }
 
 }  // namespace pa

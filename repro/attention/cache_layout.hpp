@@ -41,5 +41,7 @@ struct CacheLayout {
 };
 
 CacheLayout cache_layout(const Problem& problem, Side side);
+/// The same without the gaps that `--k-stride` and `--v-stride` leave between pages.
+CacheLayout dense_cache_layout(const Problem& problem, Side side);
 
 }  // namespace pa

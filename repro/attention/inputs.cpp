@@ -32,8 +32,8 @@ Problem within_memory(Problem problem) {
     const auto row =
         static_cast<double>(std::max(problem.q_stride, problem.num_q_heads * widest_head) *
                             size_of(problem.out_type()));
-    largest_call =
-        std::max(largest_call, 2 * tokens * row + 16 * width * static_cast<double>(batch.size()));
+    const auto table_rows = static_cast<double>(std::ssize(batch) + problem.spare_seqs);
+    largest_call = std::max(largest_call, 2 * tokens * row + 16 * width * table_rows);
     const bool redraws =
         problem.replay.empty() && problem.decode_steps == 0 && !problem.same_inputs;
     pages += own_pages * static_cast<double>(redraws ? problem.calls() : 1);
@@ -74,6 +74,16 @@ std::vector<float> sink_logits(const Problem& problem) {
     sinks[head] = 15 * (rank + 0.5F) / static_cast<float>(problem.num_q_heads);
   }
   return sinks;
+}
+
+/// The index tensors go on as an earlier, larger batch left them: each spare sequence has one
+/// token, in a row that Q no longer has.
+std::vector<Sequence> with_spare_sequences(const Call& call) {
+  std::vector<Sequence> sequences = call.sequences;
+  const int64_t tokens = query_tokens_in(call.batch());
+  for (int64_t i = 0; i < call.problem.spare_seqs; ++i)
+    sequences.push_back({1, 1, tokens + i, call.problem.causal, {0}, call.problem.cp_ranks});
+  return sequences;
 }
 
 }  // namespace
@@ -134,7 +144,7 @@ void Inputs::fill_indices(const Call& call) const {
       {"qo_indptr", {0}}, {"kv_indptr", {0}}, {"global_kv_indptr", {0}}};
   std::vector<int64_t>& table = lists["block_table"];
   std::vector<int64_t>& packed_pages = lists["kv_indices"];
-  for (const Sequence& sequence : call.sequences) {
+  for (const Sequence& sequence : with_spare_sequences(call)) {
     table.insert(table.end(), sequence.pages.begin(), sequence.pages.end());
     table.insert(table.end(), width - std::ssize(sequence.pages), problem_.table_pad);
     packed_pages.insert(packed_pages.end(), sequence.pages.begin(), sequence.pages.end());

@@ -44,6 +44,15 @@ ByteRange page_range(const Tensor& tensor, int64_t page) {
           static_cast<uint64_t>(element_count(rest) * size)};
 }
 
+constexpr float garbage_scale = 1e20F;
+
+/// As large as the type holds, but so that a dot product in fp32 still stays finite.
+void make_garbage(std::span<float> values, Element type) {
+  float size = type == Element::fp16 ? 60'000 : 1e30F;
+  if (size_of(type) == 1) size = largest_value(type);
+  for (float& value : values) value = std::copysign(size, value);
+}
+
 void note_change(Buffer& buffer, const std::vector<ByteRange>& ranges) {
   for (auto* list : {&buffer.used, &buffer.changed}) {
     list->insert(list->end(), ranges.begin(), ranges.end());
@@ -147,6 +156,7 @@ void KvCache::generate(Side side, int64_t page, int64_t tokens) const {
   for (int64_t head = 0; head < problem.num_kv_heads; ++head) {
     for (int64_t slot = 0; slot < problem.block_size; ++slot) {
       const bool in_tail = slot >= tokens;
+      const bool is_garbage = in_tail && problem.poisons(Poison::garbage);
       source.fill(page, head, slot, in_tail, values);
       if (problem.kv_scale == KvScale::tensor) {
         multiply(values, largest / source.tensor_bound());
@@ -155,9 +165,11 @@ void KvCache::generate(Side side, int64_t page, int64_t tokens) const {
                                                                : source.page_bound(page, head);
         multiply(values, bound > 0 ? largest / bound : 1);
         const bool poisoned = whole_page_poisoned || (in_tail && scales_poisoned);
-        const float scale = bound > 0 ? bound / largest : 1;
+        float scale = bound > 0 ? bound / largest : 1;
+        if (is_garbage && problem.kv_scale == KvScale::token) scale = garbage_scale;
         into.scale(page, head, slot) = poisoned ? NAN : scale;
       }
+      if (is_garbage) make_garbage(values, into.data.type());
       if (whole_page_poisoned || (in_tail && tail_poisoned)) std::ranges::fill(values, NAN);
       store(into, page, head, slot, values);
     }

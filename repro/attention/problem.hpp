@@ -46,8 +46,11 @@ struct Problem : Workload {
 
   PagePool pool;
   int64_t least_table_width = 1;
-  std::vector<std::string> int64_tensors;  ///< Index tensors that the kernel takes as int64.
-  bool is_loaded = false;                  ///< The values come from files, and not from the seed.
+  int64_t table_multiple = 1;  ///< Of which the table's width is one, unless that was given.
+  std::vector<std::string>
+      int64_tensors;                  ///< Those that the kernel takes so, and those of `int64`.
+  std::optional<double> error_limit;  ///< The description's, for a row.
+  bool is_loaded = false;             ///< The values come from files, and not from the seed.
 
   Element out_type() const { return size_of(q_type) == 1 ? Element::bf16 : q_type; }
   bool packs_q() const { return kv_layout == KvLayout::mla_v4; }

@@ -76,7 +76,9 @@ class RowMaker {
   /// False when the target is poisoned.
   bool probe(int64_t token, int64_t kv_head, Aim aim, Random random) {
     const TokenSpan span = sequence_.visible(token, problem_.window);
-    call_.read_kv(Side::k, sequence_, kv_head, target(span, aim, random[0]), key_);
+    const int64_t aimed_at = target(span, aim, random[0]);
+    if (aimed_at >= sequence_.ctx && problem_.poisons(Poison::garbage)) return false;
+    call_.read_kv(Side::k, sequence_, kv_head, aimed_at, key_);
     row_ = key_;
     // About the logarithm of the number of tokens: as much weight as all the others together.
     float logit =

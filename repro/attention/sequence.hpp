@@ -21,6 +21,9 @@ struct Sequence {
   /// With context parallelism, KV token i stands at i * ranks + rank in the whole sequence.
   int64_t ranks = 1;
   int64_t rank = 0;
+  bool is_computed = true;  ///< False when the kernel must leave its rows to another.
+
+  bool is_judged() const { return is_computed && ctx > 0 && qlen > 0; }
 
   /// Where query token `token` stands in the whole sequence.
   int64_t position(int64_t token) const { return ctx * ranks - qlen + token; }

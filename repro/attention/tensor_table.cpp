@@ -53,12 +53,17 @@ MaybeSpec cache_spec(const Problem& problem, const Batch& /*batch*/) {
   return spec;
 }
 
+template <Side Which>
 MaybeSpec scales_spec(const Problem& problem, const Batch& /*batch*/) {
   if (!problem.kv_scale) return std::nullopt;
   if (problem.kv_scale == KvScale::tensor) return TensorSpec{Element::fp32, {1}, {0}};
   Dims shape{problem.pool.pages(), problem.num_kv_heads};
   if (problem.kv_scale == KvScale::token) shape.push_back(problem.block_size);
-  return dense(Element::fp32, shape);
+  TensorSpec spec = dense(Element::fp32, shape);
+  const bool is_k = Which == Side::k || problem.mla;
+  spec.strides[0] =
+      std::max(spec.strides[0], is_k ? problem.k_scale_stride : problem.v_scale_stride);
+  return spec;
 }
 
 MaybeSpec block_table_spec(const Problem& problem, const Batch& batch) {
@@ -66,20 +71,16 @@ MaybeSpec block_table_spec(const Problem& problem, const Batch& batch) {
   for (const SeqLen& sequence : batch) {
     width = std::max(width, ceil_div(sequence.kv, problem.block_size));
   }
-  if (problem.table_width > 0) width = problem.table_width;
-  return dense(Element::int32, {std::ssize(batch), width});
+  width = problem.table_width > 0 ? problem.table_width : round_up(width, problem.table_multiple);
+  return dense(Element::int32, {std::ssize(batch) + problem.spare_seqs, width});
 }
 
-MaybeSpec per_sequence_spec(const Problem& /*problem*/, const Batch& batch) {
-  return dense(Element::int32, {std::ssize(batch)});
+MaybeSpec per_sequence_spec(const Problem& problem, const Batch& batch) {
+  return dense(Element::int32, {std::ssize(batch) + problem.spare_seqs});
 }
 
-MaybeSpec prefix_sums_spec(const Problem& /*problem*/, const Batch& batch) {
-  return dense(Element::int32, {std::ssize(batch) + 1});
-}
-
-MaybeSpec last_page_lens_spec(const Problem& problem, const Batch& batch) {
-  return problem.mla ? per_sequence_spec(problem, batch) : std::nullopt;
+MaybeSpec prefix_sums_spec(const Problem& problem, const Batch& batch) {
+  return dense(Element::int32, {std::ssize(batch) + problem.spare_seqs + 1});
 }
 
 MaybeSpec whole_prefix_sums_spec(const Problem& problem, const Batch& batch) {
@@ -87,7 +88,7 @@ MaybeSpec whole_prefix_sums_spec(const Problem& problem, const Batch& batch) {
 }
 
 MaybeSpec packed_pages_spec(const Problem& problem, const Batch& batch) {
-  return dense(Element::int32, {pages_in(batch, problem.block_size)});
+  return dense(Element::int32, {pages_in(batch, problem.block_size) + problem.spare_seqs});
 }
 
 template <bool Workload::* IsUsed>
@@ -110,8 +111,8 @@ const std::vector<AttentionTensor>& attention_tensors() {
       {"block_table", indices, block_table_spec},
       {"context_lens", indices, per_sequence_spec},
       {"qo_indptr", indices, prefix_sums_spec},
-      {"k_scale", scales, scales_spec, essential},
-      {"v_scale", scales, scales_spec, essential},
+      {"k_scale", scales, scales_spec<Side::k>, essential},
+      {"v_scale", scales, scales_spec<Side::v>, essential},
       {"causal", indices, per_sequence_spec},
       {"alibi_slopes", per_head, per_head_spec<&Workload::alibi>},
       {"sinks", per_head, per_head_spec<&Workload::sinks>, essential},
@@ -121,7 +122,7 @@ const std::vector<AttentionTensor>& attention_tensors() {
       {"q_scale", query, query_scale_spec, essential, yields},
       {"q_rope", query, query_rope_spec, essential, yields},
       {"k_rope", cache, key_rope_spec, essential, yields},
-      {"last_page_lens", indices, last_page_lens_spec, !essential, yields},
+      {"last_page_lens", indices, per_sequence_spec, !essential, yields},
       {"global_kv_indptr", indices, whole_prefix_sums_spec, !essential, yields},
   };
   return table;

@@ -4,12 +4,13 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <vector>
 
 namespace pa {
 
 enum class Pattern { probes, uniform, normal, first, last, mask_edges, halves };
-enum class Poison { k_tail, v_tail, scale_tail, page0, unused_pages, registers, scratch };
+enum class Poison { k_tail, v_tail, scale_tail, page0, unused_pages, registers, scratch, garbage };
 enum class CheckLevel { off, sample, full };
 
 struct SeqLen {
@@ -44,12 +45,18 @@ struct Workload {
   int64_t qlen = 3;
   std::vector<SeqLen> seq_lens;
   int64_t pad_bs = 0;
+  int64_t spare_seqs = 0;
   int64_t num_q_heads = 8;
   int64_t num_kv_heads = 1;
   int64_t head_size = 128;
   int64_t v_head_size = 0;  ///< Ask v_size().
   bool mla = false;
   int64_t q_stride = 0;
+  int64_t k_stride = 0;
+  int64_t v_stride = 0;
+  int64_t k_scale_stride = 0;
+  int64_t v_scale_stride = 0;
+  std::vector<std::string> int64;
 
   std::optional<double> softmax_scale;  ///< Ask logit_scale().
   bool lse = false;
@@ -84,6 +91,8 @@ struct Workload {
   int64_t v_size() const { return v_head_size > 0 ? v_head_size : head_size; }
   double logit_scale() const;
   bool poisons(Poison what) const;
+  bool has_kv_stride() const { return k_stride > 0 || v_stride > 0; }
+  bool has_scale_stride() const { return k_scale_stride > 0 || v_scale_stride > 0; }
 
   int64_t calls() const;
   CallRange all_calls() const { return {0, calls()}; }

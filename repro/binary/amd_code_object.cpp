@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <unordered_map>
 
 #include <nlohmann/json.hpp>
 
@@ -20,23 +21,34 @@ constexpr uint64_t largest_image = 1 * GiB;
 constexpr uint32_t largest_arguments = 64 * KiB;
 
 std::string arch_of(uint32_t flags) {
-  constexpr std::array<std::pair<uint32_t, const char*>, 12> machines{{{0x2c, "gfx900"},
-                                                                       {0x2f, "gfx906"},
-                                                                       {0x30, "gfx908"},
-                                                                       {0x36, "gfx1030"},
-                                                                       {0x3f, "gfx90a"},
-                                                                       {0x41, "gfx1100"},
-                                                                       {0x46, "gfx1101"},
-                                                                       {0x48, "gfx1200"},
-                                                                       {0x49, "gfx1250"},
-                                                                       {0x4c, "gfx942"},
-                                                                       {0x4e, "gfx1201"},
-                                                                       {0x4f, "gfx950"}}};
+  constexpr auto machines = std::to_array<std::pair<uint32_t, const char*>>({
+      {0x2c, "gfx900"},        {0x2f, "gfx906"},          {0x30, "gfx908"},
+      {0x36, "gfx1030"},       {0x3f, "gfx90a"},          {0x41, "gfx1100"},
+      {0x43, "gfx1150"},       {0x46, "gfx1101"},         {0x47, "gfx1102"},
+      {0x48, "gfx1200"},       {0x49, "gfx1250"},         {0x4a, "gfx1151"},
+      {0x4c, "gfx942"},        {0x4e, "gfx1201"},         {0x4f, "gfx950"},
+      {0x51, "gfx9-generic"},  {0x53, "gfx10-3-generic"}, {0x54, "gfx11-generic"},
+      {0x59, "gfx12-generic"}, {0x5f, "gfx9-4-generic"},
+  });
   for (const auto& [code, name] : machines) {
     if (code == (flags & 0xff)) return name;
   }
   return fmt::format("gfx-machine-{:#x}", flags & 0xff);
 }
+
+/// From code object version 4, two bits say of each mode: not supported, any, off or on.
+std::vector<std::string> modes_of(const Elf64_Ehdr& header) {
+  std::vector<std::string> modes;
+  if (header.e_ident[EI_ABIVERSION] < 2) return modes;
+  for (const auto& [name, shift] : {std::pair("sramecc", 10), {"xnack", 8}}) {
+    const uint32_t setting = header.e_flags >> shift & 3;
+    if (setting >= 2) modes.push_back(std::string(name) + (setting == 3 ? '+' : '-'));
+  }
+  return modes;
+}
+
+/// A code object may have thousands of kernels, so their symbols are not searched one by one.
+using SymbolsByName = std::unordered_map<std::string_view, Elf64_Sym>;
 
 /// Refuses deep nesting, on which the MessagePack reader would overflow the stack.
 class DepthGuard : public nlohmann::json_sax<nlohmann::json> {
@@ -69,34 +81,31 @@ nlohmann::json read_metadata(std::string_view packed) {
   return nlohmann::json::from_msgpack(packed, false);
 }
 
-uint64_t find_descriptor(const Elf& elf, std::span<const Elf::Symbol> symbols,
-                         const std::string& name) {
-  for (const Elf::Symbol& symbol : symbols) {
-    if (symbol.name != name) continue;
-    const Elf::Section& home = elf.section(symbol.entry.st_shndx);
-    slice(home.bytes, symbol.entry.st_value - home.header.sh_addr, descriptor_bytes);
-    return symbol.entry.st_value;
-  }
-  throw ToolError("damaged: the metadata names the symbol {}, which is missing", name);
+uint64_t find_descriptor(const Elf& elf, const SymbolsByName& symbols, const std::string& name) {
+  const auto found = symbols.find(name);
+  if (found == symbols.end())
+    throw ToolError("damaged: the metadata names the symbol {}, which is missing", name);
+  const Elf::Section& home = elf.section(found->second.st_shndx);
+  slice(home.bytes, found->second.st_value - home.header.sh_addr, descriptor_bytes);
+  return found->second.st_value;
 }
 
 /// An assembler gives a function no size unless it is told to. It then lasts up to the next one.
-void find_code(std::span<const Elf::Symbol> symbols, KernelInfo& kernel) {
-  const auto own = std::ranges::find(symbols, kernel.symbol, &Elf::Symbol::name);
-  if (own != symbols.end()) kernel.code_begin = own->entry.st_value;
-  if (own != symbols.end() && own->entry.st_size > 0) {
-    kernel.code_end = kernel.code_begin + own->entry.st_size;
+void find_code(const SymbolsByName& symbols, KernelInfo& kernel) {
+  const auto own = symbols.find(kernel.symbol);
+  if (own != symbols.end()) kernel.code_begin = own->second.st_value;
+  if (own != symbols.end() && own->second.st_size > 0) {
+    kernel.code_end = kernel.code_begin + own->second.st_size;
     return;
   }
   kernel.code_end = UINT64_MAX;
-  for (const Elf::Symbol& other : symbols) {
-    if (ELF64_ST_TYPE(other.entry.st_info) == STT_FUNC && other.entry.st_value > kernel.code_begin)
-      kernel.code_end = std::min(kernel.code_end, other.entry.st_value);
+  for (const auto& [name, other] : symbols) {
+    if (ELF64_ST_TYPE(other.st_info) == STT_FUNC && other.st_value > kernel.code_begin)
+      kernel.code_end = std::min(kernel.code_end, other.st_value);
   }
 }
 
-KernelInfo read_kernel(const Elf& elf, std::span<const Elf::Symbol> symbols,
-                       const nlohmann::json& entry) {
+KernelInfo read_kernel(const Elf& elf, const SymbolsByName& symbols, const nlohmann::json& entry) {
   KernelInfo kernel{.symbol = entry.at(".name"),
                     .argument_bytes = entry.at(".kernarg_segment_size"),
                     .lds_bytes = entry.value(".group_segment_fixed_size", 0U),
@@ -143,18 +152,25 @@ void relocate(const Elf& elf, const Elf::Section& table, uint64_t load_address, 
 
 }  // namespace
 
+Target amd_target_of(ByteView file) {
+  const auto header = read_at<Elf64_Ehdr>(file, 0);
+  if (!Elf::has_magic(file) || header.e_machine != EM_AMDGPU)
+    throw ToolError("not an AMD code object");
+  return {.arch = arch_of(header.e_flags), .modes = modes_of(header)};
+}
+
 AmdCodeObject read_amd_code_object(ByteView file) {
   const Elf elf(file);
-  if (elf.header().e_machine != EM_AMDGPU) throw ToolError("not an AMD code object");
+  AmdCodeObject object{.target = amd_target_of(file)};
   if (elf.header().e_type != ET_DYN) {
     throw ToolError("it is compiled but not linked; link it with ld.lld -shared");
   }
-  AmdCodeObject object{.arch = arch_of(elf.header().e_flags)};
   // Linking leaves one note for each object file. ROCm's comgr joins their lists of kernels too.
   const std::vector<ByteView> notes = elf.notes("AMDGPU", metadata_note);
   if (notes.empty())
     throw ToolError("it has no kernel metadata; code object version 3 or later is needed");
-  const std::vector<Elf::Symbol> symbols = elf.symbols();
+  SymbolsByName symbols;
+  for (const Elf::Symbol& symbol : elf.symbols()) symbols.emplace(symbol.name, symbol.entry);
   try {
     for (const ByteView note : notes) {
       const nlohmann::json metadata = read_metadata(text_of(note));

@@ -6,14 +6,18 @@
 #include <vector>
 
 #include "repro/binary/kernel_info.hpp"
+#include "repro/binary/target.hpp"
 #include "support/bytes.hpp"
 
 namespace pa {
 
 struct AmdCodeObject {
-  std::string arch;  ///< Such as "gfx950", from the ELF header's flags.
+  Target target;
   std::vector<KernelInfo> kernels;
 };
+
+/// From the ELF header alone. Throws ToolError for any other file.
+Target amd_target_of(ByteView file);
 
 /// Validates the whole file, since HIP's loader takes no length. Throws ToolError with the cause.
 AmdCodeObject read_amd_code_object(ByteView file);

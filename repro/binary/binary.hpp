@@ -1,43 +1,55 @@
-// A kernel binary for one target, out of whatever container a compiler put it in.
+// One module of device code, or one CPU library: what a runtime loads in one piece.
 #pragma once
 
+#include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "repro/binary/kernel_info.hpp"
+#include "repro/binary/target.hpp"
+#include "support/shared_bytes.hpp"
 
 namespace pa {
 
-enum class Vendor { amd, nvidia, host };
-
-/// One chip that a binary has code for.
-struct Target {
-  std::string arch;     ///< "gfx950", "sm_90" or "host".
-  bool is_ptx = false;  ///< The driver compiles it for this chip or any later one.
-
-  Vendor vendor() const;
-  bool runs_on(std::string_view chip) const;
-  /// "gfx950", "sm_80 (PTX)".
-  std::string text() const { return is_ptx ? arch + " (PTX)" : arch; }
-};
-
-bool any_runs_on(const std::vector<Target>& targets, std::string_view chip);
-/// With commas between.
-std::string to_text(const std::vector<Target>& targets);
-
+/// A library may have hundreds of these and a case needs one or two, so each is unpacked and read
+/// only when it is asked for. The methods that do that throw ToolError on damage.
 struct Binary {
-  std::string format;               ///< For people, such as "cubin".
-  std::vector<Target> targets;      ///< One, except in a fatbin, where the driver chooses.
-  std::vector<KernelInfo> kernels;  ///< Empty when the format hides them.
-  std::string image;                ///< What the runtime loads.
-  std::string path;                 ///< The file on disk, if it came from one.
+  std::string format;           ///< For people, such as "cubin".
+  std::vector<Target> targets;  ///< One, except in a fatbin, where the driver chooses.
+  std::function<SharedBytes()> unpack;
+  std::function<std::vector<KernelInfo>(std::string_view image)> read_kernels;
+
+  std::string path;    ///< The file on disk, if it is one.
+  std::string member;  ///< The path of its file within a wheel or a folder.
+  /// Which of its file's several bundles has it, from 1. The binaries of one bundle are builds of
+  /// the same source.
+  int bundle = 0;
+  bool is_triton = false;
 
   Vendor vendor() const { return targets.at(0).vendor(); }
+  /// "vllm/_C.abi3.so#3". Empty when it is all that there is.
+  std::string place() const;
+
+  /// What the runtime loads.
+  std::string_view image() const;
+  /// Empty when the format hides them.
+  const std::vector<KernelInfo>& kernels() const;
+  /// Those of its kernels, which are far quicker to get than the rest.
+  const std::vector<std::string>& symbols() const;
+
+  struct Cache {
+    std::optional<SharedBytes> image;
+    std::optional<std::vector<KernelInfo>> kernels;
+    std::optional<std::vector<std::string>> symbols;
+  };
+  mutable Cache cache;
 };
 
-/// The binaries in a file: one, or several from an offload bundle. Throws ToolError, saying what
-/// the file is, when it holds none.
-std::vector<Binary> read_binaries(std::string_view content);
+/// For an image that needs no unpacking.
+inline std::function<SharedBytes()> as_it_is(SharedBytes image) {
+  return [kept = std::move(image)] { return kept; };
+}
 
 }  // namespace pa

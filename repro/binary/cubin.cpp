@@ -1,9 +1,8 @@
-// Cubins and fatbins. NVIDIA does not document these layouts; the fields below are the ones that
+// Cubins. NVIDIA does not document this layout; the fields below are the ones that
 // `cuobjdump -elf` prints, and the tests compare them with what nvcc writes.
 #include <algorithm>
-#include <optional>
+#include <unordered_map>
 
-#include "repro/binary/decompress.hpp"
 #include "repro/binary/elf.hpp"
 #include "repro/binary/nvidia.hpp"
 
@@ -42,77 +41,42 @@ void read_attributes(ByteView info, KernelInfo& kernel) {
   std::ranges::sort(kernel.arguments, {}, &KernelArgument::offset);
 }
 
-struct FatbinEntry {
-  uint16_t kind;  // 1 is PTX and 2 a cubin.
-  uint16_t version;
-  uint32_t header_bytes;
-  uint64_t padded_bytes;
-  uint32_t compressed_bytes;
-  uint32_t options_offset;
-  uint32_t code_version;
-  uint32_t sm;
-  uint64_t name;
-  uint64_t flags;
-  uint64_t reserved;
-  uint64_t unpacked_bytes;
-};
-
-/// Nothing for an entry compressed with LZ4, as toolkits before CUDA 13 do: the driver can load it,
-/// and its arguments go unchecked.
-std::optional<std::string> content_of(const FatbinEntry& entry, std::string_view body) {
-  if (entry.compressed_bytes == 0) return std::string(body);
-  if (!body.starts_with("\x28\xb5\x2f\xfd")) return std::nullopt;
-  return decompress(Compression::zstd, body, entry.unpacked_bytes);
+uint32_t sm_of(const Elf& elf) {
+  // The chip's number moved up a byte with ABI version 8, in CUDA 13.
+  return elf.header().e_flags >> (elf.header().e_ident[EI_ABIVERSION] >= 8 ? 8 : 0) & 0xff;
 }
 
 }  // namespace
 
-bool is_fatbin(std::string_view content) { return content.starts_with("\x50\xed\x55\xba"); }
-
-Binary read_cubin(std::string_view content) {
-  const Elf elf(bytes_of(content));
-  // The chip's number moved up a byte with ABI version 8, in CUDA 13.
-  const uint32_t sm = elf.header().e_flags >> (elf.header().e_ident[EI_ABIVERSION] >= 8 ? 8 : 0);
-  Binary cubin{"cubin", {{fmt::format("sm_{}", sm & 0xff)}}, {}, std::string(content)};
-  // From Hopper on, the section also covers the system's own KiB, which the driver's limit leaves
-  // out.
-  const uint64_t reserved = (sm & 0xff) >= 90 ? KiB : 0;
-  for (const Elf::Symbol& symbol : elf.symbols()) {
-    if (ELF64_ST_TYPE(symbol.entry.st_info) != STT_FUNC ||
-        (symbol.entry.st_other & entry_point_flag) == 0) {
-      continue;
-    }
-    KernelInfo kernel{.symbol = std::string(symbol.name)};
-    for (const Elf::Section& section : elf.sections()) {
-      if (section.name == ".nv.info." + kernel.symbol) read_attributes(section.bytes, kernel);
-      if (section.name == ".nv.shared." + kernel.symbol) {
-        const uint64_t size = section.header.sh_size;
-        kernel.lds_bytes = static_cast<uint32_t>(size - std::min(size, reserved));
-      }
-    }
-    cubin.kernels.push_back(std::move(kernel));
-  }
-  return cubin;
+bool is_cubin_kernel(const Elf64_Sym& symbol) {
+  return ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && (symbol.st_other & entry_point_flag) != 0;
 }
 
-Binary read_fatbin(std::string_view content) {
-  const ByteView file = bytes_of(content);
-  const ByteView entries = slice(file, read_at<uint16_t>(file, 6), read_at<uint64_t>(file, 8));
-  Binary fatbin{"fatbin", {}, {}, std::string(content)};
-  for (uint64_t at = 0; at < entries.size();) {
-    const auto entry = read_at<FatbinEntry>(entries, at);
-    if (entry.header_bytes < sizeof entry) throw ToolError("damaged: a fatbin entry has no header");
-    const ByteView body = slice(entries, at + entry.header_bytes, entry.padded_bytes);
-    at += entry.header_bytes + body.size();
-    if (entry.kind != 1 && entry.kind != 2) continue;
-    fatbin.targets.push_back({fmt::format("sm_{}", entry.sm), entry.kind == 1});
-    if (!fatbin.kernels.empty()) continue;
-    if (const auto inner = content_of(entry, text_of(body))) {
-      fatbin.kernels = (entry.kind == 1 ? read_ptx(*inner) : read_cubin(*inner)).kernels;
+std::vector<KernelInfo> cubin_kernels(std::string_view content) {
+  const Elf elf(bytes_of(content));
+  std::unordered_map<std::string_view, const Elf::Section*> sections;
+  for (const Elf::Section& section : elf.sections()) sections[section.name] = &section;
+  // From Hopper on, the section also covers the system's own KiB, which the driver's limit leaves
+  // out.
+  const uint64_t reserved = sm_of(elf) >= 90 ? KiB : 0;
+  std::vector<KernelInfo> kernels;
+  for (const Elf::Symbol& symbol : elf.symbols()) {
+    if (!is_cubin_kernel(symbol.entry)) continue;
+    KernelInfo& kernel = kernels.emplace_back(KernelInfo{.symbol = std::string(symbol.name)});
+    if (const auto info = sections.find(".nv.info." + kernel.symbol); info != sections.end())
+      read_attributes(info->second->bytes, kernel);
+    if (const auto shared = sections.find(".nv.shared." + kernel.symbol);
+        shared != sections.end()) {
+      const uint64_t size = shared->second->header.sh_size;
+      kernel.lds_bytes = static_cast<uint32_t>(size - std::min(size, reserved));
     }
   }
-  if (fatbin.targets.empty()) throw ToolError("it is a fatbin with no code in it");
-  return fatbin;
+  return kernels;
+}
+
+Binary read_cubin(const SharedBytes& content) {
+  const Target target{fmt::format("sm_{}", sm_of(Elf(bytes_of(content.text()))))};
+  return {"cubin", {target}, as_it_is(content), cubin_kernels};
 }
 
 }  // namespace pa

@@ -91,23 +91,29 @@ bool is_ptx(std::string_view content) {
   return trim(without_comments(content.substr(0, 64 * KiB))).starts_with(".version");
 }
 
-Binary read_ptx(std::string_view content) {
+Binary read_ptx(const SharedBytes& file) {
+  std::string_view content = file.text();
   if (content.starts_with("\xef\xbb\xbf")) content.remove_prefix(3);
   const std::string code = without_comments(content);
   const size_t target = code.find("sm_", std::min(code.find(".target"), code.size()));
   if (target == std::string::npos) throw ToolError("it is PTX with no .target");
   const uint32_t sm = leading_number(std::string_view(code).substr(target + 3));
-  Binary ptx{"PTX", {{fmt::format("sm_{}", sm), true}}, {}, std::string(content)};
+  return {"PTX", {{fmt::format("sm_{}", sm), true}}, as_it_is(file.share(content)), ptx_kernels};
+}
+
+std::vector<KernelInfo> ptx_kernels(std::string_view content) {
+  const std::string code = without_comments(content);
+  std::vector<KernelInfo> kernels;
   constexpr std::string_view keyword = ".entry";
   for (size_t at = code.find(keyword); at != std::string::npos; at = code.find(keyword, at)) {
     const size_t start = at + keyword.size();
     at = code.find_first_of("{;", start);
     if (at == std::string::npos) throw ToolError("truncated: a PTX kernel has no body");
     if (code[at] == '{' && gaps.find(code[start]) != std::string_view::npos) {
-      ptx.kernels.push_back(read_entry(std::string_view(code).substr(start, at - start)));
+      kernels.push_back(read_entry(std::string_view(code).substr(start, at - start)));
     }
   }
-  return ptx;
+  return kernels;
 }
 
 }  // namespace pa

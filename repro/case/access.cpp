@@ -1,5 +1,7 @@
 #include "repro/case/access.hpp"
 
+#include <cctype>
+
 #include "repro/attention/tensor_table.hpp"
 
 namespace pa::access {
@@ -165,6 +167,7 @@ Field::Access poison() {
     c.poison.clear();
     for (const size_t index : parse_subset(text, spellings<Poison>()))
       c.poison.push_back(static_cast<Poison>(index));
+    if (lower(trim(text)) == "all") std::erase(c.poison, Poison::garbage);  // NaN has its place.
   };
   const auto print = [](const Case& c) {
     return c.poison.empty() ? "none" : joined(c.poison, name_of<Poison>);
@@ -202,6 +205,44 @@ Field::Access guard() {
   };
   return {Kind::list, "TENSOR,...", parse, [](const Case& c) { return join(c.guard, ","); },
           tensor_names()};
+}
+
+Field::Access int64() {
+  const auto indices = tensor_names(AttentionTensor::Kind::indices);
+  const auto parse = [=](Case& c, std::string_view text) {
+    c.int64.clear();
+    for (const std::string& item : parse_list(text)) {
+      const std::string name = replaced(lower(item), "-", "_");
+      if (std::ranges::count(indices, name) == 0) {
+        throw UsageError("'{}' is not one of the index tensors, {}{}", item, prose_list(indices),
+                         suggestion(name, indices));
+      }
+      c.int64.push_back(name);
+    }
+    sort_unique(c.int64);
+  };
+  return {Kind::list, "TENSOR,...", parse, [](const Case& c) { return join(c.int64, ","); },
+          indices};
+}
+
+Field::Access constants() {
+  const auto parse = [](Case& c, std::string_view text) {
+    c.constants.clear();
+    if (lower(trim(text)) == "none") return;
+    for (const std::string& item : split(text, ",;")) {
+      const auto sides = split(item, "=");
+      if (sides.size() != 2) throw UsageError("'{}' is not NAME=VALUE", item);
+      const bool is_word = std::isalpha(static_cast<unsigned char>(sides[1][0])) != 0;
+      const int64_t value = is_word ? int64_t{parse_yes_no(sides[1])} : parse_integer(sides[1]);
+      if (!c.constants.emplace(sides[0], value).second)
+        throw UsageError("{} is given twice", sides[0]);
+    }
+  };
+  const auto print = [](const Case& c) {
+    const auto spell = [](const auto& it) { return fmt::format("{}={}", it.first, it.second); };
+    return join(texts_of(c.constants, spell), ",");
+  };
+  return {Kind::list, "NAME=VALUE,...", parse, print};
 }
 
 }  // namespace pa::access

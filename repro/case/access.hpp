@@ -24,6 +24,8 @@ Field::Access replay();
 Field::Access arch();
 Field::Access device();
 Field::Access guard();
+Field::Access int64();
+Field::Access constants();
 Field::Access poison();
 Field::Access sim_checks();
 

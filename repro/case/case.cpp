@@ -27,6 +27,15 @@ void validate_heads(const Case& c) {
     throw UsageError("--cp-rank {} is not below --cp-ranks {}", c.cp_rank, c.cp_ranks);
 }
 
+void validate_strides(const Case& c) {
+  if (c.q_stride != 0 && c.q_stride < c.num_q_heads * c.head_size) {
+    throw UsageError("--q-stride {} is less than --num-q-heads times --head-size, {}", c.q_stride,
+                     c.num_q_heads * c.head_size);
+  }
+  if (c.mla && (c.v_stride > 0 || c.v_scale_stride > 0))
+    throw UsageError("with --mla V is a part of K, so it has no strides of its own");
+}
+
 void validate_shapes(const Case& c) {
   validate_heads(c);
   for (const Shape& shape : c.typed_shapes()) {
@@ -52,10 +61,7 @@ void validate_shapes(const Case& c) {
     throw UsageError("--table-width {} is too narrow: --ctx {} at --block-size {} needs {} entries",
                      c.table_width, largest.ctx, c.block_size, pages);
   }
-  if (c.q_stride != 0 && c.q_stride < c.num_q_heads * c.head_size) {
-    throw UsageError("--q-stride {} is less than --num-q-heads times --head-size, {}", c.q_stride,
-                     c.num_q_heads * c.head_size);
-  }
+  validate_strides(c);
   for (const int64_t sequence : c.non_causal_seqs) {
     if (sequence >= largest.bs) {
       throw UsageError("--non-causal-seqs names sequence {}, and the batch has 0 to {}", sequence,

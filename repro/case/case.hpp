@@ -4,6 +4,7 @@
 
 #include <bitset>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -41,6 +42,7 @@ struct Case : Workload {
   bool persistent = false;
   std::string abi;
   std::string symbol;
+  std::map<std::string, int64_t> constants;
   std::string arch;
   bool fit = false;
 

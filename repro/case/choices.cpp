@@ -23,7 +23,7 @@ PA_SPELLINGS(Causal, {"yes", "y true on 1"}, {"no", "n false off 0"})
 PA_SPELLINGS(Pattern, {"probes"}, {"uniform"}, {"normal", "randn"}, {"first"}, {"last"},
              {"mask-edges"}, {"halves"})
 PA_SPELLINGS(Poison, {"k-tail"}, {"v-tail"}, {"scale-tail"}, {"page0"}, {"unused-pages"},
-             {"registers"}, {"scratch"})
+             {"registers"}, {"scratch"}, {"garbage"})
 PA_SPELLINGS(Placement, {"guard-end"}, {"guard-start"}, {"plain"}, {"torch", "pytorch"})
 PA_SPELLINGS(CheckLevel, {"off", "no none false"}, {"sample"}, {"full", "all"})
 // A list of ids has no name.

@@ -78,11 +78,12 @@ void take_query(Case& c, const Dump& dump) {
 void take_batch(Case& c, const Dump& dump) {
   const int64_t tokens = dump.array("Q").shape[0];
   const auto lengths = dump.integers("context_lens", 1);
-  const auto count = std::ssize(lengths);
-  if (count == 0) dump.refuse("context_lens", "it is empty");
+  const auto count = std::ssize(lengths) - c.spare_seqs;
+  if (count <= 0) dump.refuse("context_lens", "it is empty");
   std::vector<int64_t> starts;
   if (dump.has("qo_indptr")) {
     starts = dump.integers("qo_indptr", 1);
+    starts.resize(std::max<int64_t>(std::ssize(starts) - c.spare_seqs, 0));
   } else {
     for (int64_t i = 0; i <= count; ++i) starts.push_back(i * (tokens / count));
   }
@@ -101,9 +102,10 @@ void take_batch(Case& c, const Dump& dump) {
 
 void take_masks(Case& c, const Dump& dump) {
   if (!dump.has("causal")) return;
-  const auto causal = dump.integers("causal", 1);
-  if (causal.size() != c.seq_lens.size())
+  auto causal = dump.integers("causal", 1);
+  if (std::ssize(causal) != std::ssize(c.seq_lens) + c.spare_seqs)
     dump.refuse("causal", "it needs one value for each sequence");
+  causal.resize(c.seq_lens.size());
   c.non_causal_seqs.clear();
   for (int64_t i = 0; i < std::ssize(causal); ++i) {
     if (causal[i] == 0) c.non_causal_seqs.push_back(i);
@@ -149,7 +151,7 @@ void take_cache(Case& c, const Dump& dump) {
 
 void take_table(Case& c, const Dump& dump) {
   const Dims& table = dump.array("block_table").shape;
-  if (table.size() != 2 || table[0] != std::ssize(c.seq_lens) || table[1] < 1) {
+  if (table.size() != 2 || table[0] != std::ssize(c.seq_lens) + c.spare_seqs || table[1] < 1) {
     dump.refuse("block_table", "it needs one row for each sequence");
   }
   c.table_width = table[1];

@@ -1,6 +1,7 @@
 #include "repro/case/record.hpp"
 
 #include "repro/case/spelling.hpp"
+#include "support/demangle.hpp"
 #include "support/errors.hpp"
 #include "support/text.hpp"
 
@@ -112,6 +113,12 @@ void Record::give_up(Verdict undecided, std::string why) {
 std::string record_text(const Record& record) {
   std::vector<std::string> lines;
   if (record.fault) lines = {place_of(*record.fault), record.fault->message};
+  // A library has many kernels, and a call may run several.
+  if (is_finding(record.verdict) && record.kernel.symbol.starts_with("_Z")) {
+    const std::string name = demangled(record.kernel.symbol);
+    if (const size_t end = name.rfind(">("); end != std::string::npos)
+      lines.push_back("in " + name.substr(0, end + 1));
+  }
   lines.push_back(setting_of(record));
   lines.push_back(conditions_of(record));
   for (const auto& [tensor, bytes] : record.blind_spots) {
@@ -119,9 +126,9 @@ std::string record_text(const Record& record) {
                                 count_of(bytes, "byte"), tensor));
   }
   for (const KernelCoverage& kernel : record.coverage) {
-    lines.push_back(fmt::format("coverage: {} of the {} of {} ran",
-                                percent_text(share_reached({kernel})),
-                                count_of(kernel.instructions, "instruction"), kernel.symbol));
+    lines.push_back(
+        fmt::format("coverage: {} of the {} of {} ran", percent_text(share_reached({kernel})),
+                    count_of(kernel.instructions, "instruction"), demangled(kernel.symbol)));
   }
   for (const std::string& note : record.notes) lines.push_back("note: " + note);
   if (record.fault) {

@@ -5,6 +5,7 @@
 #include "repro/case/fields.hpp"
 #include "repro/case/record.hpp"
 #include "repro/case/spelling.hpp"
+#include "support/demangle.hpp"
 #include "support/errors.hpp"
 
 namespace pa {
@@ -198,6 +199,8 @@ Json record_to_json(const Record& record) {
               {"reason", record.reason},
               {"case", case_to_json(record.c)}};
   members(const_cast<Record&>(record), Writer{object});  // The writer only reads.
+  if (const std::string name = demangled(record.kernel.symbol); name != record.kernel.symbol)
+    object["kernel"]["demangled"] = name;
   object["device"] = identity_to_json(record.device);
   object["command"] = case_command(record.c);
   object["seconds"] = {{"total", record.total_seconds}, {"kernel", record.kernel_seconds}};

@@ -144,6 +144,11 @@ std::vector<Spelling> with_auto(std::span<const Spelling> choices) {
   return all;
 }
 
+SymbolAndPlace split_symbol(const std::string& typed) {
+  const size_t mark = typed.find('@');
+  return {typed.substr(0, mark), mark == std::string::npos ? "" : typed.substr(mark + 1)};
+}
+
 std::string to_text(const DeviceChoice& device) {
   return name_or(device.kind, "auto") + (device.index ? fmt::format(":{}", *device.index) : "");
 }

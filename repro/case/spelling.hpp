@@ -88,4 +88,11 @@ std::string name_or(const std::optional<Enum>& value, const char* otherwise) {
 
 std::string to_text(const DeviceChoice& device);
 
+/// `--symbol NAME@PLACE`. Either may be empty.
+struct SymbolAndPlace {
+  std::string name;
+  std::string place;
+};
+SymbolAndPlace split_symbol(const std::string& typed);
+
 }  // namespace pa

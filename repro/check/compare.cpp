@@ -192,6 +192,10 @@ class Findings {
 
 Judgement judge_output(const Call& call, CheckLevel level, uint32_t earlier_crc, int threads) {
   const Scan scan = scan_rows(call, "O", earlier_crc);
+  for (const std::string& output : outputs_of(call.problem)) {
+    if (auto failure = find_foreign_writes(call, output))
+      return {std::move(failure), {.of_rows = scan.rows, .output_crc32 = scan.crc}};
+  }
   const std::optional<Failure> certain = scan.failure();
   if (certain) {
     // A kernel is not at fault for NaN that was in the tensors it was given.

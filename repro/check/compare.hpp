@@ -1,4 +1,5 @@
-// Judges a call's outputs. The rows of a sequence with no context are not judged.
+// Judges a call's outputs. The rows of a sequence with no context are not judged, and those of one
+// that the kernel does not compute must be as they were.
 #pragma once
 
 #include <optional>

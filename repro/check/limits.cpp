@@ -65,8 +65,11 @@ double row_limit(const Problem& problem, double peak_logit) {
   const Limit q = limit_of(problem.q_type);
   const Limit kv = limit_of(problem.kv_type);
   // Up to a logit of 2 the base covers it. The ceiling keeps an output of zeros a failure.
-  const double growth = std::max(q.per_logit, kv.per_logit) * std::max(peak_logit - 2, 0.0);
-  return std::min(std::max(q.base.at(spread), kv.base.at(spread)) + growth, 0.45);
+  const double excess = std::max(peak_logit - 2, 0.0);
+  const double growth = std::max(q.per_logit, kv.per_logit) * excess;
+  const double usual = std::min(std::max(q.base.at(spread), kv.base.at(spread)) + growth, 0.45);
+  if (!problem.error_limit) return usual;
+  return std::min(usual, *problem.error_limit + q.per_logit * excess);
 }
 
 }  // namespace pa

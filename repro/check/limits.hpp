@@ -11,7 +11,7 @@
 namespace pa {
 
 /// Rounding a logit changes its weight in proportion to the logit's size, so
-/// the limit grows with the row's largest.
+/// the limit grows with the row's largest. A description's own limit can only lower it.
 double row_limit(const Problem& problem, double peak_logit);
 
 /// For the log-sum-exp, whose error is absolute. Kernels keep it in fp32 whatever the types.

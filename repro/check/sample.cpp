@@ -47,7 +47,7 @@ void add_groups(std::vector<RowGroup>& groups, const Problem& problem, int64_t s
 std::vector<int64_t> judged_sequences(const Call& call) {
   std::vector<int64_t> indices;
   for (int64_t i = 0; i < std::ssize(call.sequences); ++i) {
-    if (call.sequences[i].ctx > 0 && call.sequences[i].qlen > 0) indices.push_back(i);
+    if (call.sequences[i].is_judged()) indices.push_back(i);
   }
   return indices;
 }

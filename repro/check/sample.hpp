@@ -5,7 +5,7 @@
 
 namespace pa {
 
-/// Every row of every sequence that has a context, in order of sequence.
+/// Every row of every sequence that is judged, in order of sequence.
 std::vector<RowGroup> all_rows(const Call& call);
 
 /// Every row when that is cheap. Otherwise a seeded sample that holds the first and last sequence,

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <cstring>
+#include <functional>
 
 #include <fmt/format.h>
 #include <zlib.h>
@@ -11,12 +12,13 @@
 namespace pa {
 namespace {
 
-/// Calls `visit(id, bytes)` for each row that is judged.
-template <class Visit>
-void each_row(const Call& call, const Tensor& output, Visit visit) {
+/// Calls `visit(id, bytes)` for each row of the sequences that `is_wanted`.
+template <class Wanted, class Visit>
+void each_row(const Call& call, const Tensor& output, Wanted is_wanted, Visit visit) {
   for (int64_t i = 0; i < std::ssize(call.sequences); ++i) {
     const Sequence& sequence = call.sequences[i];
-    for (int64_t token = 0; token < sequence.qlen && sequence.ctx > 0; ++token) {
+    if (!std::invoke(is_wanted, sequence)) continue;
+    for (int64_t token = 0; token < sequence.qlen; ++token) {
       for (int64_t head = 0; head < call.problem.num_q_heads; ++head) {
         visit(RowId{i, token, head}, row_of(output, sequence, token, head));
       }
@@ -69,7 +71,7 @@ Scan scan_rows(const Call& call, const std::string& output, uint32_t earlier_crc
   const Element type = tensor.type();
   std::vector<float> values(row_size(tensor));
   Scan scan{.output = output, .crc = earlier_crc};
-  each_row(call, tensor, [&](const RowId& id, const std::byte* row) {
+  each_row(call, tensor, &Sequence::is_judged, [&](const RowId& id, const std::byte* row) {
     ++scan.rows;
     scan.crc = static_cast<uint32_t>(
         crc32_z(scan.crc, reinterpret_cast<const Bytef*>(row), values.size() * size_of(type)));
@@ -87,13 +89,32 @@ Scan scan_rows(const Call& call, const std::string& output, uint32_t earlier_crc
   return scan;
 }
 
+std::optional<Failure> find_foreign_writes(const Call& call, const std::string& output) {
+  const Tensor& tensor = call.tensors.at(output);
+  const int64_t size = size_of(tensor.type());
+  const auto is_foreign = [](const Sequence& it) { return !it.is_computed && it.ctx > 0; };
+  Tally written;
+  int64_t rows = 0;
+  each_row(call, tensor, is_foreign, [&](const RowId& id, const std::byte* row) {
+    ++rows;
+    for (size_t d = 0; d < row_size(tensor); ++d) {
+      if (!is_unwritten(tensor.type(), row + d * size)) return written.add(id);
+    }
+  });
+  if (written.count == 0) return std::nullopt;
+  Failure failure = wrong_rows(output, written, Mismatch::Kind::clobbered,
+                               "output that the kernel must leave alone was written", rows);
+  failure.mismatch->buffer = output;
+  return failure;
+}
+
 std::optional<Failure> compare_bits(const Call& call, const std::string& output,
                                     std::span<const std::byte> earlier) {
   const Tensor& tensor = call.tensors.at(output);
   const size_t row_bytes = row_size(tensor) * size_of(tensor.type());
   Tally different;
   int64_t rows = 0;
-  each_row(call, tensor, [&](const RowId& id, const std::byte* row) {
+  each_row(call, tensor, &Sequence::is_judged, [&](const RowId& id, const std::byte* row) {
     ++rows;
     if (std::memcmp(row, &earlier[row - tensor.at(0)], row_bytes) != 0) different.add(id);
   });

@@ -1,5 +1,5 @@
 // What every row of an output shows without a reference. A row is one head of one token, in `O` or
-// in `log_sum_exp`. Those of a sequence with no context are passed over.
+// in `log_sum_exp`. Those of a sequence that is not judged are passed over.
 #pragma once
 
 #include <optional>
@@ -45,6 +45,9 @@ struct Scan {
 
 /// The checksum goes on from `earlier_crc`.
 Scan scan_rows(const Call& call, const std::string& output, uint32_t earlier_crc);
+
+/// A write to the rows of a sequence that the kernel does not compute.
+std::optional<Failure> find_foreign_writes(const Call& call, const std::string& output);
 
 /// For `--same-inputs`: where the output first differs from `earlier`, the bytes of call 0's.
 std::optional<Failure> compare_bits(const Call& call, const std::string& output,

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "support/bytes.hpp"
 
@@ -13,6 +14,8 @@ struct Chip {
   uint64_t memory = 1024 * GiB;     ///< On the CPU it is address space, and costs nothing.
   uint32_t lds_bytes = UINT32_MAX;  ///< The most that one workgroup may have.
   int64_t compute_units = 1;
+  /// Of an AMD chip, as Target has them. These are the ones that Instinct GPUs start in.
+  std::vector<std::string> modes{"sramecc+", "xnack-"};
 };
 
 /// With no device to ask: the chip as sim has it, or else one with no known limit.

@@ -1,4 +1,5 @@
 // The Device for AMD and NVIDIA GPUs alike.
+#include <list>
 #include <map>
 
 #include "repro/device/gpu_driver.hpp"
@@ -55,7 +56,7 @@ class GpuDevice : public Device {
       log::debug("created the context");
     }
     Handle module = 0;
-    call(driver_.module_load_data, &module, binary.image.c_str());
+    call(driver_.module_load_data, &module, images_.emplace_back(binary.image()).c_str());
     modules_.push_back(module);
     return modules_.size() - 1;
   }
@@ -176,6 +177,7 @@ class GpuDevice : public Device {
 
   Driver driver_;
   AllocationProperties properties_;
+  std::list<std::string> images_;  ///< Aligned, and ended by the zero that PTX needs.
   std::vector<Handle> modules_;
   void* staging_ = nullptr;
   std::optional<Guards> guards_;

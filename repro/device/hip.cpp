@@ -7,6 +7,7 @@
 
 #include "repro/device/gpu_driver.hpp"
 #include "repro/device/shared_library.hpp"
+#include "support/text.hpp"
 
 namespace pa {
 namespace {
@@ -79,14 +80,16 @@ void describe(const SharedLibrary& library, gpu::Driver& driver) {
   int version = 0;
   PA_CALL(hipRuntimeGetVersion, &version);
   const std::string target = properties.gcnArchName;  // Such as "gfx942:sramecc+:xnack-".
-  driver.info = {.identity = {DeviceKind::hip, properties.name,
-                              fmt::format("HIP {}.{}.{}", version / 10'000'000,
-                                          version / 100'000 % 100, version % 100'000),
-                              driver.device},
-                 .chip = {.arch = target.substr(0, target.find(':')),
-                          .memory = properties.totalGlobalMem,
-                          .lds_bytes = static_cast<uint32_t>(properties.sharedMemPerBlock),
-                          .compute_units = properties.multiProcessorCount}};
+  driver.info = {
+      .identity = {DeviceKind::hip, properties.name,
+                   fmt::format("HIP {}.{}.{}", version / 10'000'000, version / 100'000 % 100,
+                               version % 100'000),
+                   driver.device},
+      .chip = {.arch = target.substr(0, target.find(':')),
+               .memory = properties.totalGlobalMem,
+               .lds_bytes = static_cast<uint32_t>(properties.sharedMemPerBlock),
+               .compute_units = properties.multiProcessorCount,
+               .modes = split(target.substr(std::min(target.find(':'), target.size())), ":")}};
 }
 
 void bind_virtual_memory(const SharedLibrary& library, gpu::Driver& driver) {

@@ -52,7 +52,7 @@ class HostDevice : public Device {
     if (path.empty()) {
       const Fd& image = images_.emplace_back(
           checked("memfd_create", [] { return memfd_create("kernel", MFD_CLOEXEC); }));
-      write_all(image.get(), binary.image, "write");
+      write_all(image.get(), binary.image(), "write");
       path = fmt::format("/proc/self/fd/{}", image.get());
     }
     libraries_.emplace_back(std::vector<std::string>{std::filesystem::absolute(path)},

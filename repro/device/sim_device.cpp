@@ -150,7 +150,7 @@ class SimDevice : public Device {
   const DeviceInfo& info() const override { return info_; }
 
   ModuleId load(const Binary& binary) override {
-    modules_.emplace_back(bytes_of(binary.image));
+    modules_.emplace_back(binary, info_.chip.arch);
     return modules_.size() - 1;
   }
 
@@ -191,6 +191,7 @@ class SimDevice : public Device {
           {owned.request.name, address, owned.memory.bytes(), owned.request.read_only});
     }
     const sim::Options options = options_for(asked);
+    modules_.at(module).include(launch.symbol);
     const sim::Result result = modules_.at(module).launch(launch.symbol,
                                                           {.grid = launch.grid,
                                                            .block = launch.block,

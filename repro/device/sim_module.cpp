@@ -6,13 +6,30 @@
 namespace pa {
 namespace {
 
-sim::Image image_of(ByteView file, const std::string& arch) {
+using CodeParts = std::map<uint64_t, uint64_t>;
+
+CodeParts code_of_others(const std::vector<KernelInfo>& kernels,
+                         const std::set<std::string>& wanted) {
+  CodeParts parts;
+  for (const KernelInfo& kernel : kernels) parts[kernel.code_begin] = kernel.code_end;
+  for (const KernelInfo& kernel : kernels) {
+    if (wanted.contains(kernel.symbol))
+      parts.erase(kernel.code_begin);  // Two may share their code.
+  }
+  return parts;
+}
+
+sim::Image image_of(ByteView file, const std::string& arch, CodeParts left_out = {}) {
   if (!is_simulated(arch)) {
     throw ToolError("the binary is for {}, and sim runs only gfx942 and gfx950", arch);
   }
   LoadedCode code = load_amd_code_object(file, sim::first_free_address);
-  return {arch == "gfx942" ? sim::Target::gfx942 : sim::Target::gfx950, std::move(code.bytes),
-          sim::first_free_address, code.code_begin, code.code_end};
+  return {arch == "gfx942" ? sim::Target::gfx942 : sim::Target::gfx950,
+          std::move(code.bytes),
+          sim::first_free_address,
+          code.code_begin,
+          code.code_end,
+          std::move(left_out)};
 }
 
 /// The hidden arguments that are not zero. The rest serve features such as printf and malloc.
@@ -29,11 +46,21 @@ std::map<std::string, uint64_t> hidden_values(const sim::Dispatch& dispatch) {
 }  // namespace
 
 SimModule::SimModule(ByteView code_object)
-    : object_(read_amd_code_object(code_object)), program_(image_of(code_object, object_.arch)) {}
+    : kernels_(read_amd_code_object(code_object).kernels),
+      program_(image_of(code_object, amd_target_of(code_object).chips().front())) {}
+
+SimModule::SimModule(const Binary& binary, const std::string& arch, std::set<std::string> symbols)
+    : kernels_(binary.kernels()),
+      decoded_(std::move(symbols)),
+      program_(image_of(bytes_of(binary.image()), arch, code_of_others(kernels_, decoded_))) {}
+
+void SimModule::include(const std::string& symbol) {
+  if (decoded_.insert(symbol).second) program_.leave_out(code_of_others(kernels_, decoded_));
+}
 
 const KernelInfo& SimModule::kernel(std::string_view symbol) const {
-  const auto found = std::ranges::find(object_.kernels, symbol, &KernelInfo::symbol);
-  if (found == object_.kernels.end()) throw ToolError("the binary has no kernel {}", symbol);
+  const auto found = std::ranges::find(kernels_, symbol, &KernelInfo::symbol);
+  if (found == kernels_.end()) throw ToolError("the binary has no kernel {}", symbol);
   return *found;
 }
 

@@ -2,9 +2,11 @@
 // and filling the arguments that the caller never sees.
 #pragma once
 
+#include <set>
 #include <string_view>
 
 #include "repro/binary/amd_code_object.hpp"
+#include "repro/binary/binary.hpp"
 #include "sim/sim.hpp"
 
 namespace pa {
@@ -19,9 +21,13 @@ class SimModule {
 
   /// Throws ToolError for a damaged file, or one for a chip that is not simulated.
   explicit SimModule(ByteView code_object);
+  /// As it runs on `arch`. Of its kernels, which may be thousands, only `symbols` are decoded.
+  SimModule(const Binary& binary, const std::string& arch, std::set<std::string> symbols = {});
+
+  /// Decodes that kernel too.
+  void include(const std::string& symbol);
 
   const sim::Program& program() const { return program_; }
-  const std::vector<KernelInfo>& kernels() const { return object_.kernels; }
   const KernelInfo& kernel(std::string_view symbol) const;
 
   /// `dispatch.arguments` holds the caller's arguments alone; the descriptor is filled in here.
@@ -29,7 +35,8 @@ class SimModule {
                      std::span<const sim::Region> memory, const sim::Options& options) const;
 
  private:
-  AmdCodeObject object_;
+  std::vector<KernelInfo> kernels_;
+  std::set<std::string> decoded_;
   sim::Program program_;
 };
 

@@ -70,9 +70,7 @@ class Packer {
       throw UsageError("{}: \"zeros\" needs a binary with metadata", argument.origin);
     Slot slot = argument.kind == Argument::Kind::scalar
                     ? scalar_slot(argument, scope_)
-                    : Slot{.tensor = argument.value ? to_text(argument.value->value(scope_))
-                                                    : argument.tensor,
-                           .bytes = Bytes(pointer_bytes)};
+                    : Slot{.tensor = argument.tensor_in(scope_), .bytes = Bytes(pointer_bytes)};
     slot.offset = offset;
     slot.label = label;
     layout.slots.push_back(std::move(slot));
@@ -101,6 +99,16 @@ class Packer {
  private:
   const Scope& scope_;
 };
+
+/// Triton takes a number's type from the Python value that it was first called with.
+Argument as_compiled(Argument argument, const KernelArgument& declared, const Scope& scope) {
+  const ScalarType* type = find_scalar_type(replaced(declared.type, "fp", "f"));
+  if (argument.kind != Argument::Kind::scalar || type == nullptr) return argument;
+  if (argument.type.is_float && !type->is_float)
+    argument.value.emplace(fmt::format("{:.0f}", argument.value->real(scope)), argument.origin);
+  argument.type = *type;
+  return argument;
+}
 
 /// With no metadata to go by, the arguments lie as the members of a C struct do.
 ArgumentLayout as_struct(const LaunchDescription& launch, const Scope& scope) {
@@ -133,7 +141,7 @@ ArgumentLayout at_offsets(const LaunchDescription& launch, const KernelInfo& ker
     if (declared.is_pointer() &&
         std::ranges::count(layout.slots, declared.offset, &Slot::offset) == 0) {
       throw UsageError("{}: {} takes a pointer at {:#x}, which args lacks", launch.origin,
-                       kernel.symbol, declared.offset);
+                       kernel.name, declared.offset);
     }
   }
   return std::move(layout);
@@ -150,8 +158,11 @@ ArgumentLayout lay_out_arguments(const LaunchDescription& launch, const KernelIn
   const auto& listed = launch.by_position;
   auto declared = kernel.arguments;
   std::erase_if(declared, [](const KernelArgument& each) { return each.is_hidden(); });
+  // Triton's own arguments stay null, so a list may have them or not.
+  if (listed.size() != declared.size())
+    std::erase_if(declared, [](const KernelArgument& each) { return each.is_appended; });
   if (launch.by_name.empty() && listed.size() != declared.size()) {
-    throw UsageError("{}: {} takes {}, and args has {}", launch.origin, kernel.symbol,
+    throw UsageError("{}: {} takes {}, and args has {}", launch.origin, kernel.name,
                      count_of(std::ssize(declared), "argument"), listed.size());
   }
   for (size_t i = 0; i < declared.size(); ++i) {
@@ -163,10 +174,12 @@ ArgumentLayout lay_out_arguments(const LaunchDescription& launch, const KernelIn
       throw UsageError("{}: the binary does not name argument {}; give args as a list",
                        launch.origin, i);
     } else if (const auto found = launch.by_name.find(name); found != launch.by_name.end()) {
-      packer.add_declared(found->second, declared[i], label);
+      packer.add_declared(
+          kernel.triton ? as_compiled(found->second, declared[i], scope) : found->second,
+          declared[i], label);
     } else {
       throw UsageError("{}: {} takes an argument '{}', which args lacks", launch.origin,
-                       kernel.symbol, name);
+                       kernel.name, name);
     }
   }
   packer.layout.size = kernel.argument_bytes;

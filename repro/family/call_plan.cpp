@@ -37,7 +37,7 @@ void check_requirements(const Kernel& kernel, const Scope& scope) {
   for (const Requirement& rule : kernel.supports().requirements) {
     if (rule.is_met(scope)) continue;
     const Expression condition(rule.that, rule.origin);
-    throw Refusal(why_not(rule, condition, scope), kernel.names_behind(condition),
+    throw Refusal(why_not(rule, condition, scope), kernel.description().names_behind(condition),
                   condition.numbers());
   }
 }
@@ -78,6 +78,8 @@ void plan_scratch(const Scratch& scratch, const Problem& problem, const Scope& s
         dense(scratch.dtype == "dtype" ? problem.out_type() : element_named(scratch.dtype), shape);
     if (scratch.fill) planned.fill = element_from(*scratch.fill, spec.type, scope);
   }
+  // Every case has this one, so a description's own stands in for it.
+  if (scratch.name == "last_page_lens") plan.tensors.erase(scratch.name);
   if (!plan.tensors.emplace(scratch.name, std::move(spec)).second)
     throw UsageError("[scratch.{}] has the name of a tensor of this case", scratch.name);
   plan.scratch.push_back(std::move(planned));
@@ -88,13 +90,29 @@ bool needs_shared(const KernelInfo& kernel) {
   return std::ranges::count(kernel.arguments, "hidden_dynamic_lds_size", &KernelArgument::kind) > 0;
 }
 
+uint32_t shared_bytes_of(const LaunchDescription& description, const KernelInfo& kernel,
+                         const Scope& scope) {
+  const uint32_t recorded = kernel.triton ? kernel.triton->shared_bytes : 0;
+  if (description.shared)
+    return std::max(static_cast<uint32_t>(within(*description.shared, scope, 0, INT32_MAX)),
+                    recorded);
+  if (kernel.triton || !needs_shared(kernel)) return recorded;
+  throw UsageError("{}: {} uses dynamic shared memory; give its bytes as 'shared'",
+                   description.origin, kernel.name);
+}
+
 /// HIP reports an oversized workgroup with the code of a trap, so nothing is left for it to refuse.
 Launch geometry_of(const LaunchDescription& description, const KernelInfo& kernel,
                    const Scope& scope, const Chip& chip) {
-  if (chip.arch != "host" && (description.grid.empty() || description.block.empty())) {
+  if (chip.arch != "host" &&
+      (description.grid.empty() || (description.block.empty() && !kernel.triton))) {
     throw UsageError("{}: a launch on a GPU needs grid and block", description.origin);
   }
+  if (kernel.triton && kernel.triton->needs_runtime)
+    throw ToolError("{} needs clusters or scratch memory, which only Triton's launcher sets up",
+                    kernel.name);
   Launch launch{.symbol = kernel.symbol};
+  if (description.block.empty() && kernel.triton) launch.block[0] = kernel.required_threads;
   for (size_t i = 0; i < description.block.size(); ++i) {
     launch.block.at(i) =
         static_cast<uint32_t>(within(description.block[i], scope, 1, most_threads));
@@ -104,7 +122,7 @@ Launch geometry_of(const LaunchDescription& description, const KernelInfo& kerne
       kernel.max_threads > 0 ? std::min<int64_t>(kernel.max_threads, most_threads) : most_threads;
   if (threads > allowed || (kernel.required_threads > 0 && threads != kernel.required_threads)) {
     throw UsageError("{}: block has {} threads, and {} takes {}", description.origin, threads,
-                     kernel.symbol,
+                     kernel.name,
                      kernel.required_threads > 0 ? std::to_string(kernel.required_threads)
                                                  : fmt::format("at most {}", allowed));
   }
@@ -117,32 +135,37 @@ Launch geometry_of(const LaunchDescription& description, const KernelInfo& kerne
     }
     launch.grid.at(i) = static_cast<uint32_t>(count);
   }
-  if (description.shared) {
-    launch.shared_bytes = static_cast<uint32_t>(within(*description.shared, scope, 0, INT32_MAX));
-  } else if (needs_shared(kernel)) {
-    throw UsageError("{}: {} uses dynamic shared memory; give its bytes as 'shared'",
-                     description.origin, kernel.symbol);
-  }
+  launch.shared_bytes = shared_bytes_of(description, kernel, scope);
   if (const int64_t lds = int64_t{kernel.lds_bytes} + launch.shared_bytes; lds > chip.lds_bytes) {
-    throw Unloadable("{} needs {} bytes of LDS, and {} has {}", kernel.symbol, with_commas(lds),
+    throw Unloadable("{} needs {} bytes of LDS, and {} has {}", kernel.name, with_commas(lds),
                      chip.arch, with_commas(chip.lds_bytes));
   }
   return launch;
 }
 
-void plan_launches(const Kernel& kernel, const Chip& chip, const Scope& scope, CallPlan& plan) {
+void plan_launches(const Kernel& kernel, const Chip& chip, const CallFacts& call, CallPlan& plan) {
+  const Description& description = kernel.description();
   std::vector<std::string> deciding_names;
-  for (const LaunchDescription& each : kernel.description().launches) {
-    if (each.when && !each.when->holds(scope)) {
-      std::ranges::copy(kernel.names_behind(*each.when), std::back_inserter(deciding_names));
+  bool runs_what_was_asked = false;
+  for (size_t i = 0; i < description.launches.size(); ++i) {
+    const LaunchDescription& each = description.launches[i];
+    if (each.when && !each.when->holds(call.scope)) {
+      std::ranges::copy(description.names_behind(*each.when), std::back_inserter(deciding_names));
       continue;
     }
-    const KernelInfo info = kernel.for_launch(each, scope);
-    plan.launches.push_back(
-        {geometry_of(each, info, scope, chip), lay_out_arguments(each, info, scope)});
+    const Binary* neighbour = plan.launches.empty() ? nullptr : plan.launches.back().kernel.binary;
+    const Instance instance = kernel.for_launch(i, call, neighbour);
+    const KernelInfo& info = *instance.kernel.info;
+    const Scope scope = with_constants_in(call.scope, instance.constants);
+    plan.launches.push_back({geometry_of(each, info, scope, chip),
+                             lay_out_arguments(each, info, scope), instance.kernel});
+    runs_what_was_asked = runs_what_was_asked || kernel.is_asked_for(instance.kernel);
   }
   if (plan.launches.empty())
     throw Refusal("no launch of the description applies to this case", deciding_names);
+  if (!runs_what_was_asked)
+    throw Refusal("this case goes to another kernel than the one that --symbol names",
+                  deciding_names);
 }
 
 void list_taken_tensors(const Problem& problem, const Description& description, CallPlan& plan) {
@@ -170,19 +193,52 @@ void list_taken_tensors(const Problem& problem, const Description& description, 
   }
 }
 
+/// A flag that reaches no launch would make a pass that tested nothing.
+void require_int64_taken(const Problem& problem, const CallPlan& plan) {
+  for (const std::string& name : problem.int64) {
+    if (std::ranges::count(plan.taken, name) == 0)
+      throw Refusal(fmt::format("the kernel does not take {}, which --int64 names", name), {});
+  }
+}
+
+void leave_out_sequences(const Expression& computes, const Problem& problem, const Batch& batch,
+                         const Scope& scope, CallPlan& plan) {
+  bool computes_some = false;
+  for (size_t i = 0; i < batch.size(); ++i) {
+    const auto of_sequence = [&](const std::string& name) -> std::optional<Value> {
+      if (name == "seq_qlen") return batch[i].q;
+      if (name == "seq_ctx") return batch[i].kv;
+      return scope(name);
+    };
+    if (computes.holds(of_sequence)) {
+      computes_some = computes_some || batch[i].q > 0;
+    } else {
+      plan.left_out.push_back(i);
+    }
+  }
+  // The steps that follow a prefill may yet be the kernel's.
+  const bool has_later_steps = problem.decode_steps > 0 && batch == problem.batch(0);
+  if (computes_some || has_later_steps) return;
+  throw Refusal(fmt::format("the kernel computes only sequences with {}, and the batch has none",
+                            computes.text()),
+                {"qlen", "ctx"}, computes.numbers());
+}
+
 CallPlan make_plan(const Problem& problem, const Batch& batch, const Kernel& kernel,
                    const Chip& chip) {
   const Description& description = kernel.description();
   CallPlan plan{.tensors = tensor_specs(problem, batch)};
   const Scope scope = scope_of(problem, batch, plan.tensors, kernel, chip);
   check_requirements(kernel, scope);
+  if (description.computes) leave_out_sequences(*description.computes, problem, batch, scope, plan);
   for (const StepDescription& step : description.steps)
     plan_step(step, problem, batch, scope, plan);
   for (const Scratch& scratch : description.scratch) {
     if (!scratch.when || scratch.when->holds(scope)) plan_scratch(scratch, problem, scope, plan);
   }
-  plan_launches(kernel, chip, scope, plan);
+  plan_launches(kernel, chip, {problem, plan.tensors, scope}, plan);
   list_taken_tensors(problem, description, plan);
+  require_int64_taken(problem, plan);
   return plan;
 }
 
@@ -192,18 +248,18 @@ CallPlan plan_call(const Problem& problem, int64_t call, const Kernel& kernel, c
   try {
     return make_plan(problem, problem.batch(call), kernel, chip);
   } catch (const UsageError& error) {
-    if (!kernel.has_built_in_description()) throw;
+    if (!kernel.description().is_built_in) throw;
     throw ToolError("the built-in description does not fit: {}", error.what());
   }
 }
 
 std::string plan_text(const CallPlan& plan) {
   std::string text;
-  for (const auto& [launch, arguments] : plan.launches) {
-    text +=
-        fmt::format("{}\n  grid ({}, {}, {}), block ({}, {}, {}), {} of dynamic shared memory\n",
-                    launch.symbol, launch.grid[0], launch.grid[1], launch.grid[2], launch.block[0],
-                    launch.block[1], launch.block[2], count_of(launch.shared_bytes, "byte"));
+  for (const auto& [launch, arguments, kernel] : plan.launches) {
+    text += fmt::format(
+        "{}\n  grid ({}, {}, {}), block ({}, {}, {}), {} of dynamic shared memory\n",
+        kernel.info->name, launch.grid[0], launch.grid[1], launch.grid[2], launch.block[0],
+        launch.block[1], launch.block[2], count_of(launch.shared_bytes, "byte"));
     for (const Slot& slot : arguments.slots) {
       std::string value = slot.tensor.empty() ? slot.text : "null";
       if (const auto found = plan.tensors.find(slot.tensor); found != plan.tensors.end()) {

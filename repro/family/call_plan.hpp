@@ -24,6 +24,7 @@ struct PlannedScratch {
 struct PlannedLaunch {
   Launch launch;  ///< Without its arguments.
   ArgumentLayout arguments;
+  KernelRef kernel;
 };
 
 struct CallPlan {
@@ -32,6 +33,7 @@ struct CallPlan {
   std::vector<PlannedLaunch> launches;
   TensorSpecs tensors;             ///< The problem's, the steps' and the scratch.
   std::vector<std::string> taken;  ///< Those of them that the launches take.
+  std::vector<size_t> left_out;    ///< The sequences that the kernel does not compute.
 };
 
 /// Throws Unsupported when a requirement fails or the grid is too large, Unloadable when the binary

@@ -12,17 +12,6 @@
 namespace pa {
 namespace {
 
-constexpr auto scalar_types = std::to_array<ScalarType>({{"i8", 1, false, true},
-                                                         {"u8", 1, false, false},
-                                                         {"i16", 2, false, true},
-                                                         {"u16", 2, false, false},
-                                                         {"i32", 4, false, true},
-                                                         {"u32", 4, false, false},
-                                                         {"i64", 8, false, true},
-                                                         {"u64", 8, false, false},
-                                                         {"f32", 4, true, true},
-                                                         {"f64", 8, true, true}});
-
 const std::vector<std::string> supports_keys{"dtype",    "kv-dtype", "kv-layout",
                                              "kv-scale", "causal",   "features",
                                              "schedule", "require",  "prefer"};
@@ -115,15 +104,30 @@ Variant read_variant(const toml::node& node) {
   return variant;
 }
 
+Constant read_constant(const std::string& name, const toml::node& node) {
+  if (!node.is_table()) return {name, expression_of(node)};
+  const TomlTable table(node, {"is", "ir", "otherwise"});
+  Constant constant{name, optional_expression(table.find("is"))};
+  for (const toml::node* item : items_of(table.find("ir")))
+    constant.patterns.push_back(pattern_of(*item));
+  if (const toml::node* value = table.find("otherwise"))
+    constant.otherwise = at_node(*value, [&] { return parse_integer(text_of(*value)); });
+  return constant;
+}
+
 class Reader {
  public:
   Description read(const toml::table& document) {
-    const TomlTable top(document, {"name", "match", "alignment", "kv-tile", "int64", "work-list",
-                                   "host-step", "supports", "variant", "let", "scratch", "launch"});
+    const TomlTable top(document, {"name", "versions", "match", "alignment", "kv-tile", "computes",
+                                   "error-limit", "int64", "work-list", "host-step", "supports",
+                                   "variant", "let", "scratch", "constants", "launch"});
     result_.name = top.text("name");
+    result_.versions = top.text("versions");
     read_match(top.find("match"));
     read_memory(top);
     result_.kv_tile = optional_expression(top.find("kv-tile"));
+    result_.computes = optional_expression(top.find("computes"));
+    result_.error_limit = optional_expression(top.find("error-limit"));
     read_steps(top);
     result_.supports = read_supports(TomlTable(top.at("supports"), supports_keys));
     result_.supports.origin = origin_of(top.at("supports"));
@@ -134,6 +138,8 @@ class Reader {
       result_.lets.emplace(name, expression_of(*value));
     }
     for (const auto& [name, value] : entries_of(top.find("scratch"))) read_scratch(name, *value);
+    for (const auto& [name, value] : entries_of(top.find("constants")))
+      constants_.push_back(read_constant(name, *value));
     for (const toml::node* item : items_of(&top.at("launch"))) read_launch(*item);
     if (result_.launches.empty()) throw UsageError("{}: no launch", origin_of(top.at("launch")));
     result_.known_tensors = tensors_;
@@ -262,10 +268,9 @@ class Reader {
       return argument;
     }
     const size_t colon = text.find(':');
-    const auto* type = std::ranges::find(
-        scalar_types, trim(std::string_view(text).substr(0, colon)), &ScalarType::name);
+    const ScalarType* type = find_scalar_type(trim(std::string_view(text).substr(0, colon)));
     if (colon != std::string::npos) {
-      if (type == scalar_types.end()) {
+      if (type == nullptr) {
         throw UsageError("{}: the type in '{}' is not one of i8 to i64, u8 to u64, f32 and f64",
                          argument.origin, text);
       }
@@ -285,13 +290,19 @@ class Reader {
   }
 
   void read_launch(const toml::node& node) {
-    const TomlTable table(node, {"when", "symbol", "grid", "block", "shared", "args"});
+    const TomlTable table(
+        node, {"when", "symbol", "grid", "block", "shared", "args", "optional-args", "constants"});
     LaunchDescription launch{.origin = origin_of(node),
                              .when = optional_expression(table.find("when")),
                              .symbol = table.text("symbol"),
                              .shared = optional_expression(table.find("shared"))};
     if (const toml::node* grid = table.find("grid")) launch.grid = expressions_of(*grid, 3);
     if (const toml::node* block = table.find("block")) launch.block = expressions_of(*block, 3);
+    launch.optional_arguments = table.texts("optional-args");
+    for (const toml::node* item : items_of(table.find("constants"))) {
+      const std::string name = one_of(*item, texts_of(constants_, &Constant::name));
+      launch.constants.push_back(*std::ranges::find(constants_, name, &Constant::name));
+    }
     const toml::node& arguments = table.at("args");
     if (arguments.is_table()) {
       for (const auto& [name, value] : table_of(arguments)) {
@@ -319,6 +330,7 @@ class Reader {
   }
 
   Description result_;
+  std::vector<Constant> constants_;
   std::vector<std::string> tensors_ = [] {
     auto names = tensor_names();
     names.emplace_back("null");

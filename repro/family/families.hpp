@@ -1,9 +1,12 @@
 // The built-in descriptions, and which of them a kernel belongs to.
 #pragma once
 
+#include "repro/family/catalog.hpp"
 #include "repro/family/description.hpp"
 
 namespace pa {
+
+const std::vector<Description>& built_in_families();
 
 struct Recognition {
   const Description* family = nullptr;  ///< Null when the kernel is of no known family.
@@ -11,7 +14,13 @@ struct Recognition {
 };
 
 /// A wrong family ends in a false verdict, so an ambiguous kernel gets none: one that two
-/// descriptions match, or one that takes more arguments than its family has names for.
+/// descriptions match, or one whose arguments are not those that its family passes.
 Recognition recognise(const KernelInfo& kernel);
+
+/// A quick test, which spares reading most of a large library.
+bool may_have_family(const Binary& binary, const std::string& symbol);
+
+/// The kernels that `--symbol` names. With none given, those that may have a family.
+KernelRefs kernels_to_recognise(const Catalog& catalog, const std::string& typed);
 
 }  // namespace pa

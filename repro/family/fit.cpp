@@ -23,8 +23,9 @@ constexpr size_t most_attempts = 5000;
 /// A field that the search may set.
 struct Knob {
   const char* field;
-  const char* names;   ///< Those in expressions whose values it changes.
-  const char* values;  ///< In order of preference.
+  const char* names;        ///< Those in expressions whose values it changes.
+  const char* values;       ///< In order of preference.
+  bool is_feature = false;  ///< It stays off unless a refusal names it.
 };
 
 // The values of num-q-heads are for each KV head. A ctx with a + is that many tokens beyond one
@@ -45,6 +46,11 @@ constexpr auto knobs = std::to_array<Knob>({
     {"num-blocks", "num_blocks", "64 8192"},
     {"lse", "lse", "no yes"},
     {"cp-ranks", "cp_ranks", "1 2"},
+    // Some builds take no case without these.
+    {"window", "window", "0 64", true},
+    {"soft-cap", "soft_cap", "0 30", true},
+    {"alibi", "alibi", "no yes", true},
+    {"sinks", "sinks", "no yes", true},
 });
 
 /// By knob, a value in place of its first.
@@ -54,7 +60,8 @@ using Changes = std::map<const Knob*, std::string>;
 bool moves(const Knob& knob, const std::vector<std::string>& names) {
   const auto own = split(knob.names, " ");
   return std::ranges::any_of(names, [&](const std::string& name) {
-    return name.find('.') != std::string::npos || std::ranges::count(own, name) > 0;
+    const bool is_of_tensor = name.find('.') != std::string::npos;
+    return (is_of_tensor && !knob.is_feature) || std::ranges::count(own, name) > 0;
   });
 }
 
@@ -85,6 +92,7 @@ class Search {
 
   bool is_open(const Knob& knob) const {
     const Field& own = field(knob.field);
+    if (knob.is_feature) return !own.is_given(asked_);
     return own.is_left_to_fit(asked_) && !own.is_replaced(asked_);
   }
 
@@ -92,7 +100,7 @@ class Search {
   Case case_with(const Changes& changes) const {
     Case c = asked_;
     for (const Knob& knob : knobs) {
-      if (!is_open(knob)) continue;
+      if (!is_open(knob) || (knob.is_feature && !changes.contains(&knob))) continue;
       std::string value =
           changes.contains(&knob) ? changes.at(&knob) : split(knob.values, " ").front();
       const Field& own = field(knob.field);
@@ -125,23 +133,33 @@ class Search {
       problem = resolver_.resolve_all(c);
     } catch (const Refusal& refusal) {
       keep_better(refused_, {c, vagueness_of(refusal)});
-      vary(changes, refusal.names, refusal.numbers);
+      vary(changes, refusal.names, with_kv_heads(refusal, c));
+      if (blames_given(refusal)) vary(changes, refusal.earlier_names, {});
     } catch (const Error&) {
       keep_better(refused_, {c, 0});  // No other value is known to help. Running it will say why.
     }
     if (problem) follow_preferences(c, changes, *problem);
   }
 
+  /// A count of query heads also hints at one of KV heads.
+  static std::vector<int64_t> with_kv_heads(const Refusal& refusal, const Case& c) {
+    std::vector<int64_t> numbers = refusal.numbers;
+    if (refusal.earlier_names.empty() || refusal.names != std::vector<std::string>{"num_q_heads"})
+      return numbers;
+    for (const int64_t heads : refusal.numbers) numbers.push_back(heads / c.gqa());
+    return numbers;
+  }
+
+  bool blames_given(const Refusal& refusal) const {
+    return std::ranges::any_of(
+        knobs, [&](const Knob& knob) { return moves(knob, refusal.names) && !is_open(knob); });
+  }
+
   /// The refusal to show turns on a value that was given, and on few that were not.
   size_t vagueness_of(const Refusal& refusal) const {
-    size_t open = 0;
-    bool blames_given = false;
-    for (const Knob& knob : knobs) {
-      if (!moves(knob, refusal.names)) continue;
-      if (is_open(knob)) ++open;
-      blames_given |= !is_open(knob);
-    }
-    return blames_given || open == 0 ? open : knobs.size() + open;
+    const size_t open = std::ranges::count_if(
+        knobs, [&](const Knob& knob) { return moves(knob, refusal.names) && is_open(knob); });
+    return blames_given(refusal) || open == 0 ? open : knobs.size() + open;
   }
 
   void follow_preferences(const Case& c, const Changes& changes, const Problem& problem) {
@@ -154,7 +172,7 @@ class Search {
       if (rule.is_met(scope)) continue;
       const Expression wish(rule.that, rule.origin);
       ++unmet;
-      vary(changes, kernel.names_behind(wish), wish.numbers());
+      vary(changes, kernel.description().names_behind(wish), wish.numbers());
     }
     keep_better(accepted_, {c, unmet});
   }

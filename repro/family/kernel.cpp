@@ -1,8 +1,8 @@
 #include "repro/family/kernel.hpp"
 
 #include <algorithm>
-#include <set>
 
+#include "repro/binary/signature.hpp"
 #include "repro/case/refusal.hpp"
 #include "repro/family/families.hpp"
 #include "support/errors.hpp"
@@ -11,151 +11,218 @@
 namespace pa {
 namespace {
 
-bool is_template(const std::string& symbol) { return symbol.find('{') != std::string::npos; }
-
-/// Replaces each `{expression}` with its value, and adds the expression to `used`.
-std::string expand(std::string text, const std::string& origin, const Scope& scope,
-                   std::vector<Expression>& used) {
-  for (size_t open = text.find('{'); open != std::string::npos; open = text.find('{', open)) {
-    const size_t close = text.find('}', open);
-    if (close == std::string::npos) throw UsageError("{}: the symbol has a {{ with no }}", origin);
-    used.emplace_back(text.substr(open + 1, close - open - 1), origin);
-    const std::string value = to_text(used.back().value(scope));
-    text.replace(open, close - open + 1, value);
-    open += value.size();
-  }
-  return text;
-}
-
-std::string some_symbols(const std::vector<const KernelInfo*>& kernels) {
-  constexpr size_t most = 5;
-  std::vector<std::string> names;
-  for (size_t i = 0; i < std::min(kernels.size(), most); ++i) names.push_back(kernels[i]->symbol);
-  return join(names, ", ") + (kernels.size() > most ? " and more, which --inspect lists" : "");
-}
-
-const Description& family_in(const Binary& binary, const std::string& symbol) {
-  const auto candidates = kernels_named(binary, symbol);
-  if (candidates.empty()) only_kernel(binary, candidates, symbol);
-  std::set<const Description*> families;
+const Description& family_in(const Catalog& catalog, const std::string& typed) {
+  KernelRefs candidates = kernels_to_recognise(catalog, typed);
+  if (candidates.empty()) candidates = catalog.named(typed);
+  if (candidates.empty()) catalog.refuse_missing(typed);
+  std::map<const Description*, KernelRef> families;
   std::string doubt;
-  for (const KernelInfo* each : candidates) {
-    const Recognition found = recognise(*each);
-    if (found.family != nullptr) families.insert(found.family);
+  for (const KernelRef& each : candidates) {
+    const Recognition found = recognise(*each.info);
+    if (found.family != nullptr) families.emplace(found.family, each);
     if (!found.doubt.empty()) doubt = " (" + found.doubt + ")";
   }
-  if (families.size() > 1) only_kernel(binary, candidates, symbol);
-  if (families.size() == 1) return **families.begin();
-  throw ToolError(
-      "{} is of no known family{}; describe it with --abi FILE, which --draft can start",
-      some_symbols(candidates), doubt);
+  if (families.size() == 1) return *families.begin()->first;
+  if (families.empty()) {
+    throw ToolError(
+        "{} is of no known family{}; describe it with --abi FILE, which --draft can start",
+        some_names(candidates), doubt);
+  }
+  std::vector<std::string> choices;
+  choices.reserve(families.size());
+  for (const auto& [family, kernel] : families) choices.push_back(symbol_and_place({kernel}));
+  throw ToolError("choose a kernel with --symbol: {}", join(choices, ", "));
+}
+
+bool have_one_symbol(const KernelRefs& kernels) {
+  return std::ranges::all_of(kernels, [&](const KernelRef& each) {
+    return each.info->symbol == kernels.front().info->symbol;
+  });
 }
 
 }  // namespace
 
-std::vector<const KernelInfo*> kernels_named(const Binary& binary, const std::string& name) {
-  std::vector<const KernelInfo*> found;
-  for (const KernelInfo& each : binary.kernels) {
-    if (each.symbol == name) return {&each};
-    if (each.symbol.find(name) != std::string::npos) found.push_back(&each);
+Kernel::Kernel(const KernelFile& file, const Chip& chip, const KernelChoice& choice)
+    : file_(file),
+      arch_(chip.arch),
+      catalog_(file.binaries_for(chip)),
+      description_(choice.own != nullptr ? *choice.own : family_in(catalog_, choice.symbol)) {
+  require_known_constants(choice.constants);
+  launches_.push_back(first_launch(choice));
+  const KernelRefs first = launches_.front().candidates();
+  for (const KernelRef& each : first) first_kernels_.push_back(each.info);
+  for (const LaunchDescription& launch : std::span(description_.launches).subspan(1)) {
+    if (launch.symbol.empty()) {
+      launches_.emplace_back(description_, launch, symbol(), first, choice.constants);
+    } else {
+      launches_.push_back(instances_of(launch, launch.symbol, choice.constants));
+    }
   }
-  return found;
+  for (size_t i = 0; i < launches_.size(); ++i) {
+    for (const KernelRef& each : launches_[i].candidates())
+      table_multiple_ =
+          std::max(table_multiple_, table_multiple_of(description_.launches[i], *each.info));
+  }
+  const std::string member = first.empty() ? "" : first.front().binary->member;
+  const std::string file_name =
+      member.empty() ? file.identity.name : member.substr(member.rfind('/') + 1);
+  const std::string& label =
+      !first.empty() && have_one_symbol(first) ? first.front().info->symbol : symbol();
+  limits_ =
+      narrowed(description_.supports, description_.variants, {label, file_name, file.listing});
 }
 
-const KernelInfo& only_kernel(const Binary& binary, const std::vector<const KernelInfo*>& found,
-                              const std::string& wanted) {
-  if (found.size() == 1) return *found.front();
-  if (found.size() > 1) throw ToolError("choose a kernel with --symbol: {}", some_symbols(found));
-  if (binary.kernels.empty()) throw ToolError("the binary lists no kernel; name one with --symbol");
-  throw ToolError("the binary has no kernel {}; it has {}",
-                  wanted.empty() ? "that the description matches" : wanted,
-                  some_symbols(kernels_named(binary, "")));
+void Kernel::require_known_constants(const Constants& given) const {
+  std::vector<std::string> known;
+  for (const LaunchDescription& launch : description_.launches)
+    std::ranges::copy(texts_of(launch.constants, &Constant::name), std::back_inserter(known));
+  for (const auto& [name, value] : given) {
+    if (std::ranges::count(known, name) > 0) continue;
+    throw UsageError("--constants: {} has no {}{}", description_.name, name,
+                     suggestion(name, known));
+  }
 }
 
-Kernel::Kernel(const Binary& binary, const KernelFile& file, const Description* own,
-               const std::string& symbol)
-    : binary_(binary),
-      description_(own != nullptr ? *own : family_in(binary, symbol)),
-      launcher_(file.launcher),
-      is_built_in_(own == nullptr),
-      symbol_(choose_symbol(symbol)),
-      limits_(narrowed(description_.supports, description_.variants,
-                       {symbol_, file.identity.name, file.listing})) {}
+/// `--symbol` takes the place of the first launch's symbol where it names one kernel that no later
+/// launch runs. Otherwise, and in a built-in family, it narrows the choice among instances.
+Instances Kernel::first_launch(const KernelChoice& choice) {
+  const LaunchDescription& launch = description_.launches.front();
+  const std::string& typed = choice.symbol;
+  if (is_template(typed) || !catalog_.lists_kernels()) {
+    if (typed.empty() && launch.symbol.empty()) catalog_.refuse_missing("");
+    return instances_of(launch, typed.empty() ? launch.symbol : typed, choice.constants);
+  }
+  if (typed.empty() && !launch.symbol.empty()) return described_launch(choice.constants);
 
-std::string Kernel::choose_symbol(const std::string& typed) const {
-  const std::string& wanted = typed.empty() ? description_.launches.front().symbol : typed;
-  if (is_template(wanted) || (binary_.kernels.empty() && !wanted.empty())) return wanted;
-  auto found = typed.empty() ? described_as(wanted) : kernels_named(binary_, wanted);
-  if (wanted.empty()) {
-    std::erase_if(found, [&](const KernelInfo* each) { return !description_.matches(*each); });
+  KernelRefs found = catalog_.named(typed);
+  if (typed.empty() || (description_.is_built_in && launch.symbol.empty()))
+    std::erase_if(found, [&](const KernelRef& each) { return !description_.matches(*each.info); });
+  if (found.empty()) catalog_.refuse_missing(typed);
+  const bool replaces = !description_.is_built_in && have_one_symbol(found) &&
+                        !description_.launches_later(*found.front().info);
+  if (!replaces && !launch.symbol.empty()) {
+    for (const KernelRef& each : found) asked_for_.insert(each.info);
+    return described_launch(choice.constants);
   }
-  const KernelInfo& chosen = only_kernel(binary_, found, wanted);
-  if (!description_.matches(chosen)) {
-    throw UsageError("{} is not for {}: its [match] does not fit", description_.name,
-                     chosen.symbol);
-  }
-  return chosen.symbol;
+  const KernelInfo& chosen = *(have_one_symbol(found) ? found.front() : only_kernel(found)).info;
+  require_match(chosen);
+  return {description_, launch, chosen.symbol, found, choice.constants};
 }
 
-/// Part of a name will do only where it is mangled, and so marks where each word ends. Otherwise a
-/// binary that lacks `decode_h16` would launch `decode_h160`, and be blamed for the result.
-std::vector<const KernelInfo*> Kernel::described_as(const std::string& name) const {
-  auto found = kernels_named(binary_, name);
-  std::erase_if(found, [&](const KernelInfo* each) {
-    return !name.empty() && each->symbol != name && !each->symbol.starts_with("_Z");
-  });
-  return found;
+Instances Kernel::described_launch(const Constants& constants) const {
+  const LaunchDescription& launch = description_.launches.front();
+  Instances all = instances_of(launch, launch.symbol, constants);
+  if (is_template(launch.symbol) || description_.is_built_in) return all;
+  const KernelRefs found = all.named(launch.symbol);
+  if (found.empty() && launch.when) return all;
+  if (found.empty()) catalog_.refuse_missing(launch.symbol);
+  const KernelInfo& chosen = *(have_one_symbol(found) ? found.front() : only_kernel(found)).info;
+  require_match(chosen);
+  return {description_, launch, chosen.symbol, found, constants};
 }
 
-KernelInfo Kernel::for_launch(const LaunchDescription& launch, const Scope& scope) const {
-  const bool is_first = &launch == &description_.launches.front();
-  const std::string& pattern = is_first || launch.symbol.empty() ? symbol_ : launch.symbol;
-  std::vector<Expression> parts;
-  const std::string name = expand(pattern, launch.origin, scope, parts);
-  if (binary_.kernels.empty()) return {.symbol = name, .lists_arguments = false};
-  const auto found = described_as(name);
-  if (found.empty() && !parts.empty()) {
-    std::vector<std::string> names;
-    for (const Expression& part : parts)
-      std::ranges::copy(names_behind(part), std::back_inserter(names));
-    throw Refusal("the binary has no kernel " + name, names);
+void Kernel::require_match(const KernelInfo& kernel) const {
+  if (description_.matches(kernel)) return;
+  throw UsageError("{} is not for {}: its [match] does not fit", description_.name, kernel.name);
+}
+
+Instances Kernel::instances_of(const LaunchDescription& launch, const std::string& symbol,
+                               const Constants& constants) const {
+  KernelRefs found = catalog_.containing(stem_of(symbol));
+  if (description_.is_built_in && !description_.versions.empty())
+    std::erase_if(found, [&](const KernelRef& each) { return !launch.fits_signature(*each.info); });
+  const auto is_asked = [&](const KernelRef& each) { return is_asked_for(each); };
+  if (std::ranges::any_of(found, is_asked)) std::erase_if(found, std::not_fn(is_asked));
+  return {description_, launch, symbol, found, constants};
+}
+
+bool Kernel::is_asked_for(const KernelRef& kernel) const {
+  return asked_for_.empty() || asked_for_.contains(kernel.info);
+}
+
+Instance Kernel::for_launch(size_t index, const CallFacts& call, const Binary* neighbour) const {
+  const Instances& instances = launches_.at(index);
+  const LaunchDescription& launch = description_.launches.at(index);
+  if (!catalog_.lists_kernels()) {
+    const std::string name = expand_symbol(instances.symbol(), launch.origin, call.scope);
+    const KernelInfo blank{.symbol = name, .name = name, .lists_arguments = false};
+    return {{catalog_.binaries().front(), &unlisted_.try_emplace(name, blank).first->second}};
   }
-  return only_kernel(binary_, found, name);
+  if (description_.is_built_in && instances.is_empty()) {
+    const KernelRefs namesakes = catalog_.containing(stem_of(launch.symbol));
+    if (std::ranges::any_of(namesakes,
+                            [&](const KernelRef& it) { return launch.may_run(*it.info); })) {
+      throw ToolError("the signature of {} is not that of {} ({}); describe it with --abi FILE",
+                      base_name(namesakes.front().info->name), description_.name,
+                      description_.versions);
+    }
+  }
+  if (auto chosen = instances.choose(call, neighbour)) return std::move(*chosen);
+  if (!description_.is_built_in) catalog_.refuse_missing(instances.symbol());
+  // A cache has only the kernels that its process happened to need.
+  throw Refusal(fmt::format("the case needs {}, which is not there", instances.symbol()),
+                launch.when ? description_.names_behind(*launch.when) : std::vector<std::string>());
+}
+
+KernelIdentity Kernel::identity() const {
+  KernelIdentity on_chip = file_.identity_on(arch_);
+  if (!on_chip.sha256.empty()) return on_chip;
+  if (sha256_.empty()) {
+    std::set<const Binary*> binaries;
+    for (const Instances& launch : launches_) {
+      for (const KernelRef& each : launch.candidates()) binaries.insert(each.binary);
+    }
+    sha256_ = sha256_of({binaries.begin(), binaries.end()});
+  }
+  on_chip.sha256 = sha256_;
+  return on_chip;
 }
 
 std::vector<std::string> Kernel::what_it_takes() const {
-  return phrases_of(supports(), [this](const std::string& name) { return fact(name); });
+  return pa::what_it_takes(description_, supports(),
+                           [this](const std::string& name) { return fact(name); });
 }
 
 std::optional<Value> Kernel::fact(const std::string& name) const {
-  if (name == "required_threads" || name == "argument_bytes") {
-    const auto found = described_as(symbol_);
-    if (found.size() != 1) return int64_t{0};
-    return int64_t{name == "required_threads" ? found[0]->required_threads
-                                              : found[0]->argument_bytes};
-  }
+  return fact_of(first_kernels_, file_, name);
+}
+
+std::vector<std::string> what_it_takes(const Description& description, const Supports& supports,
+                                       const Scope& facts) {
+  std::vector<std::string> phrases = phrases_of(supports, facts);
+  if (description.computes)
+    phrases.push_back("computes only sequences with " + description.computes->text());
+  return phrases;
+}
+
+std::optional<Value> fact_of(const std::vector<const KernelInfo*>& kernels, const KernelFile& file,
+                             const std::string& name) {
+  const auto shared_value = [&](uint32_t KernelInfo::* member) {
+    const auto differs = [&](const KernelInfo* it) {
+      return it->*member != kernels.front()->*member;
+    };
+    return int64_t{
+        kernels.empty() || std::ranges::any_of(kernels, differs) ? 0 : kernels.front()->*member};
+  };
+  if (name == "required_threads") return shared_value(&KernelInfo::required_threads);
+  if (name == "argument_bytes") return shared_value(&KernelInfo::argument_bytes);
   const size_t open = name.find('(');
   if (open == std::string::npos) return std::nullopt;
   const std::string word = name.substr(open + 1, name.size() - open - 2);
-  if (name.starts_with("in_symbol(")) return truth_value(symbol_.find(word) != std::string::npos);
-  if (name.starts_with("in_launcher("))
-    return truth_value(launcher_.find(word) != std::string::npos);
-  if (!name.starts_with("has_argument(")) return std::nullopt;
-  const auto found = described_as(symbol_);
-  return truth_value(found.size() == 1 &&
-                     std::ranges::count(found[0]->arguments, word, &KernelArgument::name) > 0);
-}
-
-std::vector<std::string> Kernel::names_behind(const Expression& expression) const {
-  std::vector<std::string> names = expression.names();
-  for (size_t i = 0; i < names.size(); ++i) {
-    const auto let = description_.lets.find(names[i]);
-    if (let == description_.lets.end()) continue;
-    for (const std::string& name : let->second.names()) {
-      if (std::ranges::count(names, name) == 0) names.push_back(name);
-    }
-  }
-  return names;
+  const auto has_word = [&](const std::string& text) {
+    return text.find(word) != std::string::npos;
+  };
+  const auto has_it_in_name = [&](const KernelInfo* it) {
+    return has_word(it->symbol) || has_word(it->name);
+  };
+  const auto takes_it = [&](const KernelInfo* it) {
+    return std::ranges::count(it->arguments, word, &KernelArgument::name) > 0;
+  };
+  if (name.starts_with("in_launcher(")) return truth_value(has_word(file.launcher));
+  if (name.starts_with("in_symbol("))
+    return truth_value(std::ranges::any_of(kernels, has_it_in_name));
+  if (name.starts_with("has_argument(")) return truth_value(std::ranges::any_of(kernels, takes_it));
+  return std::nullopt;
 }
 
 }  // namespace pa

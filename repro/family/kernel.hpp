@@ -1,32 +1,32 @@
-// A kernel is data: a binary, and the description of how to launch it.
+// A kernel is data: a file's binaries, and the description of how to launch them.
 #pragma once
 
-#include "repro/binary/binary.hpp"
-#include "repro/family/description.hpp"
+#include <set>
+
+#include "repro/family/instances.hpp"
 #include "repro/source/kernel_file.hpp"
 
 namespace pa {
 
-/// The kernel called `name`, or else those with `name` in their symbol.
-std::vector<const KernelInfo*> kernels_named(const Binary& binary, const std::string& name);
-
-/// The one of `found`, which were looked up as `wanted`. Throws ToolError for none or several.
-const KernelInfo& only_kernel(const Binary& binary, const std::vector<const KernelInfo*>& found,
-                              const std::string& wanted);
+/// What a case's flags say of the kernel within its file.
+struct KernelChoice {
+  const Description* own =
+      nullptr;  ///< That of `--abi`, or null for the built-in one that matches.
+  std::string symbol;
+  Constants constants;
+};
 
 class Kernel {
  public:
-  /// `own` is the description of `--abi`, or null for the built-in one that matches. Throws
-  /// ToolError when there is none, or when the binary has several kernels and nothing says which.
-  /// Keeps references to `binary` and `own`.
-  Kernel(const Binary& binary, const KernelFile& file, const Description* own,
-         const std::string& symbol);
+  /// Throws ToolError when no description matches, or when there are several kernels and nothing
+  /// says which. Keeps references to `file` and to the description.
+  Kernel(const KernelFile& file, const Chip& chip, const KernelChoice& choice);
 
-  const Binary& binary() const { return binary_; }
   const Description& description() const { return description_; }
-  bool has_built_in_description() const { return is_built_in_; }
   /// That of the first launch. It may still hold `{expressions}`.
-  const std::string& symbol() const { return symbol_; }
+  const std::string& symbol() const { return launches_.front().symbol(); }
+  /// The file's. For a container, the hash is that of the binaries which the launches can run.
+  KernelIdentity identity() const;
 
   /// The description's, narrowed by the variants that match.
   const KernelLimits& limits() const { return limits_; }
@@ -35,27 +35,43 @@ class Kernel {
   std::vector<std::string> what_it_takes() const;
   /// The one that gives its verdict on sim, unless a case names another.
   sim::Schedule own_schedule() const { return supports().schedule.value_or(sim::Schedule::apart); }
+  /// What the width of the block table must be a multiple of.
+  int64_t table_multiple() const { return table_multiple_; }
 
   /// The value of a name that the binary alone decides, such as "has_argument(QTP)".
   std::optional<Value> fact(const std::string& name) const;
-  /// The names that `expression` reads, and those that their `[let]` entries do.
-  std::vector<std::string> names_behind(const Expression& expression) const;
 
-  /// The kernel that a launch runs for the case in `scope`. Throws Refusal when the binary lacks
-  /// the one that a template names.
-  KernelInfo for_launch(const LaunchDescription& launch, const Scope& scope) const;
+  /// What the description's launch number `index` runs in this call. `neighbour` has the launch
+  /// before it. Throws Refusal when the file lacks the instance that the call needs.
+  Instance for_launch(size_t index, const CallFacts& call, const Binary* neighbour) const;
+  /// False when `--symbol` names some of the description's kernels, and not this one.
+  bool is_asked_for(const KernelRef& kernel) const;
 
  private:
-  std::string choose_symbol(const std::string& typed) const;
-  /// The kernels that a description's `symbol` can mean.
-  std::vector<const KernelInfo*> described_as(const std::string& name) const;
+  Instances first_launch(const KernelChoice& choice);
+  Instances instances_of(const LaunchDescription& launch, const std::string& symbol,
+                         const Constants& constants) const;
+  Instances described_launch(const Constants& constants) const;
+  void require_match(const KernelInfo& kernel) const;
+  void require_known_constants(const Constants& given) const;
 
-  const Binary& binary_;
+  const KernelFile& file_;
+  std::string arch_;
+  Catalog catalog_;
   const Description& description_;
-  std::string launcher_;
-  bool is_built_in_;
-  std::string symbol_;
+  std::set<const KernelInfo*> asked_for_;
+  std::vector<Instances> launches_;
+  std::vector<const KernelInfo*> first_kernels_;  ///< Those that the first launch may run.
+  int64_t table_multiple_ = 1;
   KernelLimits limits_;
+  mutable std::map<std::string, KernelInfo> unlisted_;  ///< Where the format hides its kernels.
+  mutable std::string sha256_;
 };
+
+/// As the methods of those names, for kernels that are looked at and not launched.
+std::vector<std::string> what_it_takes(const Description& description, const Supports& supports,
+                                       const Scope& facts);
+std::optional<Value> fact_of(const std::vector<const KernelInfo*>& kernels, const KernelFile& file,
+                             const std::string& name);
 
 }  // namespace pa

@@ -2,9 +2,12 @@
 
 #include <algorithm>
 
+#include "repro/attention/cache_layout.hpp"
 #include "repro/attention/packed_head.hpp"
 #include "repro/attention/page_table.hpp"
+#include "repro/attention/tensor_table.hpp"
 #include "repro/case/refusal.hpp"
+#include "repro/family/scope.hpp"
 #include "support/text.hpp"
 
 namespace pa {
@@ -97,6 +100,47 @@ void require_scales(const Problem& problem, const Supports& supports) {
   require_listed("kv-scale", *problem.kv_scale, *supports.kv_scales);
 }
 
+void require_cache_stride(const Problem& problem, Side side, int64_t alignment) {
+  const int64_t asked = side == Side::k ? problem.k_stride : problem.v_stride;
+  if (asked == 0) return;
+  const char* flag = side == Side::k ? "--k-stride" : "--v-stride";
+  if (is_packed(problem.kv_layout) || problem.kv_layout == KvLayout::interleaved)
+    throw Refusal(fmt::format("the {} layout takes no {}", name_of(problem.kv_layout), flag), {});
+  if (const int64_t page = dense_cache_layout(problem, side).page_stride; asked < page) {
+    throw Refusal(fmt::format("{} {} is less than the {} elements of a page", flag, asked, page),
+                  {"block_size", "head_size"});
+  }
+  if (asked * size_of(problem.kv_type) % alignment != 0) {
+    throw Refusal(fmt::format("the kernel needs pages aligned to {} bytes, and {} is {}", alignment,
+                              flag, asked),
+                  {"kv_dtype"});
+  }
+}
+
+void require_scale_strides(const Problem& problem) {
+  if (!problem.has_scale_stride()) return;
+  if (problem.kv_scale.value_or(KvScale::tensor) == KvScale::tensor)
+    throw Refusal("only scales by token or by page have a stride", {"kv_dtype"});
+  const int64_t page =
+      problem.num_kv_heads * (problem.kv_scale == KvScale::token ? problem.block_size : 1);
+  for (const int64_t asked : {problem.k_scale_stride, problem.v_scale_stride}) {
+    if (asked == 0 || asked >= page) continue;
+    throw Refusal(fmt::format("a stride of {} is less than the {} scales of a page", asked, page),
+                  {"block_size"});
+  }
+}
+
+std::optional<double> error_limit_of(const Problem& problem, const Kernel& kernel, const Chip& chip,
+                                     int64_t call) {
+  const std::optional<Expression>& described = kernel.description().error_limit;
+  if (!described) return std::nullopt;
+  const Batch batch = problem.batch(call);
+  const TensorSpecs tensors = tensor_specs(problem, batch);
+  const double limit = described->real(scope_of(problem, batch, tensors, kernel, chip));
+  if (limit > 0) return limit;
+  throw UsageError("{}: error-limit is {}, which no output can meet", described->origin(), limit);
+}
+
 bool has_ragged_qlen(const Problem& problem, CallRange calls) {
   for (const int64_t call : problem.distinct_calls(calls)) {
     const Batch batch = problem.batch(call);
@@ -118,6 +162,8 @@ void require_features(const Problem& problem, const std::vector<Feature>& listed
        "more than one query token in a sequence", {"qlen"});
   need(Feature::ragged_qlen, has_ragged_qlen(problem, calls), "query lengths that differ or are 0");
   need(Feature::q_stride, problem.q_stride > problem.num_q_heads * problem.head_size, "--q-stride");
+  need(Feature::kv_stride, problem.has_kv_stride(), "--k-stride or --v-stride");
+  need(Feature::scale_stride, problem.has_scale_stride(), "--k-scale-stride or --v-scale-stride");
   need(Feature::non_causal_seqs, !problem.non_causal_seqs.empty(), "--non-causal-seqs");
   need(Feature::window, problem.window > 0, "--window");
   need(Feature::soft_cap, problem.soft_cap > 0, "--soft-cap");
@@ -151,11 +197,14 @@ Problem resolve(const Case& c, const Kernel& kernel, const Chip& chip, CallRange
   const bool is_asked = c.causal && mask_matters(c, c.all_calls());
   problem.causal = (is_asked ? *c.causal : supports.causal->front()) == Causal::yes;
   problem.int64_tensors = kernel.description().int64_tensors;
+  std::ranges::copy(c.int64, std::back_inserter(problem.int64_tensors));
+  problem.table_multiple = kernel.table_multiple();
   problem.is_loaded = !c.load.empty();
   if (c.placement == Placement::torch) problem.least_table_width = script_table_width;
 
   require_support(problem, kernel, chip, calls);
   problem.pool = plan_pool(problem, c.page_ids, c.num_blocks, chip.memory / shares_of_memory);
+  problem.error_limit = error_limit_of(problem, kernel, chip, calls.first);
   return problem;
 }
 
@@ -169,6 +218,9 @@ void require_support(const Problem& problem, const Kernel& kernel, const Chip& c
     require_listed("causal", problem.causal ? Causal::yes : Causal::no, *supports.causal);
   }
   require_features(problem, *supports.features, calls);
+  for (const Side side : {Side::k, Side::v})
+    require_cache_stride(problem, side, kernel.description().alignment);
+  require_scale_strides(problem);
 }
 
 Case as_resolved(Case c, const Problem& problem) {

@@ -7,14 +7,13 @@
 namespace pa {
 
 const Kernel& Resolver::kernel_in(const KernelFile& file) {
-  const Binary& binary = file.binary_for(chip_.arch);
   if (!abi_.empty() && !own_description_) {
     const std::string text = read_text_file(abi_);
     own_description_ = parse_description(text, abi_);
     description_sha256_ = sha256(bytes_of(text));
   }
-  const Description* own = own_description_ ? &*own_description_ : nullptr;
-  return kernels_.try_emplace(&file, binary, file, own, symbol_).first->second;
+  choice_.own = own_description_ ? &*own_description_ : nullptr;
+  return kernels_.try_emplace(&file, file, chip_, choice_).first->second;
 }
 
 const Kernel& Resolver::first_kernel(const Case& c) {

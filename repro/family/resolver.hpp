@@ -12,9 +12,12 @@ namespace pa {
 
 class Resolver {
  public:
-  /// For the cases that name the same source, `--abi` and `--symbol` as `c`.
+  /// For the cases that name the same source, `--abi`, `--symbol` and `--constants` as `c`.
   Resolver(const Case& c, Source& source, Chip chip)
-      : source_(source), chip_(std::move(chip)), abi_(c.abi), symbol_(c.symbol) {}
+      : source_(source),
+        chip_(std::move(chip)),
+        abi_(c.abi),
+        choice_{.symbol = c.symbol, .constants = c.constants} {}
 
   const Chip& chip() const { return chip_; }
 
@@ -34,7 +37,7 @@ class Resolver {
   Source& source_;
   Chip chip_;
   std::string abi_;
-  std::string symbol_;
+  KernelChoice choice_;
   std::optional<Description> own_description_;
   std::string description_sha256_;
   std::map<const KernelFile*, Kernel> kernels_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "support/demangle.hpp"
 #include "support/errors.hpp"
 #include "support/regex.hpp"
 #include "support/text.hpp"
@@ -34,7 +35,10 @@ std::optional<std::vector<std::string>> match(const Variant& variant, const Labe
                                               bool by_listing) {
   if (by_listing && variant.listed) return regex_search(*variant.listed, labels.listing);
   if (by_listing) return std::nullopt;
-  if (variant.symbol) return regex_search(*variant.symbol, labels.symbol);
+  if (variant.symbol) {
+    const auto groups = regex_search(*variant.symbol, labels.symbol);
+    return groups ? groups : regex_search(*variant.symbol, demangled(labels.symbol));
+  }
   if (variant.file) return regex_search(*variant.file, labels.file_name);
   return std::nullopt;
 }
@@ -95,7 +99,9 @@ std::span<const Spelling> spellings_like(Feature /*any*/) {
                                                          {"v-head-size"},
                                                          {"softmax-scale"},
                                                          {"lse"},
-                                                         {"cp-ranks"}});
+                                                         {"cp-ranks"},
+                                                         {"kv-stride"},
+                                                         {"scale-stride"}});
   return table;
 }
 

@@ -26,6 +26,8 @@ enum class Feature {
   softmax_scale,
   lse,
   cp_ranks,
+  kv_stride,
+  scale_stride,
 };
 
 std::span<const Spelling> spellings_like(Feature);

@@ -1,15 +1,15 @@
-// The hazards in a binary's code, for `--inspect` and for audits.
+// The code in which `--inspect` and audits look for hazards.
 #pragma once
 
 #include <optional>
 
-#include "repro/binary/binary.hpp"
-#include "sim/hazard.hpp"
+#include "repro/device/sim_module.hpp"
+#include "repro/family/catalog.hpp"
 
 namespace pa {
 
-/// With a `symbol`, not those in other kernels; a function may be called from any. Nothing for a
-/// binary of a chip that sim does not know. Throws ToolError for a damaged one.
-std::optional<sim::Hazards> hazards_in(const Binary& binary, const std::string& symbol);
+/// Those of `kernels` that `binary` has, with its functions, which any of them may call. Nothing
+/// for a binary of a chip that sim does not know. Throws ToolError for a damaged one.
+std::optional<SimModule> decoded_kernels(const Binary& binary, const KernelRefs& kernels);
 
 }  // namespace pa

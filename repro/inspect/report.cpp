@@ -4,18 +4,20 @@
 
 #include <nlohmann/json.hpp>
 
-#include "repro/device/sim_module.hpp"
 #include "repro/family/families.hpp"
 #include "repro/family/kernel.hpp"
 #include "repro/inspect/hazards.hpp"
+#include "repro/inspect/overview.hpp"
+#include "sim/hazard.hpp"
 #include "support/text.hpp"
 
 namespace pa {
 namespace {
 
-Json kernel_report(const KernelInfo& kernel, const Binary& binary, const KernelFile& file) {
+Json kernel_report(const KernelInfo& kernel, const KernelFile& file) {
   const auto [family, doubt] = recognise(kernel);
   Json report{{"symbol", kernel.symbol},
+              {"name", kernel.name},
               {"family", family != nullptr ? Json(family->name) : Json()},
               {"lds_bytes", kernel.lds_bytes},
               {"scratch_bytes", kernel.scratch_bytes},
@@ -26,23 +28,31 @@ Json kernel_report(const KernelInfo& kernel, const Binary& binary, const KernelF
               {"arguments", Json::array()}};
   if (!doubt.empty()) report["doubt"] = doubt;
   if (family != nullptr) {
-    const Kernel known(binary, file, family, kernel.symbol);
-    report["takes"] = known.what_it_takes();
-    report["symbol_gives_limits"] = known.limits().are_known;
+    const KernelLimits limits = narrowed(family->supports, family->variants,
+                                         {kernel.symbol, file.identity.name, file.listing});
+    report["takes"] = what_it_takes(*family, limits.supports, [&](const std::string& name) {
+      return fact_of({&kernel}, file, name);
+    });
+    report["symbol_gives_limits"] = limits.are_known;
+    if (!family->versions.empty()) report["versions"] = family->versions;
   }
+  if (kernel.triton) report["dynamic_lds_bytes"] = kernel.triton->shared_bytes;
   for (const KernelArgument& each : kernel.arguments) {
     report["arguments"].push_back(
         {{"name", each.name}, {"offset", each.offset}, {"size", each.size}, {"kind", each.kind}});
+    if (!each.type.empty()) report["arguments"].back()["type"] = each.type;
   }
   return report;
 }
 
 std::string kernel_text(const Json& kernel) {
   std::string text = fmt::format(
-      "\n  kernel     {}\n  family     {}\n", kernel["symbol"].get<std::string>(),
+      "\n  kernel     {}\n  family     {}\n", kernel["name"].get<std::string>(),
       kernel["family"].is_null() ? "unknown; it needs --abi" : kernel["family"].get<std::string>());
   if (kernel.contains("doubt"))
     text += fmt::format("{:13}{}\n", "", kernel["doubt"].get<std::string>());
+  if (kernel.contains("versions"))
+    text += fmt::format("  ran with   {}\n", kernel["versions"].get<std::string>());
   const char* heading = "takes";
   for (const Json& phrase : kernel.value("takes", Json::array())) {
     text += fmt::format("  {:<11}{}\n", heading, phrase.get<std::string>());
@@ -52,12 +62,13 @@ std::string kernel_text(const Json& kernel) {
     text += fmt::format("{:13}or less: the symbol does not tell\n", "");
   std::vector<std::string> resources;
   for (const auto& [key, unit] : {std::pair("lds_bytes", "bytes of LDS"),
+                                  {"dynamic_lds_bytes", "bytes of dynamic LDS"},
                                   {"scratch_bytes", "bytes of scratch"},
                                   {"vgprs", "VGPRs"},
                                   {"agprs", "AGPRs"},
                                   {"sgprs", "SGPRs"},
                                   {"max_threads", "threads at most"}}) {
-    if (const int64_t count = kernel[key]; count > 0)
+    if (const int64_t count = kernel.value(key, 0); count > 0)
       resources.push_back(fmt::format("{} {}", with_commas(count), unit));
   }
   if (!resources.empty()) text += fmt::format("  resources  {}\n", join(resources, ", "));
@@ -66,7 +77,8 @@ std::string kernel_text(const Json& kernel) {
     const std::string name = each["name"];
     if (name == "pad") continue;
     text += fmt::format("  {:>6}  {:>4}", each["offset"].get<int>(), each["size"].get<int>());
-    const std::string what(trim(fmt::format("{:<12} {}", name, each["kind"].get<std::string>())));
+    const std::string type = each.value("type", each["kind"].get<std::string>());
+    const std::string what(trim(fmt::format("{:<12} {}", name, type)));
     text += (what.empty() ? "" : "  " + what) + "\n";
   }
   return text;
@@ -106,19 +118,24 @@ std::string hazards_text(const Json& binary) {
 
 }  // namespace
 
-Json inspection(const KernelFile& file, const std::string& symbol) {
+Json inspection(const InspectedFile& subject) {
+  const KernelFile& file = subject.file();
   Json report{{"name", file.identity.name},
               {"sha256", file.identity.sha256},
               {"commit", file.identity.commit}};
-  for (const Binary& binary : file.binaries) {
-    Json entry{{"format", binary.format}, {"kernels", Json::array()}};
-    entry["targets"] = texts_of(binary.targets, &Target::text);
-    if (const auto hazards = hazards_in(binary, symbol)) {
-      entry["sim_lacks"] = SimModule(bytes_of(binary.image)).program().missing_instructions();
-      entry.update(hazards_report(*hazards));
+  const bool reads_code = !file.is_container || !needs_overview(subject);
+  for (const Binary* binary : subject.binaries()) {
+    Json entry{{"format", binary->format}, {"kernels", Json::array()}};
+    entry["targets"] = texts_of(binary->targets, &Target::text);
+    if (const auto& modes = binary->targets.front().modes; !modes.empty()) entry["modes"] = modes;
+    if (!binary->place().empty()) entry["place"] = binary->place();
+    const KernelRefs kernels = subject.kernels_in(*binary);
+    if (const auto code = reads_code ? decoded_kernels(*binary, kernels) : std::nullopt) {
+      entry["sim_lacks"] = code->program().missing_instructions();
+      entry.update(hazards_report(sim::find_hazards(code->program())));
     }
-    for (const KernelInfo& kernel : binary.kernels)
-      entry["kernels"].push_back(kernel_report(kernel, binary, file));
+    for (const KernelRef& kernel : kernels)
+      entry["kernels"].push_back(kernel_report(*kernel.info, file));
     report["binaries"].push_back(std::move(entry));
   }
   return report;
@@ -133,6 +150,11 @@ std::string inspection_text(const Json& report) {
   for (const Json& binary : report["binaries"]) {
     text += fmt::format("\n{} for {}\n", binary["format"].get<std::string>(),
                         join(binary["targets"].get<std::vector<std::string>>(), ", "));
+    if (binary.contains("place"))
+      text += fmt::format("  place      {}\n", binary["place"].get<std::string>());
+    if (binary.contains("modes"))
+      text += fmt::format("  modes      {}\n",
+                          join(binary["modes"].get<std::vector<std::string>>(), ", "));
     if (binary.contains("sim_lacks")) {
       const auto lacks = binary["sim_lacks"].get<std::vector<std::string>>();
       text += lacks.empty() ? "  sim has every instruction in it\n"

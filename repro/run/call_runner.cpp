@@ -33,11 +33,12 @@ Checked combined(const Checked& earlier, const Checked& own) {
 
 bool CallRunner::run(int64_t number, const Kernel& kernel, const CallPlan& plan) {
   Prepared prepared{number, plan, inputs_.outline(number)};
+  for (const size_t index : plan.left_out) prepared.call.sequences[index].is_computed = false;
   inputs_.fill(prepared.call);
   prepared.taken = add_own_tensors(plan, prepared.call);
   check_guards(case_.guard, prepared.taken);
   log::debug("call {}: generated the inputs", number);
-  prepared.module = module_of(kernel);
+  for (const PlannedLaunch& planned : plan.launches) load(*planned.kernel.binary);
   place(prepared.taken, kernel);
   log::debug("call {}: placed them", number);
 
@@ -98,10 +99,8 @@ CallRunner::Attempt CallRunner::attempt(const Prepared& prepared, const SimOptio
   return made;
 }
 
-ModuleId CallRunner::module_of(const Kernel& kernel) {
-  const Binary* binary = &kernel.binary();
-  if (!modules_.contains(binary)) modules_.emplace(binary, device_.load(*binary));
-  return modules_.at(binary);
+void CallRunner::load(const Binary& binary) {
+  if (!modules_.contains(&binary)) modules_.emplace(&binary, device_.load(binary));
 }
 
 void CallRunner::place(const Tensors& tensors, const Kernel& kernel) {
@@ -154,8 +153,8 @@ LaunchResult CallRunner::launch(const Prepared& prepared, SimOptions options) {
         per_sequence * std::ceil(static_cast<double>(prepared.call.sequences.size()) / workgroups);
     record_.kernel.symbol = planned.launch.symbol;
     listener_.launch_starts(planned.launch.symbol);
-    LaunchResult own =
-        device_.launch(prepared.module, with_addresses(planned, prepared.taken), options);
+    LaunchResult own = device_.launch(modules_.at(planned.kernel.binary),
+                                      with_addresses(planned, prepared.taken), options);
     if (own.coverage) {
       own.coverage->sha256 = record_.kernel.sha256;
       own.coverage->arch = record_.kernel.arch;

@@ -33,8 +33,7 @@ class CallRunner {
     int64_t number;
     const CallPlan& plan;
     Call call;
-    Tensors taken;  ///< Those that the launches take.
-    ModuleId module = 0;
+    Tensors taken;                         ///< Those that the launches take.
     DeviceTensors::Outputs first_outputs;  ///< As they were before the launch. Only on sim.
   };
 
@@ -47,7 +46,7 @@ class CallRunner {
     std::optional<Checked> checked;
   };
 
-  ModuleId module_of(const Kernel& kernel);
+  void load(const Binary& binary);
   void place(const Tensors& tensors, const Kernel& kernel);
   Launch with_addresses(const PlannedLaunch& planned, const Tensors& tensors) const;
   LaunchResult launch(const Prepared& prepared, SimOptions options);

@@ -22,8 +22,9 @@ void note_idle_flags(const Case& c, Record& record) {
   if (c.poisons(Poison::scale_tail) && c.kv_scale != KvScale::token) {
     note("--poison scale-tail changed nothing, since the scales are not per token");
   }
-  if (c.mla && c.block_size == 1 && (c.poisons(Poison::k_tail) || c.poisons(Poison::v_tail)))
-    note("pages of one token have no tail to poison");
+  const bool poisons_tail =
+      c.poisons(Poison::k_tail) || c.poisons(Poison::v_tail) || c.poisons(Poison::garbage);
+  if (c.block_size == 1 && poisons_tail) note("pages of one token have no tail to poison");
   if (c.persistent && (c.aiter.empty() || !c.path.empty()))
     note("--persistent only chooses among the binaries of --aiter");
   if (c.kv_dtype == DType::int8 && (c.poisons(Poison::k_tail) || c.poisons(Poison::v_tail))) {

@@ -94,13 +94,17 @@ class Runner {
     record_.kernel = file.identity_on(chip.arch);
     log::debug("chose {} and {}", record_.kernel.name, record_.device.name);
     kernel_ = &resolver_->kernel_in(file);
+    record_.kernel = kernel_->identity();
+    if (file.is_container) record_.binaries = {record_.kernel};
     record_.kernel.symbol = kernel_->symbol();
     if (!case_.abi.empty()) record_.files[case_.abi] = resolver_->description_sha256();
-    if (kernel_->has_built_in_description() && !kernel_->limits().are_types_known) {
+    if (kernel_->description().is_built_in && !kernel_->limits().are_types_known) {
       record_.caution =
           "the binary does not say which types it takes, so the fault may be a wrong --dtype or "
           "--kv-dtype";
     }
+    if (!case_.int64.empty())
+      record_.caution = "--int64 plays a caller's mistake, so the fault need not be the kernel's";
     if (!kernel_->limits().are_known) {
       note(was_fitted_ ? "the symbol does not give the kernel's limits, so --fit guessed them from "
                          "the file's name"

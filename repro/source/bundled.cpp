@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "kernels/embedded.hpp"
+#include "repro/binary/container.hpp"
 #include "repro/source/single_file.hpp"
 #include "support/errors.hpp"
 #include "support/text.hpp"
@@ -30,7 +31,7 @@ class BundledKernel : public SingleFileSource {
                       .is_endless = plain_name(name_) == "specimen:endless-loop"};
     for (const EmbeddedFile& file : embedded_files()) {
       if (kernel_name(file) != plain_name(name_)) continue;
-      kernel.binaries.push_back(read_binaries(file.content).at(0));
+      kernel.binaries.push_back(read_binaries(SharedBytes(std::string(file.content))).at(0));
     }
     if (!kernel.binaries.empty()) return kernel;
     const auto names = list();

@@ -26,9 +26,6 @@ class SingleFileSource : public Source {
   std::optional<KernelFile> file_;
 };
 
-/// For a folder, list() gives the binaries in it, ordered as `ls -v` does.
-std::unique_ptr<Source> open_disk_file(const std::string& path);
-
 /// list() gives every binary of the revision.
 std::unique_ptr<Source> open_git_file(const std::string& repository, const std::string& rev,
                                       const std::string& path);

@@ -4,6 +4,7 @@
 
 #include "repro/source/aiter.hpp"
 #include "repro/source/bundled.hpp"
+#include "repro/source/disk.hpp"
 #include "repro/source/single_file.hpp"
 #include "support/errors.hpp"
 
@@ -27,7 +28,7 @@ std::unique_ptr<Source> open_source(const Case& c) {
   if (!c.aiter.empty()) return open_aiter(c);
   if (!c.git.empty()) return open_git_file(c.git, c.rev, c.path);
   if (is_bundled(c.kernel)) return open_bundled(c.kernel);
-  return open_disk_file(c.kernel);
+  return open_on_disk(c);
 }
 
 std::string likely_arch(const Case& c, Source& source) {
@@ -36,7 +37,7 @@ std::string likely_arch(const Case& c, Source& source) {
   for (const char* arch : {"gfx950", "gfx942"}) {
     if (any_runs_on(targets, arch)) return arch;
   }
-  return targets.front().arch;
+  return targets.front().chips().front();
 }
 
 }  // namespace pa

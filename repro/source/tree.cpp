@@ -55,7 +55,8 @@ const std::optional<std::string>& Tree::content(const std::string& path) {
 KernelFile& Tree::kernel_file(const std::string& path) {
   if (!kernel_files_.contains(path)) {
     const std::string full_path = commit_.empty() ? (fs::path(folder_) / path).string() : path;
-    kernel_files_.emplace(path, read_kernel_file(full_path, content(path).value(), commit_));
+    kernel_files_.emplace(path,
+                          read_kernel_file(full_path, SharedBytes(content(path).value()), commit_));
   }
   return kernel_files_.at(path);
 }

@@ -27,6 +27,11 @@ Program::Decoded::Decoded(Image loaded) : image(std::move(loaded)) {
   Decoder decoder(image.target, isa);
   u64 pc = image.code_begin;
   while (pc + 4 <= image.code_end) {
+    if (const auto part = image.left_out.find(pc);
+        part != image.left_out.end() && part->second > pc) {
+      pc = round_up(std::min(part->second, image.code_end), 4);
+      continue;
+    }
     u64 bits = 0;
     std::memcpy(&bits, &image.bytes[pc], std::min<u64>(sizeof bits, image.code_end - pc));
     const Instruction instruction = decoder.decode(bits, static_cast<u32>(pc));
@@ -55,6 +60,11 @@ Program::Program(Image image) : decoded_(std::make_unique<Decoded>(std::move(ima
 Program::Program(Program&&) noexcept = default;
 Program& Program::operator=(Program&&) noexcept = default;
 Program::~Program() = default;
+
+void Program::leave_out(std::map<uint64_t, uint64_t> parts) {
+  decoded_->image.left_out = std::move(parts);
+  decoded_ = std::make_unique<Decoded>(std::move(decoded_->image));
+}
 
 std::vector<uint32_t> Program::addresses() const {
   std::vector<uint32_t> all(decoded_->instructions.size());

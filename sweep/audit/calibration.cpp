@@ -90,7 +90,7 @@ class Calibrator {
 }  // namespace
 
 Calibration calibrate(const CaseSpace& space, const std::function<bool(const Case&)>& passes) {
-  if (!space.kernel().has_built_in_description()) return {space.pins()};
+  if (!space.kernel().description().is_built_in) return {space.pins()};
   return Calibrator(space, passes).run();
 }
 

@@ -34,14 +34,40 @@ Hazard listed(const sim::Hazard& hazard, std::optional<Status> status) {
   return {hazard.kind, fmt::format("{:#x}", hazard.user.pc), hazard.text, status};
 }
 
+/// Of a container's thousands of kernels, only those that the audit ran.
+KernelRefs kernels_to_search(const KernelFile& file, const Catalog& catalog, const Case& c,
+                             const BinaryResult& result) {
+  if (!file.is_container) return catalog.named(c.symbol);
+  const auto has_run = [&](const std::string& symbol) {
+    return std::ranges::count(result.coverage, symbol, &KernelCoverage::symbol) > 0;
+  };
+  KernelRefs kernels = catalog.with_symbol(has_run);
+  // Triton's builds share a name, and so do the kernels of AITER's libraries.
+  const std::string place = split_symbol(c.symbol).place;
+  if (!place.empty())
+    std::erase_if(kernels, [&](const KernelRef& it) { return !lies_in(*it.binary, place); });
+  return kernels;
+}
+
 /// None for a chip that sim does not know.
-sim::Hazards hazards_of(const Version& version, const std::string& arch) {
+sim::Hazards hazards_of(const Version& version, const BinaryResult& result) {
   const Case& c = version.source;
   const auto source = open_source(c);
-  const KernelFile& file = source->file_for(c, c.all_calls(), arch);
+  const KernelFile& file = source->file_for(c, c.all_calls(), result.arch);
   // A file that is marked for the wrong chip has a finding for that, and its code all the same.
-  const Binary& binary = file.binaries.size() == 1 ? file.binaries[0] : file.binary_for(arch);
-  return hazards_in(binary, c.symbol).value_or(sim::Hazards{});
+  const Catalog catalog(file.binaries.size() == 1 ? std::vector{file.binaries.data()}
+                                                  : file.binaries_for(nominal_chip(result.arch)));
+  const KernelRefs kernels = kernels_to_search(file, catalog, c, result);
+  sim::Hazards all;
+  for (const Binary* binary : catalog.binaries()) {
+    if (std::ranges::count(kernels, binary, &KernelRef::binary) == 0) continue;
+    const std::optional<SimModule> code = decoded_kernels(*binary, kernels);
+    if (!code) continue;
+    sim::Hazards own = sim::find_hazards(code->program());
+    std::ranges::move(own.found, std::back_inserter(all.found));
+    all.passed_over += own.passed_over;
+  }
+  return all;
 }
 
 }  // namespace
@@ -74,7 +100,7 @@ std::vector<Hazard> compare_hazards(const std::vector<sim::Hazard>& now,
 }
 
 void add_code_hazards(const Subject& subject, bool is_compared, BinaryResult& result) {
-  const sim::Hazards now = hazards_of(subject.now, result.arch);
+  const sim::Hazards now = hazards_of(subject.now, result);
   if (now.passed_over > 0)
     result.notes.emplace_back("hazards were not sought in the instructions that sim lacks");
   if (!is_compared) {
@@ -82,7 +108,7 @@ void add_code_hazards(const Subject& subject, bool is_compared, BinaryResult& re
     return;
   }
   const sim::Hazards before =
-      subject.earlier_code ? hazards_of(*subject.earlier_code, result.arch) : sim::Hazards{};
+      subject.earlier_code ? hazards_of(*subject.earlier_code, result) : sim::Hazards{};
   std::ranges::move(compare_hazards(now.found, before.found), std::back_inserter(result.hazards));
 }
 

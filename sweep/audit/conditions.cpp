@@ -19,6 +19,11 @@ constexpr auto wordings = std::to_array<Wording>({
     {"num-kv-heads", "several KV heads"},
     {"num-q-heads", "some GQA ratios"},
     {"q-stride", "a strided Q"},
+    {"k-stride", "gaps between the pages of K"},
+    {"v-stride", "gaps between the pages of V"},
+    {"k-scale-stride", "gaps between the pages of K's scales"},
+    {"v-scale-stride", "gaps between the pages of V's scales"},
+    {"spare-seqs", "index tensors longer than the batch", Tier::padding},
     {"kv-splits", "split KV"},
     {"cp-ranks", "several ranks"},
     {"cp-rank", "some of the ranks"},
@@ -46,6 +51,8 @@ const char* poison_text(Poison poison) {
       return "NaN in the pages that no sequence uses";
     case Poison::registers:
       return "random bits in the registers at the start";
+    case Poison::garbage:
+      return "large finite values after the last token";
     case Poison::scratch:
       break;
   }

@@ -43,6 +43,7 @@ Case on_version(Case c, const Version& version) {
   for (const Field& each : fields()) {
     if (each.has(trait::source | trait::within_source)) each.set(c, each.get(version.source));
   }
+  c.symbol = version.source.symbol;
   return c;
 }
 

@@ -37,7 +37,7 @@ class History {
     std::set<std::string> paths_now;
     for (const ListedFile& file : now) paths_now.insert(file.relative_path);
     for (const ListedFile& file : files_) {
-      by_path_[file.relative_path] = &file;
+      by_path_.emplace(file.relative_path, &file);
       if (!paths_now.contains(file.relative_path)) gone_.push_back(&file);
     }
   }
@@ -48,6 +48,10 @@ class History {
   /// and has its content, or else its name, or else what git takes it for. Null for one that was
   /// added.
   const ListedFile* earlier_of(const ListedFile& file) const {
+    for (const ListedFile& each : files_) {
+      if (each.kernel == file.kernel && (is_one_file_ || each.relative_path == file.relative_path))
+        return &each;
+    }
     if (is_one_file_) return files_.empty() ? nullptr : &files_.front();
     if (by_path_.contains(file.relative_path)) return by_path_.at(file.relative_path);
     const ListedFile* namesake = nullptr;
@@ -70,7 +74,7 @@ class History {
 };
 
 Version version_of(const ListedFile& file, const std::string& chip) {
-  Version version{file.source, file.sha256};
+  Version version{file.source, file.sha256, file.is_container};
   if (file.chips.size() > 1) version.source.arch = chip;
   return version;
 }
@@ -84,11 +88,16 @@ bool seeks_hazards_in_others(const Request& request, const std::vector<ListedFil
 }
 
 Subject subject_of(const ListedFile& file, const ListedFile* earlier, const std::string& chip) {
-  Subject subject{
-      .path = file.path, .arch = chip, .now = version_of(file, chip), .has_family = file.is_known};
+  Subject subject{.path = file.path,
+                  .arch = chip,
+                  .now = version_of(file, chip),
+                  .has_family = file.is_known,
+                  .kernel = file.kernel};
   if (earlier == nullptr || earlier->is_damaged || std::ranges::count(earlier->chips, chip) == 0)
     return subject;
   subject.earlier_code = version_of(*earlier, chip);
+  // Where only one of the two has several families, the same one is meant in both.
+  if (earlier->kernel != file.kernel) subject.earlier_code->source.symbol = file.source.symbol;
   if (earlier->is_known) subject.before = subject.earlier_code;
   if (fs::path(earlier->path).filename() != fs::path(file.path).filename())
     subject.earlier_path = earlier->path;
@@ -105,7 +114,7 @@ Inventory take_inventory(const Request& request) {
   std::set<std::string> seen;
   std::set<const ListedFile*> succeeded;
   for (const ListedFile& file : files) {
-    if (!seen.insert(file.path).second) continue;
+    if (!seen.insert(file.path + "\n" + file.kernel).second) continue;
     const ListedFile* earlier = history.earlier_of(file);
     succeeded.insert(earlier);
     const bool was_known = earlier != nullptr && earlier->is_known;
@@ -117,7 +126,8 @@ Inventory take_inventory(const Request& request) {
     if (!file.is_known)
       inventory.omissions.push_back({file.path, file.why_not, file.is_damaged || was_known});
     for (const std::string& chip : file.chips) {
-      if (file.is_known || (scans_other_families && is_simulated(chip) && !file.is_damaged))
+      if (file.is_known ||
+          (scans_other_families && is_simulated(chip) && !file.is_damaged && !file.is_container))
         inventory.subjects.push_back(subject_of(file, earlier, chip));
     }
   }

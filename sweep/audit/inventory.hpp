@@ -11,6 +11,7 @@ namespace pa::sweep::audit {
 struct Version {
   Case source;  ///< The request's pins, and the flags that name the file.
   std::string sha256;
+  bool is_container = false;  ///< Its records have the hash of a part of it.
 };
 
 /// A binary on one chip.
@@ -22,6 +23,7 @@ struct Subject {
   std::string earlier_path;       ///< When it had another name then.
   bool has_family = true;  ///< Without one it cannot be launched, and only its hazards are sought.
   std::optional<Version> earlier_code;  ///< As `before`, whether or not that had a family.
+  std::string kernel;                   ///< Which of the file's several families.
 };
 
 /// The reason of an omission that was there at `--since`.

@@ -39,7 +39,8 @@ class Investigation {
         is_compared_(is_compared),
         before_(subject.before),
         lone_status_(is_compared ? std::optional(Status::added) : std::nullopt),
-        result_{subject.path, subject.arch, subject.now.sha256, subject.has_family} {}
+        result_{subject.path, subject.arch, subject.now.sha256, subject.has_family,
+                subject.kernel} {}
 
   BinaryResult run() {
     if (subject_.has_family) {
@@ -214,12 +215,18 @@ class Investigation {
       const bool is_now = c.kernel == now.kernel && c.rev == now.rev;
       const std::string& seen = record->kernel.sha256;
       if (is_now && is_bundled(c.kernel) && !seen.empty()) result_.sha256 = seen;
-      if (!seen.empty() && !is_bundled(c.kernel) &&
-          seen != (is_now ? result_.sha256 : subject_.before->sha256))
+      if (!seen.empty() && !is_bundled(c.kernel) && seen != expected_sha256(is_now, seen))
         throw ToolError("{} changed during the audit", record->kernel.name);
       if (is_now) add_coverage(result_.coverage, record->coverage);
     }
     return records;
+  }
+
+  /// A container's is known only from its first record.
+  const std::string& expected_sha256(bool is_now, const std::string& seen) {
+    const Version& version = is_now ? subject_.now : *subject_.before;
+    return version.is_container ? first_hashes_.try_emplace(is_now, seen).first->second
+                                : version.sha256;
   }
 
   void count_cases(Examiner& examiner, const std::vector<Case>& cases) {
@@ -257,6 +264,7 @@ class Investigation {
   std::optional<Status> lone_status_;
   bool hangs_ = false;  ///< On a plain case.
   std::vector<const Record*> errors_;
+  std::map<bool, std::string> first_hashes_;
   BinaryResult result_;
 };
 

@@ -2,18 +2,19 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <set>
+#include <functional>
 
 #include <fnmatch.h>
 
-#include "repro/family/families.hpp"
-#include "repro/family/kernel.hpp"
+#include "repro/binary/container.hpp"
 #include "repro/source/aiter.hpp"
 #include "repro/source/bundled.hpp"
-#include "repro/source/single_file.hpp"
+#include "repro/source/disk.hpp"
 #include "support/errors.hpp"
 #include "support/files.hpp"
 #include "support/sha256.hpp"
+#include "support/text.hpp"
+#include "sweep/audit/units.hpp"
 
 namespace pa::sweep::audit {
 namespace {
@@ -44,20 +45,20 @@ class Lister {
         ListedFile file{some[i], some[i], pins_};
         file.source.rev = rev;
         file.source.path = some[i];
-        add(std::move(file), contents[i].value_or(""), is_aiter ? chip_in(some[i]) : "");
+        const SharedBytes content(contents[i].value_or(""));
+        file.sha256 = sha256(bytes_of(content.text()));
+        const auto read = [&] { return KernelFile{.binaries = read_binaries(content)}; };
+        add(std::move(file), read, is_aiter ? chip_in(some[i]) : "", "");
       }
     }
   }
 
   void add_named(const std::string& name) {
     if (is_bundled(name)) return add_bundled(name);
-    if (!fs::is_directory(name)) return add_disk_file(name, fs::path(name).filename(), pins_.arch);
-    std::set<std::string> paths;
-    for (const std::string& path : open_disk_file(name)->list())
-      paths.insert(fs::path(path).filename());
-    for (const std::string& path : Tree::on_disk(name).binaries_under("."))
-      paths.insert(fs::path(path).lexically_normal());
-    for (const std::string& path : paths) add_disk_file(fs::path(name) / path, path, "");
+    if (!fs::is_directory(name))
+      return add_disk_file(name, fs::path(name).filename(), pins_.arch, "");
+    for (const std::string& path : kernel_files_under(name))
+      add_disk_file(fs::path(name) / path, path, "", name);
   }
 
  private:
@@ -72,47 +73,93 @@ class Lister {
   }
 
   void add_disk_file(const std::string& path, const std::string& relative_path,
-                     const std::string& chip) {
+                     const std::string& chip, const std::string& folder) {
     ListedFile file{path, relative_path, pins_};
     file.source.kernel = path;
-    add(std::move(file), read_file(path), chip);
+    file.sha256 = sha256(bytes_of(SharedBytes::of_file(path).text()));
+    add(file, [&] { return *open_on_disk(file.source)->only_file(); }, chip, folder);
   }
 
-  /// `chip` is the one that the file is meant for, or "" if only its own mark can tell.
-  void add(ListedFile file, const std::string& content, const std::string& chip) {
+  /// `chip` is the one that the file is meant for, or "" if only its own mark can tell. `folder` is
+  /// the one that was named, if it was found in one.
+  void add(ListedFile file, const std::function<KernelFile()>& read, const std::string& chip,
+           const std::string& folder) {
     if (!chip.empty() && !pins_.arch.empty() && chip != pins_.arch) return;
-    file.sha256 = sha256(bytes_of(content));
+    std::vector<ListedFile> entries;
     try {
-      for (const Binary& binary : read_binaries(content)) {
-        if (chip.empty() && !pins_.arch.empty() && !any_runs_on(binary.targets, pins_.arch))
-          continue;
-        recognise_in(binary, file);
-        const bool is_for_amd = binary.vendor() == Vendor::amd;
-        file.chips.push_back(is_for_amd ? binary.targets[0].arch : pins_.arch);
-      }
-      if (file.chips.empty()) return;
+      entries = entries_of(file, read(), chip.empty() ? pins_.arch : "", folder);
     } catch (const ToolError& error) {
-      file.why_not = error.what();
-      file.is_damaged = is_named_as_binary(file.path);
+      file.why_not = replaced(error.what(), file.path + ": ", "");
+      file.is_damaged =
+          is_named_as_binary(file.path) || file.why_not.find("damaged") != std::string::npos;
+      entries = {file};
     }
-    if (!chip.empty()) file.chips = {chip};
-    files.push_back(std::move(file));
+    for (ListedFile& entry : entries) {
+      if (!chip.empty()) entry.chips = {chip};
+      files.push_back(std::move(entry));
+    }
   }
 
-  void recognise_in(const Binary& binary, ListedFile& file) const {
-    file.why_not = description_ ? "--abi does not match it" : "of no known family";
-    if (!pins_.symbol.empty() && !binary.kernels.empty() &&
-        kernels_named(binary, pins_.symbol).empty())
-      file.why_not = "--symbol does not match it";
-    if (description_ && binary.kernels.empty()) file.is_known = true;
-    for (const KernelInfo* kernel : kernels_named(binary, pins_.symbol)) {
-      if (description_ ? description_->matches(*kernel) : recognise(*kernel).family != nullptr)
-        file.is_known = true;
+  /// One for each unit. None when the file has no code for `only_chip`.
+  std::vector<ListedFile> entries_of(ListedFile file, const KernelFile& content,
+                                     const std::string& only_chip, const std::string& folder) {
+    std::vector<const Binary*> binaries;
+    for (const Binary& binary : content.binaries) {
+      if (only_chip.empty() || any_runs_on(binary.targets, only_chip)) binaries.push_back(&binary);
     }
+    if (binaries.empty()) return {};
+    const Catalog catalog(binaries);
+    const Description* own = description_ ? &*description_ : nullptr;
+    const std::vector<Unit> units = units_in(catalog, own, pins_.symbol);
+    file.is_container = content.is_container;
+    if (units.empty()) {
+      file.why_not = why_no_unit(catalog, own, pins_.symbol);
+      file.chips = chips_of(binaries);
+      return {file};
+    }
+    file.is_known = true;
+    std::vector<ListedFile> entries;
+    for (const Unit& unit : units) {
+      ListedFile& entry = entries.emplace_back(file);
+      std::vector<const Binary*> holders = binaries;
+      if (content.is_container) {
+        std::erase_if(holders, [&](const Binary* it) {
+          return std::ranges::count(unit.kernels, it, &KernelRef::binary) == 0;
+        });
+      }
+      entry.chips = chips_of(holders.empty() ? binaries : holders);
+      if (units.size() > 1) entry.source.symbol = entry.kernel = symbol_and_place(unit.kernels);
+      if (!folder.empty() && !unit.kernels.empty() && needs_other_files(unit, catalog))
+        launch_from_folder(entry, unit, folder);
+    }
+    return entries;
+  }
+
+  std::vector<std::string> chips_of(const std::vector<const Binary*>& binaries) const {
+    std::vector<std::string> chips;
+    for (const Binary* binary : binaries) {
+      const bool is_open = binary->vendor() != Vendor::amd ||
+                           (!pins_.arch.empty() && any_runs_on(binary->targets, pins_.arch));
+      for (const std::string& chip :
+           is_open ? std::vector{pins_.arch} : binary->targets[0].chips()) {
+        if (std::ranges::count(chips, chip) == 0) chips.push_back(chip);
+      }
+    }
+    return chips;
+  }
+
+  /// Any file of the folder may then take part, so each counts in the hash.
+  void launch_from_folder(ListedFile& entry, const Unit& unit, const std::string& folder) {
+    if (!folder_hashes_.contains(folder)) folder_hashes_[folder] = kernel_folder_sha256(folder);
+    entry.sha256 = sha256(bytes_of(entry.sha256 + folder_hashes_.at(folder)));
+    entry.source.kernel = folder;
+    entry.source.symbol = symbol_and_place(unit.kernels) + "@" + entry.relative_path;
+    entry.is_container = true;
   }
 
   const Case& pins_;
   std::optional<Description> description_;
+  FileHashes folder_hashes_;
 };
 
 }  // namespace

@@ -11,6 +11,9 @@ struct ListedFile {
   std::string relative_path;  ///< Within its repository, or the folder that was named.
   Case source;                ///< The request's pins, and the flags that name this file.
   std::string sha256;
+  /// The `--symbol` of this entry, when the file has one for each of several families.
+  std::string kernel;
+  bool is_container = false;  ///< Its cells' records have other hashes than `sha256`.
   /// The chips to audit it for. "" leaves the choice to pa-repro.
   std::vector<std::string> chips;
   bool is_known = false;    ///< It has a kernel of a known family, or one that `--abi` describes.

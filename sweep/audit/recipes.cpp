@@ -49,7 +49,8 @@ constexpr auto variations = std::to_array<Variation>({
     {"poison",          "poison=k-tail|page0", both_ends},
     {"poison",          "kv-splits=2 poison=page0"},
     {"poison",          "poison=v-tail|scale-tail", each_qlen},
-    {"poison",          "poison=unused-pages"},
+    {"poison",          "poison=unused-pages|garbage"},
+    {"spare entries",   "spare-seqs=3"},
     {"a 4 GiB line",    "straddle=yes num-blocks=8192", both_ends},
 });
 // clang-format on
@@ -81,7 +82,9 @@ class CaseMaker {
     add_lengths();
     add_single_sequences();
     add_ragged_queries();
+    add_mixed_batches();
     add_heads();
+    add_strided_cache();
     add_types();
     add_splits();
     add_long_contexts();
@@ -177,6 +180,30 @@ class CaseMaker {
     add("ragged queries", space_.plain(batch));
     std::ranges::reverse(batch);
     add("ragged queries", space_.plain(batch));
+  }
+
+  /// For a kernel that leaves some sequences to another.
+  void add_mixed_batches() {
+    if (!space_.kernel().description().computes) return;
+    const SeqLen own{short_qlens_.front(), 300};
+    add("a mixed batch", space_.plain({own, {5, 40}, {own.q, 77}, {37, 290}}));
+    add("a mixed batch", space_.plain({{2, 270}, {16, 16}, own}));
+  }
+
+  /// With one stride for both, as when K and V are halves of one page, and with one for each.
+  void add_strided_cache() {
+    const Case dense = few(short_qlens_.back());
+    const int64_t scales = dense.block_size * dense.num_kv_heads;
+    for (const int64_t v_pages : {2, 3}) {
+      Case c = dense;
+      c.k_stride = 2 * scales * c.head_size;
+      c.v_stride = c.mla ? 0 : v_pages * scales * c.head_size;
+      add("a strided cache", c);
+      c = dense;
+      c.k_scale_stride = 2 * scales;
+      c.v_scale_stride = c.mla ? 0 : v_pages * scales;
+      add("a strided cache", c);
+    }
   }
 
   void add_heads() {
@@ -310,7 +337,8 @@ class CaseMaker {
   bool changes_something(const Case& c) const {
     const Supports& supports = space_.kernel().supports();
     if (c.table_pad != 0) return space_.takes("block_table");
-    if (c.poisons(Poison::k_tail) || c.poisons(Poison::v_tail)) return c.block_size > 1;
+    if (c.poisons(Poison::k_tail) || c.poisons(Poison::v_tail) || c.poisons(Poison::garbage))
+      return c.block_size > 1;
     if (c.poisons(Poison::scale_tail)) return c.block_size > 1 && is_8_bit(c.kv_dtype);
     const bool is_usual_mask = c.causal == supports.causal->front();
     return !c.causal || c.window > 0 || (c.qlen > 1 && !is_usual_mask);
@@ -322,7 +350,13 @@ class CaseMaker {
     Case c = ragged(qlen, boundary_lengths(steps(qlen)));
     c.poison = {Poison::k_tail, Poison::v_tail};
     if (is_8_bit(c.kv_dtype)) c.poison.push_back(Poison::scale_tail);
-    if (changes_something(c)) add_each_sequence("poison", c);
+    if (!changes_something(c)) return;
+    add_each_sequence("poison", c);
+    // Widening an 8-bit NaN may make a number of it.
+    Case wide = few(qlen);
+    wide.kv_dtype = DType::automatic;
+    wide.poison = {Poison::k_tail, Poison::v_tail};
+    if (is_8_bit(c.kv_dtype)) add("poison", wide);
   }
 
   /// Each call starts with other bits, and not all of them show.
@@ -343,11 +377,11 @@ class CaseMaker {
         c.page_ids = {PageIds::Mode::listed, {boundary.id}};
         const bool is_narrow = boundary.bytes == 2 * GiB || boundary.bytes == 4 * GiB;
         if (is_narrow || qlen == short_qlens_.front()) add("page boundaries", c);
-        // For a kernel that fails every case with one split.
-        Case split = c;
-        split.kv_splits = 2;
-        if (boundary.bytes == 4 * GiB && qlen == short_qlens_.front())
+        if (boundary.bytes == 4 * GiB && qlen == short_qlens_.front()) {
+          Case split = c;  // For a kernel that fails every case with one split.
+          split.kv_splits = 2;
           add("page boundaries", split);
+        }
       }
     }
     // With pages so large that the id fits 16 bits, a fault of the id cannot hide one of the

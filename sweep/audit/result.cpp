@@ -95,6 +95,7 @@ Json result_to_json(const BinaryResult& result) {
     object["findings"].push_back(finding_to_json(finding));
   for (const Hazard& hazard : result.hazards) object["hazards"].push_back(hazard_to_json(hazard));
   if (!result.has_family) object["known_family"] = false;
+  if (!result.kernel.empty()) object["kernel"] = result.kernel;
   if (result.output) object["output"] = nlohmann::json(*result.output);
   object["notes"] = result.notes;
   if (!result.problem.empty()) object["problem"] = result.problem;
@@ -109,6 +110,7 @@ BinaryResult result_from_json(const Json& object) {
                       .arch = object.at("arch"),
                       .sha256 = object.at("sha256"),
                       .has_family = object.value("known_family", true),
+                      .kernel = object.value("kernel", ""),
                       .device = object.at("device"),
                       .is_simulated = object.at("simulated"),
                       .cases = object.at("cases"),

@@ -67,6 +67,7 @@ struct BinaryResult {
   std::string arch;
   std::string sha256;
   bool has_family = true;  ///< Without one, only its hazards are sought.
+  std::string kernel;      ///< As `--symbol` takes it, where the file has several families.
   std::string device;
   bool is_simulated = false;
   int64_t cases = 0;  ///< Those that reached a verdict, without the runs that follow a finding up.
@@ -77,6 +78,8 @@ struct BinaryResult {
   std::vector<std::string> notes;
   std::string problem;  ///< Why it was not judged, or not in full.
 
+  /// The path, and which kernel of it.
+  std::string label() const { return kernel.empty() ? path : path + ": " + kernel; }
   bool was_audited() const { return cases > 0 || !findings.empty(); }
   bool has_new_hazard() const;
   /// Of its instructions, that ran. Only sim can tell.

@@ -30,7 +30,7 @@ Outline outline_of(const Request& request, const Inventory& inventory) {
                   .files = hash_files({request.pins.abi})};
   for (const Subject& subject : inventory.subjects) {
     outline.binaries.push_back(
-        {subject.path, subject.arch, subject.now.sha256, subject.has_family});
+        {subject.path, subject.arch, subject.now.sha256, subject.has_family, subject.kernel});
     if (subject.earlier_code)
       outline.files[subject.path + " before"] = subject.earlier_code->sha256;
   }
@@ -46,6 +46,7 @@ std::string outline_to_json(const Outline& outline) {
   for (const BinaryResult& each : outline.binaries) {
     Json entry{{"path", each.path}, {"arch", each.arch}, {"sha256", each.sha256}};
     if (!each.has_family) entry["known_family"] = false;
+    if (!each.kernel.empty()) entry["kernel"] = each.kernel;
     object["binaries"].push_back(std::move(entry));
   }
   for (const Omission& each : outline.omissions) {
@@ -68,8 +69,8 @@ Outline read_outline(const std::string& folder) {
                     .has_unchanged_file = object.value("unchanged_others", false),
                     .files = object.at("files").get<FileHashes>()};
     for (const Json& each : object.at("binaries"))
-      outline.binaries.push_back(
-          {each.at("path"), each.at("arch"), each.at("sha256"), each.value("known_family", true)});
+      outline.binaries.push_back({each.at("path"), each.at("arch"), each.at("sha256"),
+                                  each.value("known_family", true), each.value("kernel", "")});
     for (const Json& each : object.at("not_audited"))
       outline.omissions.push_back({each.at("path"), each.at("reason"), each.at("doubt")});
     return outline;

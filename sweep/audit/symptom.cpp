@@ -81,6 +81,8 @@ std::string likely_cause_in(const Record& record) {
 std::string effect_in(const Record& record) {
   if (record.mismatch) {
     const Mismatch::Kind kind = record.mismatch->kind;
+    if (kind == Mismatch::Kind::clobbered && record.mismatch->sequence)
+      return "writes rows that it must leave alone";
     if (record.mismatch->buffer == "log_sum_exp" && record.mismatch->sequence &&
         kind != Mismatch::Kind::race)
       return kind == Mismatch::Kind::unwritten ? "log-sum-exp not written" : "wrong log-sum-exp";

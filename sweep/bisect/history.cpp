@@ -8,7 +8,7 @@
 #include "repro/case/dumped_case.hpp"
 #include "repro/source/aiter.hpp"
 #include "repro/source/bundled.hpp"
-#include "repro/source/single_file.hpp"
+#include "repro/source/disk.hpp"
 #include "repro/source/source.hpp"
 #include "repro/source/tree.hpp"
 #include "support/files.hpp"
@@ -42,7 +42,7 @@ std::string identity_of_binaries(const Case& c, const std::string& arch) {
 History history_of_files(const Case& c, const Texts& paths) {
   History history;
   for (const std::string& path : paths) {
-    for (const std::string& file : open_disk_file(path)->list()) {
+    for (const std::string& file : builds_in(path)) {
       Version version{file, c, file};
       version.c.kernel = file;
       if (!is_bundled(file)) {

@@ -8,6 +8,7 @@
 #include <nlohmann/json.hpp>
 
 #include "repro/case/spelling.hpp"
+#include "support/demangle.hpp"
 #include "support/errors.hpp"
 #include "support/text.hpp"
 #include "sweep/report/dimension.hpp"
@@ -281,8 +282,8 @@ Json positive_controls_to_json(const std::vector<Outcome>& controls) {
 }
 
 std::string coverage_text(const KernelCoverage& kernel) {
-  return fmt::format("{} ({}, sha256 {:.12}): {} of {} ran{}", kernel.symbol, kernel.arch,
-                     kernel.sha256, percent_text(share_reached({kernel})),
+  return fmt::format("{} ({}, sha256 {:.12}): {} of {} ran{}", demangled(kernel.symbol),
+                     kernel.arch, kernel.sha256, percent_text(share_reached({kernel})),
                      count_of(kernel.instructions, "instruction"),
                      kernel.gaps.empty() ? "." : ". Not reached: " + join(gap_texts(kernel), ", "));
 }

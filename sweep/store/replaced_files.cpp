@@ -5,8 +5,7 @@
 #include <map>
 
 #include "repro/case/dumped_case.hpp"
-#include "repro/source/source.hpp"
-#include "support/files.hpp"
+#include "repro/source/disk.hpp"
 #include "support/log.hpp"
 #include "support/sha256.hpp"
 
@@ -66,8 +65,10 @@ FileHashes hash_files(const std::set<std::string>& paths) {
   FileHashes hashes;
   for (const std::string& path : paths) {
     try {
-      if (fs::is_regular_file(path)) hashes[path] = sha256(bytes_of(read_file(path)));
-      if (fs::is_directory(path)) hashes[path] = dump_sha256(path);
+      if (fs::is_regular_file(path))
+        hashes[path] = sha256(bytes_of(SharedBytes::of_file(path).text()));
+      if (!fs::is_directory(path)) continue;
+      hashes[path] = input_files_in(path).empty() ? kernel_folder_sha256(path) : dump_sha256(path);
     } catch (const std::runtime_error& error) {
       log::debug("{}", error.what());
     }
@@ -126,6 +127,8 @@ std::string binary_source(const Plan& plan, size_t cell, const KernelIdentity& b
   for (const Field& each : fields()) {
     if (each.has(trait::source | trait::within_source)) source += "\n" + plan.value(cell, each);
   }
+  // Of a container, a cell hashes only the binaries that these choose.
+  for (const char* name : {"abi", "symbol"}) source += "\n" + plan.value(cell, field(name));
   return source;
 }
 

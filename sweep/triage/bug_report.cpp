@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "repro/case/spelling.hpp"
+#include "support/demangle.hpp"
 #include "support/text.hpp"
 #include "sweep/store/outcome.hpp"
 #include "sweep/store/run_info.hpp"
@@ -95,7 +96,7 @@ Table controls_table(const Triage& triage) {
 Bullets environment_of(const Record& record) {
   const RunInfo machine = describe_machine();
   Bullets items{{fmt::format("binary: {} ({})", record.kernel.name, record.kernel.arch),
-                 "SHA-256: " + record.kernel.sha256, "symbol: " + record.kernel.symbol}};
+                 "SHA-256: " + record.kernel.sha256, "symbol: " + demangled(record.kernel.symbol)}};
   if (!record.kernel.commit.empty()) items.items.push_back("commit: " + record.kernel.commit);
   items.items.push_back("device: " + device_text(record.device));
   items.items.push_back(machine.tool + " on " + machine.system);

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "repro/source/source.hpp"
+#include "repro/family/call_plan.hpp"
+#include "repro/family/resolver.hpp"
 #include "support/errors.hpp"
 #include "support/log.hpp"
 #include "support/process.hpp"
@@ -13,14 +14,29 @@ namespace {
 
 constexpr int64_t lines_each_side = 6;
 
+struct RanCode {
+  std::string image;
+  uint64_t begin = 0;  ///< Where to start, since a library's code object can be very long.
+};
+
 /// Empty when the file is no longer the one that ran.
-std::string binary_of(const Record& record) {
+RanCode code_of(const Record& record, uint64_t pc) {
   const auto source = open_source(record.c);
-  const std::string& arch = record.kernel.arch;
-  for (const KernelFile* file : source->files_of(record.c, arch)) {
-    if (file->identity_on(arch).sha256 == record.kernel.sha256) return file->binary_for(arch).image;
+  Resolver resolver(record.c, *source, nominal_chip(record.kernel.arch));
+  for (const KernelFile* file : source->files_of(record.c, record.kernel.arch)) {
+    const Kernel& kernel = resolver.kernel_in(*file);
+    if (kernel.identity().sha256 != record.kernel.sha256) continue;
+    const Problem problem = resolve(record.c, kernel, resolver.chip(),
+                                    {record.call.value_or(0), record.call.value_or(0) + 1});
+    for (const PlannedLaunch& each :
+         plan_call(problem, record.call.value_or(0), kernel, resolver.chip()).launches) {
+      if (each.launch.symbol != record.kernel.symbol) continue;
+      const KernelInfo& info = *each.kernel.info;
+      const bool is_within = info.code_begin <= pc && pc < info.code_end;
+      return {std::string(each.kernel.binary->image()), is_within ? info.code_begin : 0};
+    }
   }
-  return "";
+  return {};
 }
 
 /// The plain name may be a release too old for the target.
@@ -60,11 +76,14 @@ std::string disassembly_around_fault(const Record& record) {
   if (!record.fault || record.fault->pc.empty()) return "";
   const uint64_t pc = std::strtoull(record.fault->pc.c_str(), nullptr, 16);
   try {
-    const std::string binary = binary_of(record);
-    if (binary.empty()) return "";
+    const RanCode code = code_of(record, pc);
+    if (code.image.empty()) return "";
     for (const std::string& program : disassemblers()) {
       const auto listing =
-          run_process({program, "-d", "--mcpu=" + record.kernel.arch, "-"}, binary);
+          run_process({program, "-d", "--mcpu=" + record.kernel.arch,
+                       fmt::format("--start-address={}", code.begin),
+                       fmt::format("--stop-address={}", pc + 16 * lines_each_side), "-"},
+                      code.image);
       if (listing.exit_code != 0 || listing.err.find("not a recognized") != std::string::npos)
         continue;
       if (std::string text = excerpt(listing.out, pc); !text.empty()) return text;

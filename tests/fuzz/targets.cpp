@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "repro/binary/amd_code_object.hpp"
-#include "repro/binary/binary.hpp"
+#include "repro/binary/container.hpp"
 #include "repro/case/command.hpp"
 #include "repro/case/fields.hpp"
 #include "repro/family/call_plan.hpp"
@@ -28,9 +28,11 @@ std::string as_file(std::string_view name, std::string_view content) {
 
 /// ELF, metadata, bundles, cubin, fatbin and PTX.
 void binary(std::string_view input) {
-  for (const Binary& each : read_binaries(input)) {
+  for (const Binary& each : read_binaries(SharedBytes(std::string(input)))) {
+    each.symbols();
+    each.kernels();
     if (each.vendor() == Vendor::amd)
-      load_amd_code_object(bytes_of(each.image), sim::first_free_address);
+      load_amd_code_object(bytes_of(each.image()), sim::first_free_address);
   }
 }
 
@@ -90,9 +92,13 @@ void expression(std::string_view input) {
 
 void description(std::string_view input) {
   const Description read = parse_description(input, "fuzz.toml");
-  const Binary any{"fuzz", {{"gfx950"}}, {{.symbol = "pa_bf16_pertokenFp8_gqa8_mtp_msk1"}}};
-  const Kernel kernel(any, {.identity = {.name = "pa_a16w8.co"}}, &read, "");
+  const auto one_kernel = [](std::string_view /*image*/) {
+    return std::vector<KernelInfo>{{.symbol = "pa_bf16_pertokenFp8_gqa8_mtp_msk1"}};
+  };
+  const KernelFile file{.identity = {.name = "pa_a16w8.co"},
+                        .binaries = {{"fuzz", {{"gfx950"}}, as_it_is({}), one_kernel}}};
   const Chip chip = nominal_chip("gfx950");
+  const Kernel kernel(file, chip, {&read});
   kernel.what_it_takes();
   plan_call(resolve(Case(), kernel, chip, {0, 1}), 0, kernel, chip);
 }

@@ -30,7 +30,8 @@ void Assessment::sort_binaries() {
     const auto is_sibling = [&](const BinaryResult* other) { return other->path == binary.path; };
     const bool is_spare = binary.device.empty() && binary.problem != never_finished &&
                           std::ranges::any_of(audited_, is_sibling);
-    not_audited_.push_back({binary.path, binary.problem, !is_spare});
+    const std::string whose = binary.kernel.empty() ? "" : binary.kernel + ": ";
+    not_audited_.push_back({binary.path, whose + binary.problem, !is_spare});
   }
   std::ranges::copy(audit.outline.omissions, std::back_inserter(not_audited_));
 }

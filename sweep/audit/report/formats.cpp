@@ -110,7 +110,7 @@ std::string findings_text(const BinaryResult& binary) {
 /// A test for each binary. One whose findings are all as before is skipped, like a known finding.
 junit::TestCase test_of(const BinaryResult& binary) {
   junit::TestCase test{.group = "audit." + binary.arch,
-                       .name = binary.path + (binary.is_simulated ? " (simulated)" : ""),
+                       .name = binary.label() + (binary.is_simulated ? " (simulated)" : ""),
                        .message = verdict_of(binary),
                        .body = findings_text(binary)};
   const auto counted = std::ranges::find_if(binary.findings, &Finding::counts);
@@ -159,7 +159,7 @@ CellView view_of(const BinaryResult& binary) {
   for (const KernelCoverage& kernel : binary.coverage) lines.push_back(coverage_text(kernel));
   return {.classes = classes.contains(verdict) ? classes.at(verdict)
                                                : lower(verdict.substr(0, verdict.find('@'))),
-          .name = binary.path,
+          .name = binary.label(),
           .status = binary.device,
           .detail = join(lines, "\n"),
           .command = join(texts_of(binary.findings, &Finding::command), "\n")};

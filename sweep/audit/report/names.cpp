@@ -18,8 +18,8 @@ std::string first_few(std::vector<std::string> texts, size_t most) {
 }
 
 std::string name_of_binary(const BinaryResult& binary) {
-  return fmt::format("{} ({})", std::filesystem::path(binary.path).filename().string(),
-                     binary.arch);
+  const std::string file = std::filesystem::path(binary.path).filename();
+  return fmt::format("{} ({})", binary.kernel.empty() ? file : binary.kernel, binary.arch);
 }
 
 }  // namespace pa::sweep::audit

@@ -8,6 +8,7 @@
 
 #include <fmt/core.h>
 
+#include "support/demangle.hpp"
 #include "support/text.hpp"
 #include "sweep/audit/report/hazards.hpp"
 #include "sweep/audit/report/names.hpp"
@@ -23,15 +24,6 @@ constexpr std::array tier_headings{"that ordinary traffic reaches",
                                    "that need empty sequences or padding", "that need poison",
                                    "that need a huge cache"};
 constexpr std::array status_headings{"New faults", "Fixed faults", "Unchanged faults"};
-
-/// Each once, in the order in which they first come.
-std::vector<std::string> distinct(const std::vector<std::string>& texts) {
-  std::vector<std::string> kept;
-  for (const std::string& text : texts) {
-    if (!text.empty() && std::ranges::count(kept, text) == 0) kept.push_back(text);
-  }
-  return kept;
-}
 
 std::string heading_of(const SharedFault& fault, size_t number) {
   const auto effects =
@@ -64,7 +56,7 @@ Table table_of(const Assessment& assessment) {
         texts_of(assessment.fault_numbers(*binary), [](size_t n) { return std::to_string(n); });
     const bool fails =
         std::ranges::any_of(binary->findings, &Finding::counts) || binary->has_new_hazard();
-    std::vector<Table::Entry> row{{binary->path},
+    std::vector<Table::Entry> row{{binary->label()},
                                   {binary->arch},
                                   {verdict_of(*binary), table.rows.size(), fails},
                                   {with_commas(binary->cases)},
@@ -97,9 +89,10 @@ Bullets gaps_of(const Assessment& assessment) {
       if (kernel.gaps.empty()) continue;
       std::ranges::sort(kernel.gaps, {},
                         [](const CodeGap& gap) { return std::pair(-gap.count, gap.first); });
-      bullets.items.push_back(fmt::format("{}{}: {}", name_of_binary(*binary),
-                                          binary->coverage.size() > 1 ? ", " + kernel.symbol : "",
-                                          first_few(gap_texts(kernel))));
+      bullets.items.push_back(
+          fmt::format("{}{}: {}", name_of_binary(*binary),
+                      binary->coverage.size() > 1 ? ", " + demangled(kernel.symbol) : "",
+                      first_few(gap_texts(kernel))));
     }
   }
   return bullets;

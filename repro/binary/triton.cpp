@@ -1,0 +1,135 @@
+// NAME.json has the warps and the shared memory. The IR has the arguments that were not made
+// constants, with what the compiler was promised of them:
+//
+//   tt.func public @decode(%out: !tt.ptr<bf16> {tt.divisibility = 16 : i32} loc("out"(#loc)), ...
+//
+// Before Triton 3.5 they are called %arg0, %arg1 and so on.
+#include "repro/binary/triton.hpp"
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+
+#include <nlohmann/json.hpp>
+
+#include "support/errors.hpp"
+#include "support/files.hpp"
+#include "support/numbers.hpp"
+#include "support/regex.hpp"
+
+namespace pa {
+namespace {
+
+constexpr auto ir_types = std::to_array<std::pair<std::string_view, std::string_view>>({
+    {"f16", "fp16"},
+    {"f32", "fp32"},
+    {"f64", "fp64"},
+    {"f8E4M3FN", "fp8_e4m3"},
+    {"f8E4M3FNUZ", "fp8_e4m3fnuz"},
+    {"f8E5M2", "fp8_e5m2"},
+});
+
+std::string beside(const std::string& path, const char* ending) {
+  return std::filesystem::path(path).replace_extension(ending);
+}
+
+/// The first of these that the entry has. Gluon makes no .ttir.
+std::string read_ir(const std::string& path) {
+  for (const char* ending : {".source", ".ttir", ".ttgir"}) {
+    if (std::filesystem::exists(beside(path, ending))) return read_text_file(beside(path, ending));
+  }
+  return "";
+}
+
+/// The text of each argument of the public function.
+std::vector<std::string> declarations_in(std::string_view ir) {
+  std::vector<std::string> declarations;
+  const size_t start = ir.find('(', ir.find("tt.func public @"));
+  int depth = 0;
+  for (size_t at = start; at < ir.size(); ++at) {
+    if (ir[at] == '(') ++depth;
+    if (ir[at] == ')' && --depth == 0) break;
+    if (ir[at] == '%' && depth == 1) declarations.emplace_back();
+    if (!declarations.empty()) declarations.back() += ir[at];
+  }
+  return declarations;
+}
+
+void read_declaration(const std::string& text, KernelArgument& argument) {
+  const auto parts = regex_search("^%([^:]+): *(!tt\\.ptr<)?([A-Za-z0-9]*)", text);
+  if (!parts) throw ToolError("its IR has an argument that cannot be read: {}", text);
+  const auto located = regex_search("loc\\(\"([A-Za-z0-9_.]+)\"\\(", text);
+  if (located || !regex_search("^arg[0-9]+$", parts->at(1)))
+    argument.name = located ? located->at(1) : parts->at(1);
+  std::string type = parts->at(3);
+  for (const auto& [spelled, own] : ir_types) {
+    if (type == spelled) type = own;
+  }
+  argument.type = (parts->at(2).empty() ? "" : "*") + type;
+  if (const auto promise = regex_search("tt\\.divisibility = ([1-9][0-9]*)", text))
+    argument.multiple_of = parse_integer(promise->at(1));
+  argument.has_32_bit_offsets = text.find("tt.pointer_range = 32") != std::string::npos;
+}
+
+void read_arguments(const std::string& path, KernelInfo& kernel, TritonInfo& triton) {
+  std::string ir = read_ir(path);
+  const std::vector<std::string> declarations = declarations_in(ir);
+  if (declarations.empty()) return;
+  const auto passed = std::ranges::count(kernel.arguments, false, &KernelArgument::is_hidden);
+  if (std::ssize(declarations) > passed || std::ssize(declarations) + 2 < passed) {
+    throw ToolError("its IR has {} arguments and its binary {}, so they are not of one build",
+                    declarations.size(), passed);
+  }
+  for (int64_t i = 0; i < passed; ++i) {
+    if (i < std::ssize(declarations)) {
+      read_declaration(declarations[i], kernel.arguments[i]);
+    } else {
+      kernel.arguments[i].is_appended = true;
+    }
+  }
+  // With TRITON_DISABLE_LINE_INFO, only the arguments keep their names.
+  const bool names_values = regex_matches("%[A-Za-z_][A-Za-z_0-9]* = tt\\.get_program_id", ir);
+  if (names_values && std::filesystem::exists(beside(path, ".source")))
+    triton.source = std::move(ir);
+}
+
+TritonInfo read_launch_settings(const std::string& path, uint32_t warp_size, KernelInfo& kernel) {
+  const std::string file = beside(path, ".json");
+  try {
+    const auto settings = nlohmann::json::parse(read_text_file(file));
+    const auto target = settings.value("target", nlohmann::json::object());
+    if (target.is_object()) warp_size = target.value("warp_size", warp_size);
+    kernel.required_threads = settings.at("num_warps").get<uint32_t>() * warp_size;
+    return {.shared_bytes = settings.at("shared"),
+            .needs_runtime = settings.value("num_ctas", 1) > 1 ||
+                             settings.value("global_scratch_size", 0) > 0 ||
+                             settings.value("profile_scratch_size", 0) > 0};
+  } catch (const nlohmann::json::exception& error) {
+    throw ToolError("{} is damaged: {}", std::filesystem::path(file).filename().string(),
+                    error.what());
+  }
+}
+
+}  // namespace
+
+bool is_triton_entry(const std::string& path) {
+  const std::string settings = beside(path, ".json");
+  return (path.ends_with(".hsaco") || path.ends_with(".cubin")) &&
+         std::filesystem::is_regular_file(settings) &&
+         read_text_file(settings).find("\"num_warps\"") != std::string::npos;
+}
+
+void add_triton_metadata(const std::string& path, Binary& binary) {
+  const uint32_t warp_size = binary.targets.at(0).arch.starts_with("gfx9") ? 64 : 32;
+  binary.is_triton = true;
+  binary.read_kernels = [=, read = binary.read_kernels](std::string_view image) {
+    std::vector<KernelInfo> kernels = read(image);
+    for (KernelInfo& kernel : kernels) {
+      read_arguments(path, kernel,
+                     kernel.triton.emplace(read_launch_settings(path, warp_size, kernel)));
+    }
+    return kernels;
+  };
+}
+
+}  // namespace pa

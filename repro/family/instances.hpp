@@ -1,0 +1,69 @@
+// The kernels that one launch can run, and which of them a case needs. A C++ template's instances
+// differ in their names. Triton's share one name, and differ in their constants and in what they
+// assume of their arguments.
+#pragma once
+
+#include <map>
+
+#include "repro/family/catalog.hpp"
+#include "repro/family/description.hpp"
+#include "repro/family/specialisation.hpp"
+
+namespace pa {
+
+using Constants = std::map<std::string, int64_t>;
+
+struct Instance {
+  KernelRef kernel;
+  Constants constants;  ///< Those that the launch lists.
+};
+
+class Instances {
+ public:
+  /// `symbol` may have `{expressions}`. `given` are the constants of `--constants`.
+  Instances(const Description& description, const LaunchDescription& launch, std::string symbol,
+            const KernelRefs& candidates, Constants given);
+
+  KernelRefs candidates() const;
+  bool is_empty() const { return candidates_.empty(); }
+  /// Those of them that a description's `symbol` with no expression means.
+  KernelRefs named(const std::string& name) const;
+  const std::string& symbol() const { return symbol_; }
+
+  /// `neighbour` has the launch before this one, or is null. Nothing when `symbol` has no
+  /// expression and no kernel has that name. Throws Refusal when none is for this call.
+  std::optional<Instance> choose(const CallFacts& call, const Binary* neighbour) const;
+
+ private:
+  struct Candidate {
+    KernelRef kernel;
+    std::string compact_name;
+    mutable Constants constants;  ///< Those that have been looked for.
+  };
+  using Choice = std::vector<const Candidate*>;
+
+  /// The symbol for one case, cut after each expression and the text that follows it.
+  struct Expansion {
+    std::vector<std::string> prefixes;
+    std::vector<Expression> parts;
+  };
+
+  static KernelRefs kernels_of(const Choice& choice);
+  Choice beside(const Binary* neighbour) const;
+  Choice with_name(const Choice& choice, const std::string& name) const;
+  [[noreturn]] void refuse_name(const Choice& choice, const Expansion& symbol) const;
+  Choice with_constants(Choice choice, const Scope& scope) const;
+  Choice with_arguments(const Choice& choice, const CallFacts& call) const;
+  const Constants& constants_of(const Candidate& candidate) const;
+
+  const Description& description_;
+  const LaunchDescription& launch_;
+  std::string symbol_;
+  std::vector<Candidate> candidates_;
+  Constants given_;
+};
+
+/// Throws UsageError for a `{` with no `}`.
+std::string expand_symbol(const std::string& symbol, const std::string& origin, const Scope& scope);
+
+}  // namespace pa

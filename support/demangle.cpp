@@ -1,0 +1,22 @@
+// By libiberty, since the demangler of libstdc++ 12 knows neither _Float16 nor __bf16.
+#include "support/demangle.hpp"
+
+#define HAVE_DECL_BASENAME 1  // Or its header declares one that differs from glibc's.
+#include <libiberty/demangle.h>
+
+namespace pa {
+
+std::string demangled(const std::string& symbol) {
+  // The library's own limit is 1,024 characters, which Composable Kernel's names exceed. It keeps
+  // its tables on the stack, so there must be one.
+  constexpr size_t longest = 16'000;
+  if (symbol.size() > longest) return symbol;
+  std::string name;
+  const auto append = [](const char* piece, size_t size, void* text) {
+    static_cast<std::string*>(text)->append(piece, size);
+  };
+  const int options = DMGL_PARAMS | DMGL_ANSI | DMGL_NO_RECURSE_LIMIT;
+  return cplus_demangle_v3_callback(symbol.c_str(), options, append, &name) != 0 ? name : symbol;
+}
+
+}  // namespace pa

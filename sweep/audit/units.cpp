@@ -1,0 +1,59 @@
+#include "sweep/audit/units.hpp"
+
+#include <algorithm>
+
+#include "repro/family/families.hpp"
+
+namespace pa::sweep::audit {
+namespace {
+
+KernelRefs described_kernels(const Catalog& catalog, const Description& own,
+                             const std::string& typed) {
+  KernelRefs found = catalog.named(typed);
+  std::erase_if(found, [&](const KernelRef& each) {
+    return !own.matches(*each.info) || own.launches_later(*each.info);
+  });
+  // Of a library's many kernels, only those that it names. One that lacks them all will say so.
+  const auto is_other = [&](const KernelRef& each) { return !own.starts_with(*each.info); };
+  if (typed.empty() && !std::ranges::all_of(found, is_other)) std::erase_if(found, is_other);
+  return found;
+}
+
+}  // namespace
+
+std::vector<Unit> units_in(const Catalog& catalog, const Description* own,
+                           const std::string& typed) {
+  if (own != nullptr && !catalog.lists_kernels()) return {{own}};
+  std::vector<Unit> units;
+  for (const KernelRef& kernel : own != nullptr ? described_kernels(catalog, *own, typed)
+                                                : kernels_to_recognise(catalog, typed)) {
+    const Description* family = own != nullptr ? own : recognise(*kernel.info).family;
+    if (family == nullptr) continue;
+    const auto is_its_own = [&](const Unit& unit) {
+      return unit.family == family && unit.kernels.front().binary->member == kernel.binary->member;
+    };
+    auto unit = std::ranges::find_if(units, is_its_own);
+    if (unit == units.end()) unit = units.insert(unit, {family});
+    unit->kernels.push_back(kernel);
+  }
+  return units;
+}
+
+std::string why_no_unit(const Catalog& catalog, const Description* own, const std::string& typed) {
+  if (!typed.empty() && catalog.lists_kernels() && catalog.named(typed).empty())
+    return "--symbol does not match it";
+  for (const KernelRef& kernel : kernels_to_recognise(catalog, typed)) {
+    const auto follows = [&](const Description& it) { return it.launches_later(*kernel.info); };
+    if (own != nullptr ? follows(*own) : std::ranges::any_of(built_in_families(), follows))
+      return "it runs only after another kernel";
+  }
+  return own != nullptr ? "--abi does not match it" : "of no known family";
+}
+
+bool needs_other_files(const Unit& unit, const Catalog& catalog) {
+  return std::ranges::any_of(unit.family->launches, [&](const LaunchDescription& launch) {
+    return !unit.family->is_opening(launch) && catalog.containing(stem_of(launch.symbol)).empty();
+  });
+}
+
+}  // namespace pa::sweep::audit
