@@ -47,7 +47,7 @@ pa_library(pa_family
   family/steps/work_list.cpp
   USES pa_source)
 
-pa_library(pa_sim_module device/sim_module.cpp USES pa_binary pa_sim)
+pa_library(pa_sim_module device/sim_module.cpp USES pa_elf pa_sim)
 pa_library(pa_hazards inspect/hazards.cpp USES pa_family pa_sim_module)
 
 # pa-sweep links those above, and none of these.

@@ -5,8 +5,9 @@
 #include <libiberty/demangle.h>
 
 namespace pa {
+namespace {
 
-std::string demangled(const std::string& symbol) {
+std::string demangled_with(int options, const std::string& symbol) {
   // The library's own limit is 1,024 characters, which Composable Kernel's names exceed. It keeps
   // its tables on the stack, so there must be one.
   constexpr size_t longest = 16'000;
@@ -15,8 +16,14 @@ std::string demangled(const std::string& symbol) {
   const auto append = [](const char* piece, size_t size, void* text) {
     static_cast<std::string*>(text)->append(piece, size);
   };
-  const int options = DMGL_PARAMS | DMGL_ANSI | DMGL_NO_RECURSE_LIMIT;
+  options |= DMGL_ANSI | DMGL_NO_RECURSE_LIMIT;
   return cplus_demangle_v3_callback(symbol.c_str(), options, append, &name) != 0 ? name : symbol;
 }
+
+}  // namespace
+
+std::string demangled(const std::string& symbol) { return demangled_with(DMGL_PARAMS, symbol); }
+
+std::string short_name(const std::string& symbol) { return demangled_with(0, symbol); }
 
 }  // namespace pa

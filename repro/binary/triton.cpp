@@ -76,10 +76,8 @@ void read_arguments(const std::string& path, KernelInfo& kernel, TritonInfo& tri
   const std::vector<std::string> declarations = declarations_in(ir);
   if (declarations.empty()) return;
   const auto passed = std::ranges::count(kernel.arguments, false, &KernelArgument::is_hidden);
-  if (std::ssize(declarations) > passed || std::ssize(declarations) + 2 < passed) {
-    throw ToolError("its IR has {} arguments and its binary {}, so they are not of one build",
-                    declarations.size(), passed);
-  }
+  // A tensor descriptor becomes several arguments, and then nothing says which is which.
+  if (std::ssize(declarations) > passed || std::ssize(declarations) + 2 < passed) return;
   for (int64_t i = 0; i < passed; ++i) {
     if (i < std::ssize(declarations)) {
       read_declaration(declarations[i], kernel.arguments[i]);
@@ -122,6 +120,7 @@ bool is_triton_entry(const std::string& path) {
 void add_triton_metadata(const std::string& path, Binary& binary) {
   const uint32_t warp_size = binary.targets.at(0).arch.starts_with("gfx9") ? 64 : 32;
   binary.is_triton = true;
+  binary.cache.kernels.reset();
   binary.read_kernels = [=, read = binary.read_kernels](std::string_view image) {
     std::vector<KernelInfo> kernels = read(image);
     for (KernelInfo& kernel : kernels) {

@@ -113,12 +113,9 @@ void Record::give_up(Verdict undecided, std::string why) {
 std::string record_text(const Record& record) {
   std::vector<std::string> lines;
   if (record.fault) lines = {place_of(*record.fault), record.fault->message};
-  // A library has many kernels, and a call may run several.
-  if (is_finding(record.verdict) && record.kernel.symbol.starts_with("_Z")) {
-    const std::string name = demangled(record.kernel.symbol);
-    if (const size_t end = name.rfind(">("); end != std::string::npos)
-      lines.push_back("in " + name.substr(0, end + 1));
-  }
+  // The name of its file does not say which instance of a template it was.
+  const std::string instance = short_name(record.kernel.symbol);
+  if (is_finding(record.verdict) && instance.ends_with('>')) lines.push_back("in " + instance);
   lines.push_back(setting_of(record));
   lines.push_back(conditions_of(record));
   for (const auto& [tensor, bytes] : record.blind_spots) {
@@ -128,7 +125,7 @@ std::string record_text(const Record& record) {
   for (const KernelCoverage& kernel : record.coverage) {
     lines.push_back(
         fmt::format("coverage: {} of the {} of {} ran", percent_text(share_reached({kernel})),
-                    count_of(kernel.instructions, "instruction"), demangled(kernel.symbol)));
+                    count_of(kernel.instructions, "instruction"), short_name(kernel.symbol)));
   }
   for (const std::string& note : record.notes) lines.push_back("note: " + note);
   if (record.fault) {

@@ -150,7 +150,7 @@ class SimDevice : public Device {
   const DeviceInfo& info() const override { return info_; }
 
   ModuleId load(const Binary& binary) override {
-    modules_.emplace_back(binary, info_.chip.arch);
+    modules_.emplace_back(bytes_of(binary.image()), binary.kernels(), info_.chip.arch);
     return modules_.size() - 1;
   }
 

@@ -49,10 +49,11 @@ SimModule::SimModule(ByteView code_object)
     : kernels_(read_amd_code_object(code_object).kernels),
       program_(image_of(code_object, amd_target_of(code_object).chips().front())) {}
 
-SimModule::SimModule(const Binary& binary, const std::string& arch, std::set<std::string> symbols)
-    : kernels_(binary.kernels()),
+SimModule::SimModule(ByteView code_object, std::vector<KernelInfo> kernels, const std::string& arch,
+                     std::set<std::string> symbols)
+    : kernels_(std::move(kernels)),
       decoded_(std::move(symbols)),
-      program_(image_of(bytes_of(binary.image()), arch, code_of_others(kernels_, decoded_))) {}
+      program_(image_of(code_object, arch, code_of_others(kernels_, decoded_))) {}
 
 void SimModule::include(const std::string& symbol) {
   if (decoded_.insert(symbol).second) program_.leave_out(code_of_others(kernels_, decoded_));

@@ -6,7 +6,6 @@
 #include <string_view>
 
 #include "repro/binary/amd_code_object.hpp"
-#include "repro/binary/binary.hpp"
 #include "sim/sim.hpp"
 
 namespace pa {
@@ -22,7 +21,8 @@ class SimModule {
   /// Throws ToolError for a damaged file, or one for a chip that is not simulated.
   explicit SimModule(ByteView code_object);
   /// As it runs on `arch`. Of its kernels, which may be thousands, only `symbols` are decoded.
-  SimModule(const Binary& binary, const std::string& arch, std::set<std::string> symbols = {});
+  SimModule(ByteView code_object, std::vector<KernelInfo> kernels, const std::string& arch,
+            std::set<std::string> symbols = {});
 
   /// Decodes that kernel too.
   void include(const std::string& symbol);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "support/demangle.hpp"
 #include "support/text.hpp"
 
 namespace pa {
@@ -141,7 +142,7 @@ ArgumentLayout at_offsets(const LaunchDescription& launch, const KernelInfo& ker
     if (declared.is_pointer() &&
         std::ranges::count(layout.slots, declared.offset, &Slot::offset) == 0) {
       throw UsageError("{}: {} takes a pointer at {:#x}, which args lacks", launch.origin,
-                       kernel.name, declared.offset);
+                       short_name(kernel.symbol), declared.offset);
     }
   }
   return std::move(layout);
@@ -162,7 +163,7 @@ ArgumentLayout lay_out_arguments(const LaunchDescription& launch, const KernelIn
   if (listed.size() != declared.size())
     std::erase_if(declared, [](const KernelArgument& each) { return each.is_appended; });
   if (launch.by_name.empty() && listed.size() != declared.size()) {
-    throw UsageError("{}: {} takes {}, and args has {}", launch.origin, kernel.name,
+    throw UsageError("{}: {} takes {}, and args has {}", launch.origin, short_name(kernel.symbol),
                      count_of(std::ssize(declared), "argument"), listed.size());
   }
   for (size_t i = 0; i < declared.size(); ++i) {
@@ -179,7 +180,7 @@ ArgumentLayout lay_out_arguments(const LaunchDescription& launch, const KernelIn
           declared[i], label);
     } else {
       throw UsageError("{}: {} takes an argument '{}', which args lacks", launch.origin,
-                       kernel.name, name);
+                       short_name(kernel.symbol), name);
     }
   }
   packer.layout.size = kernel.argument_bytes;

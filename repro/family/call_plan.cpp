@@ -6,6 +6,7 @@
 #include "repro/case/refusal.hpp"
 #include "repro/family/scope.hpp"
 #include "repro/tensors/npy.hpp"
+#include "support/demangle.hpp"
 #include "support/text.hpp"
 
 namespace pa {
@@ -98,7 +99,7 @@ uint32_t shared_bytes_of(const LaunchDescription& description, const KernelInfo&
                     recorded);
   if (kernel.triton || !needs_shared(kernel)) return recorded;
   throw UsageError("{}: {} uses dynamic shared memory; give its bytes as 'shared'",
-                   description.origin, kernel.name);
+                   description.origin, short_name(kernel.symbol));
 }
 
 /// HIP reports an oversized workgroup with the code of a trap, so nothing is left for it to refuse.
@@ -110,7 +111,7 @@ Launch geometry_of(const LaunchDescription& description, const KernelInfo& kerne
   }
   if (kernel.triton && kernel.triton->needs_runtime)
     throw ToolError("{} needs clusters or scratch memory, which only Triton's launcher sets up",
-                    kernel.name);
+                    short_name(kernel.symbol));
   Launch launch{.symbol = kernel.symbol};
   if (description.block.empty() && kernel.triton) launch.block[0] = kernel.required_threads;
   for (size_t i = 0; i < description.block.size(); ++i) {
@@ -122,7 +123,7 @@ Launch geometry_of(const LaunchDescription& description, const KernelInfo& kerne
       kernel.max_threads > 0 ? std::min<int64_t>(kernel.max_threads, most_threads) : most_threads;
   if (threads > allowed || (kernel.required_threads > 0 && threads != kernel.required_threads)) {
     throw UsageError("{}: block has {} threads, and {} takes {}", description.origin, threads,
-                     kernel.name,
+                     short_name(kernel.symbol),
                      kernel.required_threads > 0 ? std::to_string(kernel.required_threads)
                                                  : fmt::format("at most {}", allowed));
   }
@@ -137,8 +138,8 @@ Launch geometry_of(const LaunchDescription& description, const KernelInfo& kerne
   }
   launch.shared_bytes = shared_bytes_of(description, kernel, scope);
   if (const int64_t lds = int64_t{kernel.lds_bytes} + launch.shared_bytes; lds > chip.lds_bytes) {
-    throw Unloadable("{} needs {} bytes of LDS, and {} has {}", kernel.name, with_commas(lds),
-                     chip.arch, with_commas(chip.lds_bytes));
+    throw Unloadable("{} needs {} bytes of LDS, and {} has {}", short_name(kernel.symbol),
+                     with_commas(lds), chip.arch, with_commas(chip.lds_bytes));
   }
   return launch;
 }
@@ -256,10 +257,11 @@ CallPlan plan_call(const Problem& problem, int64_t call, const Kernel& kernel, c
 std::string plan_text(const CallPlan& plan) {
   std::string text;
   for (const auto& [launch, arguments, kernel] : plan.launches) {
-    text += fmt::format(
-        "{}\n  grid ({}, {}, {}), block ({}, {}, {}), {} of dynamic shared memory\n",
-        kernel.info->name, launch.grid[0], launch.grid[1], launch.grid[2], launch.block[0],
-        launch.block[1], launch.block[2], count_of(launch.shared_bytes, "byte"));
+    text += launch.symbol + "\n";
+    if (kernel.info->is_mangled()) text += "  " + kernel.info->name + "\n";
+    text += fmt::format("  grid ({}, {}, {}), block ({}, {}, {}), {} of dynamic shared memory\n",
+                        launch.grid[0], launch.grid[1], launch.grid[2], launch.block[0],
+                        launch.block[1], launch.block[2], count_of(launch.shared_bytes, "byte"));
     for (const Slot& slot : arguments.slots) {
       std::string value = slot.tensor.empty() ? slot.text : "null";
       if (const auto found = plan.tensors.find(slot.tensor); found != plan.tensors.end()) {

@@ -98,22 +98,17 @@ KernelRef only_kernel(const KernelRefs& found) {
                   first_of(texts_of(found, spell)));
 }
 
-std::string symbol_and_place(const KernelRefs& kernels) {
-  std::string name = base_name(kernels.front().info->name);
-  for (const KernelRef& each : kernels) {
-    const std::string own = base_name(each.info->name);
-    name.erase(std::ranges::mismatch(name, own).in1, name.end());
-  }
-  const std::string& member = kernels.front().binary->member;
-  return member.empty() ? name : name + "@" + member;
+std::string symbol_and_place(const KernelRef& kernel) {
+  const std::string name = base_name(kernel.info->name);
+  return kernel.binary->member.empty() ? name : name + "@" + kernel.binary->member;
 }
 
 std::string some_names(const KernelRefs& kernels) {
-  constexpr size_t most_in_full = 5;
-  const auto spell = [&](const KernelRef& each) {
-    return kernels.size() > most_in_full ? base_name(each.info->name) : each.info->name;
-  };
-  return first_of(distinct(texts_of(kernels, spell)));
+  const auto bases =
+      distinct(texts_of(kernels, [](const KernelRef& it) { return base_name(it.info->name); }));
+  if (bases.size() > 1) return first_of(bases);
+  return first_of(
+      distinct(texts_of(kernels, [](const KernelRef& it) { return short_name(it.info->symbol); })));
 }
 
 }  // namespace pa

@@ -47,10 +47,10 @@ bool lies_in(const Binary& binary, const std::string& place);
 /// ToolError when they differ.
 KernelRef only_kernel(const KernelRefs& found);
 
-/// What `--symbol` takes for these kernels, which are of one file.
-std::string symbol_and_place(const KernelRefs& kernels);
+/// What `--symbol` takes for this kernel and the other instances of it in its file.
+std::string symbol_and_place(const KernelRef& kernel);
 
-/// The first few, for a message. Many instances of a template are named once.
+/// The first few, for a message. Instances are told apart only where all are of one template.
 std::string some_names(const KernelRefs& kernels);
 
 }  // namespace pa

@@ -30,7 +30,7 @@ const Description& family_in(const Catalog& catalog, const std::string& typed) {
   }
   std::vector<std::string> choices;
   choices.reserve(families.size());
-  for (const auto& [family, kernel] : families) choices.push_back(symbol_and_place({kernel}));
+  for (const auto& [family, kernel] : families) choices.push_back(symbol_and_place(kernel));
   throw ToolError("choose a kernel with --symbol: {}", join(choices, ", "));
 }
 

@@ -80,7 +80,9 @@ std::string types_draft(const KernelInfo& kernel) {
       return each.is_pointer() && regex_matches("^\\*(" + pattern + ")$", each.type);
     });
   };
-  const auto pointers = std::ranges::count_if(kernel.arguments, &KernelArgument::is_pointer);
+  const auto pointers = std::ranges::count_if(kernel.arguments, [](const KernelArgument& each) {
+    return each.is_pointer() && !each.is_appended;
+  });
   std::string dtype = R"(["DTYPE"]  # bf16, fp16, fp32 or fp8)";
   std::string kv_dtype = R"(["KV_DTYPE"]  # auto for the same as dtype, fp8, int8, ...)";
   for (const char* type : {"bf16", "fp16"}) {

@@ -9,7 +9,7 @@ std::optional<SimModule> decoded_kernels(const Binary& binary, const KernelRefs&
   for (const KernelRef& each : kernels) {
     if (each.binary == &binary) symbols.insert(each.info->symbol);
   }
-  return SimModule(binary, arch, symbols);
+  return SimModule(bytes_of(binary.image()), binary.kernels(), arch, symbols);
 }
 
 }  // namespace pa

@@ -17,6 +17,9 @@ namespace {
 constexpr size_t most_kernels_in_full = 16;
 constexpr size_t most_lines_in_section = 12;
 
+constexpr const char* merges = "launched after a family's kernel";
+constexpr const char* others = "other kernels";
+
 /// The instances of one template in one file, or the builds of one Triton kernel.
 struct KernelGroup {
   const Binary* binary = nullptr;  ///< That of the first.
@@ -44,14 +47,20 @@ std::map<std::string, KernelGroup> groups_in(const InspectedFile& subject) {
   return groups;
 }
 
-/// Empty for a kernel of no family. Only one that may have a family is read in full.
-std::string heading_of(const KernelGroup& group) {
-  if (!may_have_family(*group.binary, group.symbol)) return "";
+/// Only a kernel that may have a family is read in full.
+Recognition recognition_of(const KernelGroup& group) {
+  if (!may_have_family(*group.binary, group.symbol)) return {};
   const auto kernel = std::ranges::find(group.binary->kernels(), group.symbol, &KernelInfo::symbol);
-  if (kernel == group.binary->kernels().end()) return "";
-  const auto [family, doubt] = recognise(*kernel);
+  return kernel == group.binary->kernels().end() ? Recognition() : recognise(*kernel);
+}
+
+std::string heading_of(const KernelGroup& group) {
+  const auto [family, doubt] = recognition_of(group);
   if (family != nullptr) return family->name;
-  return doubt.empty() ? "" : "needs --abi: " + doubt;
+  if (!doubt.empty()) return "needs --abi: " + doubt;
+  const KernelInfo named{.symbol = group.symbol, .name = demangled(group.symbol)};
+  const auto follows = [&](const Description& each) { return each.launches_later(named); };
+  return std::ranges::any_of(built_in_families(), follows) ? merges : others;
 }
 
 std::string section_text(const std::string& heading, std::vector<std::string> lines) {
@@ -62,12 +71,10 @@ std::string section_text(const std::string& heading, std::vector<std::string> li
 }
 
 std::string targets_text(const InspectedFile& subject) {
-  std::map<std::string, int64_t> counts;
-  for (const Binary* binary : subject.binaries()) ++counts[to_text(binary->targets)];
-  const auto spell = [](const auto& it) {
-    return count_of(it.second, "module") + " for " + it.first;
-  };
-  return join(texts_of(counts, spell), ", ");
+  std::vector<Target> targets;
+  for (const Binary* binary : subject.binaries())
+    std::ranges::copy(binary->targets, std::back_inserter(targets));
+  return count_of(std::ssize(subject.binaries()), "module") + " for " + to_text(targets);
 }
 
 }  // namespace
@@ -89,10 +96,15 @@ std::string overview_text(const InspectedFile& subject) {
     sections[heading_of(group)].push_back(fmt::format("  {:>6}  {}\n", count, name));
   }
   std::string text = fmt::format("{}\n  {}\n", subject.file().identity.name, targets_text(subject));
+  const auto is_last = [](const std::string& heading) {
+    return heading == merges || heading == others;
+  };
   for (const auto& [heading, lines] : sections) {
-    if (!heading.empty()) text += section_text(heading, lines);
+    if (!is_last(heading)) text += section_text(heading, lines);
   }
-  if (sections.contains("")) text += section_text("other kernels", sections.at(""));
+  for (const char* heading : {merges, others}) {
+    if (sections.contains(heading)) text += section_text(heading, sections.at(heading));
+  }
   if (groups.size() == 1)
     text += fmt::format("\nThe first is {}\n", demangled(groups.begin()->second.symbol));
   return text +

@@ -128,7 +128,8 @@ class Lister {
         });
       }
       entry.chips = chips_of(holders.empty() ? binaries : holders);
-      if (units.size() > 1) entry.source.symbol = entry.kernel = symbol_and_place(unit.kernels);
+      if (units.size() > 1)
+        entry.source.symbol = entry.kernel = symbol_and_place(unit.kernels.front());
       if (!folder.empty() && !unit.kernels.empty() && needs_other_files(unit, catalog))
         launch_from_folder(entry, unit, folder);
     }
@@ -153,7 +154,7 @@ class Lister {
     if (!folder_hashes_.contains(folder)) folder_hashes_[folder] = kernel_folder_sha256(folder);
     entry.sha256 = sha256(bytes_of(entry.sha256 + folder_hashes_.at(folder)));
     entry.source.kernel = folder;
-    entry.source.symbol = symbol_and_place(unit.kernels) + "@" + entry.relative_path;
+    entry.source.symbol = symbol_and_place(unit.kernels.front()) + "@" + entry.relative_path;
     entry.is_container = true;
   }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "repro/binary/signature.hpp"
 #include "repro/family/families.hpp"
 
 namespace pa::sweep::audit {
@@ -29,8 +30,11 @@ std::vector<Unit> units_in(const Catalog& catalog, const Description* own,
                                                 : kernels_to_recognise(catalog, typed)) {
     const Description* family = own != nullptr ? own : recognise(*kernel.info).family;
     if (family == nullptr) continue;
+    // A user's description may choose among kernels of several names, and --symbol would undo that.
     const auto is_its_own = [&](const Unit& unit) {
-      return unit.family == family && unit.kernels.front().binary->member == kernel.binary->member;
+      const KernelRef& first = unit.kernels.front();
+      return unit.family == family && first.binary->member == kernel.binary->member &&
+             (own != nullptr || base_name(first.info->name) == base_name(kernel.info->name));
     };
     auto unit = std::ranges::find_if(units, is_its_own);
     if (unit == units.end()) unit = units.insert(unit, {family});

@@ -7,7 +7,7 @@
 
 namespace pa::sweep::audit {
 
-/// The kernels of one family in one file.
+/// The instances of one kernel in one file, or all there that `--abi` describes.
 struct Unit {
   const Description* family = nullptr;
   KernelRefs kernels;  ///< Those that a call starts with.

@@ -282,7 +282,7 @@ Json positive_controls_to_json(const std::vector<Outcome>& controls) {
 }
 
 std::string coverage_text(const KernelCoverage& kernel) {
-  return fmt::format("{} ({}, sha256 {:.12}): {} of {} ran{}", demangled(kernel.symbol),
+  return fmt::format("{} ({}, sha256 {:.12}): {} of {} ran{}", short_name(kernel.symbol),
                      kernel.arch, kernel.sha256, percent_text(share_reached({kernel})),
                      count_of(kernel.instructions, "instruction"),
                      kernel.gaps.empty() ? "." : ". Not reached: " + join(gap_texts(kernel), ", "));

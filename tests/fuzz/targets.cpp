@@ -47,13 +47,14 @@ void machine_code(std::string_view input) {
   descriptor[12] = 0xf003f;  // Every register, and denormals kept.
   descriptor[13] = 0x85;     // Scratch, two user SGPRs and the workgroup's x.
   descriptor[14] = 8;        // The user SGPRs point at the arguments.
-  const auto head = std::as_bytes(std::span(descriptor));
+  const std::string whole =
+      std::string(text_of(std::as_bytes(std::span(descriptor)))).append(input);
+  const ByteView bytes = bytes_of(whole);
   sim::Image image{input.size() % 2 == 0 ? sim::Target::gfx950 : sim::Target::gfx942,
-                   {head.begin(), head.end()},
+                   {bytes.begin(), bytes.end()},
                    sim::first_free_address,
                    code_at,
                    code_at + input.size()};
-  image.bytes.insert(image.bytes.end(), bytes_of(input).begin(), bytes_of(input).end());
   const sim::Program program(std::move(image));
   Bytes data(1000);
   const std::array<sim::Region, 1> memory{{{"data", data_at, data}}};

@@ -210,7 +210,7 @@ TEST_F(Described, TheSymbolFlagChoosesAmongSeveralKernels) {
       reads_as(run(command, 125), "ERROR  choose a kernel with --symbol: probe, tile_160, ..."));
   EXPECT_EQ(headline(command + "--symbol tile_"), "tile_160");
   EXPECT_EQ(headline(command + "--symbol instance", 125),
-            "ERROR  choose a kernel with --symbol: _Z8instanceILi16EEvPi, _Z8instanceILi160EEvPi");
+            "ERROR  choose a kernel with --symbol: instance<16>, instance<160>");
 }
 
 TEST_F(Described, LaunchesRunInOrderWhereTheyApply) {
@@ -236,7 +236,8 @@ TEST_F(Described, ADraftRunsOnlyOnceItIsFilledIn) {
   const std::string command = edited("", "") + "--abi draft.toml";
   run("pa-repro --kernel probes.co --symbol dynamic --draft > draft.toml");
   for (const char* edit :
-       {"s/LAYOUT/plain/", "s/TENSOR/O/", "s/THREADS/64/", R"(s/"[XYZ]"/1/g)", "s/BYTES/256/"}) {
+       {"s/KV_DTYPE/auto/", "s/DTYPE/bf16/", "s/LAYOUT/plain/", "s/HEAD_SIZE/128/",
+        "s/PAGE_SIZE/16/", "s/TENSOR/O/", "s/THREADS/64/", R"(s/"[XYZ]"/1/g)", "s/BYTES/256/"}) {
     run(command, 2);
     run(std::string("sed -i '") + edit + "' draft.toml");
   }

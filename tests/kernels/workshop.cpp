@@ -13,6 +13,14 @@ Workshop::Workshop() {
   write(
       "bin/hip",
       "#!/bin/sh\nexec clang++-22 -x hip --cuda-device-only -nogpuinc -nogpulib -O2 -I. \"$@\"\n");
+  write("bin/library", R"sh(#!/bin/sh
+out=$1; shift
+echo '.section .note.GNU-stack,"",@progbits; .section .hip_fatbin,"a"' >"$out.s"
+for file; do
+  case $file in *.c) host=$file ;; *) echo ".balign 4096; .incbin \"$file\"" >>"$out.s" ;; esac
+done
+exec cc -shared -fPIC -I kernels "$out.s" $host -o "$out" -lm
+)sh");
   run(setup + " && chmod +x bin/*");
 }
 

@@ -11,7 +11,8 @@
 namespace pa::test {
 
 /// A folder with links to examples/, kernels/ and matrices/. Its shell finds pa-repro, pa-sweep,
-/// `clang++-22` and `nvcc` as the build did, and has `hip ARGS` to compile device code.
+/// `clang++-22` and `nvcc` as the build did, and has `hip ARGS` to compile device code and `library
+/// OUT BUNDLE... [C FILE]` to embed that in a shared library as a linker does.
 class Workshop : public testing::Test {
  protected:
   Workshop();

@@ -91,7 +91,7 @@ Bullets gaps_of(const Assessment& assessment) {
                         [](const CodeGap& gap) { return std::pair(-gap.count, gap.first); });
       bullets.items.push_back(
           fmt::format("{}{}: {}", name_of_binary(*binary),
-                      binary->coverage.size() > 1 ? ", " + demangled(kernel.symbol) : "",
+                      binary->coverage.size() > 1 ? ", " + short_name(kernel.symbol) : "",
                       first_few(gap_texts(kernel))));
     }
   }
