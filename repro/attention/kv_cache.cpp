@@ -115,7 +115,7 @@ void KvCache::add_scales(Side side, const TensorSpecs& specs) {
   const std::string name = side == Side::k ? "k_scale" : "v_scale";
   into.scales = make_tensor(name, Buffer::Role::pool, specs.at(name));
   if (problem_.kv_scale == KvScale::tensor) {
-    into.scale(0, 0, 0) = KvValues(problem_, side).tensor_bound() / largest_value(into.data.type());
+    into.scale(0, 0, 0) = KvValues(problem_, side).tensor_scale();
     note_change(*into.scales.buffer, {{0, sizeof(float)}});
   }
   std::ranges::copy(into.scales.strides, into.scale_strides.begin());

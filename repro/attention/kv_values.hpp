@@ -37,6 +37,9 @@ class KvValues {
   /// No value at all is larger. K's and V's differ, so that a kernel cannot swap them unseen.
   float tensor_bound() const { return bound() * (side_ == Side::k ? 1.0F : 2.0F); }
 
+  /// The scale of `--kv-scale tensor`.
+  float tensor_scale() const { return tensor_bound() / largest_value(problem_.kv_type); }
+
  private:
   float bound() const { return problem_.inputs == Pattern::normal ? Random::largest_normal : 1; }
 

@@ -24,6 +24,11 @@ constexpr auto scalar_types = std::to_array<ScalarType>({{"i8", 1, false, true},
 
 void collect_tensors(const Argument& argument, std::vector<std::string>& names) {
   if (argument.kind == Argument::Kind::tensor && !argument.value) names.push_back(argument.tensor);
+  if (argument.kind == Argument::Kind::scalar) {
+    for (const std::string& name : argument.value->names()) {
+      if (name.ends_with(".value")) names.push_back(name.substr(0, name.find('.')));
+    }
+  }
   for (const Argument& member : argument.members) collect_tensors(member, names);
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "kernels/embedded.hpp"
+#include "support/demangle.hpp"
 #include "support/regex.hpp"
 #include "support/text.hpp"
 
@@ -11,6 +12,20 @@ namespace {
 
 std::string name_and_versions(const Description* family) {
   return fmt::format("{} ({})", family->name, family->versions);
+}
+
+std::string why_signature_is_unknown(const KernelInfo& kernel,
+                                     const std::vector<const Description*>& namesakes) {
+  if (!kernel.is_mangled() && !kernel.names_arguments())
+    return "its arguments have no names; give its entry in the cache of Triton 3.5 or later";
+  std::string doubt =
+      "its signature is not that of " + prose_list(texts_of(namesakes, name_and_versions), "or");
+  for (const LaunchDescription& launch : namesakes.front()->launches) {
+    const auto unknown = launch.unknown_arguments(kernel);
+    if (launch.may_run(kernel) && !unknown.empty())
+      return doubt + ": it also takes " + prose_list(unknown);
+  }
+  return doubt;
 }
 
 }  // namespace
@@ -37,12 +52,7 @@ Recognition recognise(const KernelInfo& kernel) {
         .push_back(&family);
   }
   if (matching.empty() && namesakes.empty()) return {};
-  if (matching.empty()) {
-    if (!kernel.is_mangled() && !kernel.names_arguments())
-      return {.doubt = "its arguments have no names; it takes the cache of Triton 3.5 or later"};
-    return {.doubt = "its signature is not that of " +
-                     prose_list(texts_of(namesakes, name_and_versions), "or")};
-  }
+  if (matching.empty()) return {.doubt = why_signature_is_unknown(kernel, namesakes)};
   if (matching.size() > 1) {
     return {.doubt = "it could be " + prose_list(texts_of(matching, &Description::name), "or")};
   }
@@ -51,6 +61,12 @@ Recognition recognise(const KernelInfo& kernel) {
   if (unknown.empty() || !family.versions.empty()) return {&family};
   return {.doubt = "it shares argument names with " + family.name + ", but also takes " +
                    prose_list(unknown)};
+}
+
+bool follows_a_family(const std::string& symbol) {
+  const KernelInfo named{.symbol = symbol, .name = demangled(symbol)};
+  return std::ranges::any_of(
+      built_in_families(), [&](const Description& family) { return family.launches_later(named); });
 }
 
 bool may_have_family(const Binary& binary, const std::string& symbol) {

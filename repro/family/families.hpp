@@ -17,6 +17,9 @@ struct Recognition {
 /// descriptions match, or one whose arguments are not those that its family passes.
 Recognition recognise(const KernelInfo& kernel);
 
+/// True for the name of a kernel that some family launches after its first, as it does a merge.
+bool follows_a_family(const std::string& symbol);
+
 /// A quick test, which spares reading most of a large library.
 bool may_have_family(const Binary& binary, const std::string& symbol);
 

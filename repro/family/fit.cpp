@@ -25,7 +25,7 @@ struct Knob {
   const char* field;
   const char* names;        ///< Those in expressions whose values it changes.
   const char* values;       ///< In order of preference.
-  bool is_feature = false;  ///< It stays off unless a refusal names it.
+  bool is_feature = false;  ///< It keeps its default unless a refusal names it.
 };
 
 // The values of num-q-heads are for each KV head. A ctx with a + is that many tokens beyond one
@@ -51,6 +51,7 @@ constexpr auto knobs = std::to_array<Knob>({
     {"soft-cap", "soft_cap", "0 30", true},
     {"alibi", "alibi", "no yes", true},
     {"sinks", "sinks", "no yes", true},
+    {"kv-scale", "kv_scale", "auto tensor token page", true},
 });
 
 /// By knob, a value in place of its first.
@@ -155,11 +156,13 @@ class Search {
         knobs, [&](const Knob& knob) { return moves(knob, refusal.names) && !is_open(knob); });
   }
 
-  /// The refusal to show turns on a value that was given, and on few that were not.
+  /// The refusal to show turns on a value that was given, and on few that were not. Failing that,
+  /// it is the one that came furthest in narrowing the binary's instances.
   size_t vagueness_of(const Refusal& refusal) const {
     const size_t open = std::ranges::count_if(
         knobs, [&](const Knob& knob) { return moves(knob, refusal.names) && is_open(knob); });
-    return blames_given(refusal) || open == 0 ? open : knobs.size() + open;
+    if (blames_given(refusal) || open == 0) return open;
+    return SIZE_MAX / 2 - refusal.earlier_names.size() * knobs.size() + open;
   }
 
   void follow_preferences(const Case& c, const Changes& changes, const Problem& problem) {

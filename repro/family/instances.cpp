@@ -121,7 +121,8 @@ std::optional<Instance> Instances::choose(const CallFacts& call, const Binary* n
   });
   const KernelRefs left = kernels_of(choice);
   // Builds whose constants are all on record, and all right, differ only in how they were tuned.
-  const bool are_alike = !launch_.constants.empty() && given_.empty();
+  const bool are_alike = left.front().binary->is_triton && given_.empty() &&
+                         (description_.is_built_in || !launch_.constants.empty());
   return Instance{are_alike ? left.front() : only_kernel(left), constants_of(*choice.front())};
 }
 
@@ -214,16 +215,21 @@ Instances::Choice Instances::with_constants(Choice choice, const Scope& scope) c
 
 Instances::Choice Instances::with_arguments(const Choice& choice, const CallFacts& call) const {
   Choice fitting;
-  std::optional<Refusal> first_misfit;
+  std::vector<Refusal> misfits;
   for (const Candidate* each : choice) {
     const Scope scope = with_constants_in(call.scope, constants_of(*each));
     std::optional<Refusal> misfit =
         find_misfit(description_, launch_, *each->kernel.info, {call.problem, call.tensors, scope});
     if (!misfit) fitting.push_back(each);
-    if (!first_misfit) first_misfit = std::move(misfit);
+    if (misfit) misfits.push_back(std::move(*misfit));
   }
-  if (fitting.empty()) throw Refusal(*first_misfit);
-  return fitting;
+  if (!fitting.empty()) return fitting;
+  for (const Constant& constant : launch_.constants) {
+    if (constant.needed)
+      std::ranges::copy(description_.names_behind(*constant.needed),
+                        std::back_inserter(misfits.front().earlier_names));
+  }
+  throw Refusal(misfits.front());
 }
 
 const Constants& Instances::constants_of(const Candidate& candidate) const {

@@ -148,19 +148,21 @@ Instance Kernel::for_launch(size_t index, const CallFacts& call, const Binary* n
     const KernelInfo blank{.symbol = name, .name = name, .lists_arguments = false};
     return {{catalog_.binaries().front(), &unlisted_.try_emplace(name, blank).first->second}};
   }
-  if (description_.is_built_in && instances.is_empty()) {
-    const KernelRefs namesakes = catalog_.containing(stem_of(launch.symbol));
-    if (std::ranges::any_of(namesakes,
-                            [&](const KernelRef& it) { return launch.may_run(*it.info); })) {
-      throw ToolError("the signature of {} is not that of {} ({}); describe it with --abi FILE",
-                      base_name(namesakes.front().info->name), description_.name,
-                      description_.versions);
-    }
-  }
+  if (description_.is_built_in && instances.is_empty()) refuse_absent(launch);
   if (auto chosen = instances.choose(call, neighbour)) return std::move(*chosen);
-  if (!description_.is_built_in) catalog_.refuse_missing(instances.symbol());
+  if (description_.is_built_in) refuse_absent(launch);
+  catalog_.refuse_missing(instances.symbol());
+}
+
+void Kernel::refuse_absent(const LaunchDescription& launch) const {
+  const std::string stem = stem_of(launch.symbol);
+  for (const KernelRef& namesake : catalog_.containing(stem)) {
+    if (!launch.may_run(*namesake.info)) continue;
+    throw ToolError("the signature of {} is not that of {} ({}); describe it with --abi FILE",
+                    base_name(namesake.info->name), description_.name, description_.versions);
+  }
   // A cache has only the kernels that its process happened to need.
-  throw Refusal(fmt::format("the case needs {}, which is not there", instances.symbol()),
+  throw Refusal(fmt::format("the case needs {}, which is not there", base_name(stem)),
                 launch.when ? description_.names_behind(*launch.when) : std::vector<std::string>());
 }
 

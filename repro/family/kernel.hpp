@@ -52,6 +52,7 @@ class Kernel {
   Instances instances_of(const LaunchDescription& launch, const std::string& symbol,
                          const Constants& constants) const;
   Instances described_launch(const Constants& constants) const;
+  [[noreturn]] void refuse_absent(const LaunchDescription& launch) const;
   void require_match(const KernelInfo& kernel) const;
   void require_known_constants(const Constants& given) const;
 

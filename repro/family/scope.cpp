@@ -4,8 +4,10 @@
 #include <numbers>
 
 #include "repro/attention/cache_layout.hpp"
+#include "repro/attention/kv_values.hpp"
 #include "repro/attention/tensor_table.hpp"
 #include "repro/case/spelling.hpp"
+#include "support/errors.hpp"
 
 namespace pa {
 namespace {
@@ -89,6 +91,14 @@ std::optional<Value> tensor_property(const TensorSpecs& tensors, const std::stri
   return std::nullopt;
 }
 
+/// For a kernel that takes the one scale of a cache by value. 1 when there is no such scale.
+double scale_value(const Problem& problem, Side side) {
+  if (problem.kv_scale != KvScale::tensor) return 1;
+  if (problem.is_loaded)
+    throw Unsupported("the kernel takes its scales by value, which --load cannot give it");
+  return KvValues(problem, problem.mla ? Side::k : side).tensor_scale();
+}
+
 class Names {
  public:
   Names(const Problem& problem, const TensorSpecs& tensors, const Kernel& kernel, Facts facts)
@@ -111,6 +121,8 @@ class Names {
       return value;
     }
     if (auto value = kernel_.fact(name)) return value;
+    if (name == "k_scale.value") return scale_value(problem_, Side::k);
+    if (name == "v_scale.value") return scale_value(problem_, Side::v);
     const size_t dot = name.find('.');
     const std::string owner = name.substr(0, dot);
     if (dot == std::string::npos || !is_tensor(owner)) return std::nullopt;

@@ -58,9 +58,7 @@ std::string heading_of(const KernelGroup& group) {
   const auto [family, doubt] = recognition_of(group);
   if (family != nullptr) return family->name;
   if (!doubt.empty()) return "needs --abi: " + doubt;
-  const KernelInfo named{.symbol = group.symbol, .name = demangled(group.symbol)};
-  const auto follows = [&](const Description& each) { return each.launches_later(named); };
-  return std::ranges::any_of(built_in_families(), follows) ? merges : others;
+  return follows_a_family(group.symbol) ? merges : others;
 }
 
 std::string section_text(const std::string& heading, std::vector<std::string> lines) {

@@ -151,6 +151,8 @@ LaunchResult CallRunner::launch(const Prepared& prepared, SimOptions options) {
     // With fewer workgroups than sequences, each takes several.
     options.multiply_adds =
         per_sequence * std::ceil(static_cast<double>(prepared.call.sequences.size()) / workgroups);
+    // Triton masks a load by sending it out of range.
+    if (planned.kernel.info->triton) options.clipped_loads = false;
     record_.kernel.symbol = planned.launch.symbol;
     listener_.launch_starts(planned.launch.symbol);
     LaunchResult own = device_.launch(modules_.at(planned.kernel.binary),

@@ -103,6 +103,8 @@ class Runner {
           "the binary does not say which types it takes, so the fault may be a wrong --dtype or "
           "--kv-dtype";
     }
+    if (!case_.constants.empty())
+      record_.caution = "--constants were trusted, so the fault may be a wrong value there";
     if (!case_.int64.empty())
       record_.caution = "--int64 plays a caller's mistake, so the fault need not be the kernel's";
     if (!kernel_->limits().are_known) {

@@ -57,8 +57,11 @@ class Lister {
     if (is_bundled(name)) return add_bundled(name);
     if (!fs::is_directory(name))
       return add_disk_file(name, fs::path(name).filename(), pins_.arch, "");
-    for (const std::string& path : kernel_files_under(name))
-      add_disk_file(fs::path(name) / path, path, "", name);
+    const std::string place = split_symbol(pins_.symbol).place;
+    for (const std::string& path : kernel_files_under(name)) {
+      if (path.find(place) != std::string::npos)
+        add_disk_file(fs::path(name) / path, path, "", name);
+    }
   }
 
  private:
@@ -76,6 +79,7 @@ class Lister {
                      const std::string& chip, const std::string& folder) {
     ListedFile file{path, relative_path, pins_};
     file.source.kernel = path;
+    if (!folder.empty()) file.source.symbol = split_symbol(pins_.symbol).name;
     file.sha256 = sha256(bytes_of(SharedBytes::of_file(path).text()));
     add(file, [&] { return *open_on_disk(file.source)->only_file(); }, chip, folder);
   }
@@ -110,10 +114,10 @@ class Lister {
     if (binaries.empty()) return {};
     const Catalog catalog(binaries);
     const Description* own = description_ ? &*description_ : nullptr;
-    const std::vector<Unit> units = units_in(catalog, own, pins_.symbol);
+    const std::vector<Unit> units = units_in(catalog, own, file.source.symbol);
     file.is_container = content.is_container;
     if (units.empty()) {
-      file.why_not = why_no_unit(catalog, own, pins_.symbol);
+      file.why_not = why_no_unit(catalog, own, file.source.symbol);
       file.chips = chips_of(binaries);
       return {file};
     }

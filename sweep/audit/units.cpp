@@ -8,6 +8,8 @@
 namespace pa::sweep::audit {
 namespace {
 
+constexpr const char* runs_later = "it runs only after another kernel";
+
 KernelRefs described_kernels(const Catalog& catalog, const Description& own,
                              const std::string& typed) {
   KernelRefs found = catalog.named(typed);
@@ -46,12 +48,17 @@ std::vector<Unit> units_in(const Catalog& catalog, const Description* own,
 std::string why_no_unit(const Catalog& catalog, const Description* own, const std::string& typed) {
   if (!typed.empty() && catalog.lists_kernels() && catalog.named(typed).empty())
     return "--symbol does not match it";
+  const auto follows = [&](const KernelRef& it) { return own->launches_later(*it.info); };
+  if (own != nullptr)
+    return std::ranges::any_of(catalog.named(typed), follows) ? runs_later
+                                                              : "--abi does not match it";
   for (const KernelRef& kernel : kernels_to_recognise(catalog, typed)) {
-    const auto follows = [&](const Description& it) { return it.launches_later(*kernel.info); };
-    if (own != nullptr ? follows(*own) : std::ranges::any_of(built_in_families(), follows))
-      return "it runs only after another kernel";
+    const std::string doubt = recognise(*kernel.info).doubt;
+    // Assembly kernels share argument names by the thousand, and are listed together.
+    const bool is_compiled = kernel.binary->is_triton || !kernel.info->names_arguments();
+    if (!doubt.empty() && is_compiled) return "of no known family: " + doubt;
   }
-  return own != nullptr ? "--abi does not match it" : "of no known family";
+  return catalog.with_symbol(follows_a_family).empty() ? "of no known family" : runs_later;
 }
 
 bool needs_other_files(const Unit& unit, const Catalog& catalog) {

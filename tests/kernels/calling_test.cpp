@@ -78,6 +78,16 @@ TEST_F(Lookalike, ItsOwnLimitCatchesAScaleThatIsSlightlyOff) {
       reads_as(headline(on_library + mixed_batch + "--kv-dtype fp8 --abi lax.toml"), "OK..."));
 }
 
+TEST_F(Lookalike, TakesAScaleByValue) {
+  run("sed 's/const float. v_scale/float v_scale/; s/[*]v_scale/v_scale/; s/const float. "
+      "EXTRA/float/' '" PA_SOURCE_DIR
+      "/tests/kernels/lookalike.hip' > k.hip && hip --offload-arch=gfx942 k.hip -o k && library "
+      "lib.so k");
+  run(R"(sed 's/"v_scale"/"f32: v_scale.value"/' kernels/descriptions/vllm-rocm.toml > k.toml)");
+  EXPECT_TRUE(
+      reads_as(headline(on_library + mixed_batch + "--kv-dtype fp8 --abi k.toml"), "OK..."));
+}
+
 class Calling : public Workshop {
  protected:
   /// The example, after `sed` has edited its source and its description.
