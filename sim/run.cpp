@@ -40,6 +40,7 @@ class Dispatcher {
  public:
   Dispatcher(const Launch& launch, const Options& options)
       : launch_(launch), options_(options), ledger_(launch) {
+    result_.entry_pc = launch.entry_pc();
     if (options.measures_coverage) result_.has_run.resize(launch.code.instructions.size());
   }
 

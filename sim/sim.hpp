@@ -142,6 +142,8 @@ struct Result {
   std::optional<Stop> stop;
   uint64_t instructions = 0;          ///< After a stop, those of its workgroup alone.
   std::vector<ClippedLoads> clipped;  ///< By region. Empty after a stop.
+  /// Where waves start. A kernel that preloads arguments has code before it, for older firmware.
+  uint64_t entry_pc = 0;
   /// For each instruction of the program. After a stop, later workgroups do not count.
   std::vector<bool> has_run;
   std::optional<StoreRace> race;  ///< That at the lowest address.

@@ -30,7 +30,7 @@ pa_library(pa_audit
   audit/inventory.cpp audit/investigation.cpp audit/length_range.cpp audit/listing.cpp
   audit/loading.cpp audit/ranging.cpp audit/recipes.cpp audit/reduction.cpp audit/request.cpp
   audit/result.cpp audit/rounds.cpp audit/schedule_hazards.cpp audit/session.cpp audit/store.cpp
-  audit/symptom.cpp audit/units.cpp
+  audit/symptom.cpp audit/template_instances.cpp audit/units.cpp
   audit/report/assessment.cpp audit/report/formats.cpp audit/report/hazards.cpp
   audit/report/names.cpp audit/report/sections.cpp
   USES pa_sweep pa_hazards)

@@ -24,6 +24,8 @@ class Refusal : public Unsupported {
   std::vector<int64_t> numbers;
   /// Those that narrowed the choice before. Where `names` were given, one of these has to change.
   std::vector<std::string> earlier_names;
+  /// How many of the call's launches had found their kernels.
+  size_t earlier_launches = 0;
 };
 
 }  // namespace pa

@@ -131,7 +131,7 @@ KernelCoverage coverage_of(const SimModule& module, const std::string& symbol,
   const std::vector<uint32_t> addresses = module.program().addresses();
   KernelCoverage coverage{.symbol = symbol};
   for (size_t i = 0; i + 1 < addresses.size(); ++i) {
-    if (addresses[i] < kernel.code_begin || addresses[i] >= kernel.code_end) continue;
+    if (addresses[i] < result.entry_pc || addresses[i] >= kernel.code_end) continue;
     if (!result.has_run[i]) {
       if (coverage.gaps.empty() || coverage.gaps.back().end_address != addresses[i])
         coverage.gaps.push_back({.first = coverage.instructions, .address = addresses[i]});

@@ -144,6 +144,17 @@ Launch geometry_of(const LaunchDescription& description, const KernelInfo& kerne
   return launch;
 }
 
+Instance next_instance(const Kernel& kernel, size_t index, const CallFacts& call,
+                       const CallPlan& plan) {
+  const Binary* neighbour = plan.launches.empty() ? nullptr : plan.launches.back().kernel.binary;
+  try {
+    return kernel.for_launch(index, call, neighbour);
+  } catch (Refusal& refusal) {
+    refusal.earlier_launches = plan.launches.size();
+    throw;
+  }
+}
+
 void plan_launches(const Kernel& kernel, const Chip& chip, const CallFacts& call, CallPlan& plan) {
   const Description& description = kernel.description();
   std::vector<std::string> deciding_names;
@@ -154,12 +165,14 @@ void plan_launches(const Kernel& kernel, const Chip& chip, const CallFacts& call
       std::ranges::copy(description.names_behind(*each.when), std::back_inserter(deciding_names));
       continue;
     }
-    const Binary* neighbour = plan.launches.empty() ? nullptr : plan.launches.back().kernel.binary;
-    const Instance instance = kernel.for_launch(i, call, neighbour);
+    const Instance instance = next_instance(kernel, i, call, plan);
     const KernelInfo& info = *instance.kernel.info;
     const Scope scope = with_constants_in(call.scope, instance.constants);
     plan.launches.push_back({geometry_of(each, info, scope, chip),
                              lay_out_arguments(each, info, scope), instance.kernel});
+    if (instance.has_rivals)
+      plan.notes.push_back("several builds suit the case; it runs " +
+                           instance.kernel.binary->member);
     runs_what_was_asked = runs_what_was_asked || kernel.is_asked_for(instance.kernel);
   }
   if (plan.launches.empty())
@@ -262,13 +275,15 @@ std::string plan_text(const CallPlan& plan) {
     text += fmt::format("  grid ({}, {}, {}), block ({}, {}, {}), {} of dynamic shared memory\n",
                         launch.grid[0], launch.grid[1], launch.grid[2], launch.block[0],
                         launch.block[1], launch.block[2], count_of(launch.shared_bytes, "byte"));
+    size_t width = 10;
+    for (const Slot& slot : arguments.slots) width = std::max(width, slot.label.size());
     for (const Slot& slot : arguments.slots) {
       std::string value = slot.tensor.empty() ? slot.text : "null";
       if (const auto found = plan.tensors.find(slot.tensor); found != plan.tensors.end()) {
         value = fmt::format("{}  {} {}, strides {}", slot.tensor, element_name(found->second.type),
                             shape_text(found->second.shape), shape_text(found->second.strides));
       }
-      text += fmt::format("  {:>5}  {:<10} {}\n", slot.offset, slot.label, value);
+      text += fmt::format("  {:>5}  {:<{}} {}\n", slot.offset, slot.label, width, value);
     }
   }
   return text;

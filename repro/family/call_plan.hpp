@@ -34,6 +34,7 @@ struct CallPlan {
   TensorSpecs tensors;             ///< The problem's, the steps' and the scratch.
   std::vector<std::string> taken;  ///< Those of them that the launches take.
   std::vector<size_t> left_out;    ///< The sequences that the kernel does not compute.
+  std::vector<std::string> notes;  ///< For the record.
 };
 
 /// Throws Unsupported when a requirement fails or the grid is too large, Unloadable when the binary

@@ -40,7 +40,7 @@ constexpr auto knobs = std::to_array<Knob>({
     {"head-size", "head_size", "128 64 256 32 96 80 192 512 16"},
     {"v-head-size", "v_head_size", "0 128"},
     {"block-size", "block_size table_width", "16 32 64 128 256 512 1024 8 1"},
-    {"ctx", "ctx min_ctx table_width", "+300 256 64 16 1024 4096"},
+    {"ctx", "ctx min_ctx table_width", "+300 256 64 16 1024 4096 2048 8192 16384"},
     {"bs", "bs total_q", "2 1 4 8"},
     {"kv-splits", "kv_splits", "1 2 4"},
     {"num-blocks", "num_blocks", "64 8192"},
@@ -133,11 +133,12 @@ class Search {
     try {
       problem = resolver_.resolve_all(c);
     } catch (const Refusal& refusal) {
-      keep_better(refused_, {c, vagueness_of(refusal)});
+      keep_better(refused_, {c, refusal.names.empty() ? vagueness_of_dead_end(changes)
+                                                      : vagueness_of(refusal)});
       vary(changes, refusal.names, with_kv_heads(refusal, c));
       if (blames_given(refusal)) vary(changes, refusal.earlier_names, {});
     } catch (const Error&) {
-      keep_better(refused_, {c, 0});  // No other value is known to help. Running it will say why.
+      keep_better(refused_, {c, vagueness_of_dead_end(changes)});
     }
     if (problem) follow_preferences(c, changes, *problem);
   }
@@ -157,12 +158,21 @@ class Search {
   }
 
   /// The refusal to show turns on a value that was given, and on few that were not. Failing that,
-  /// it is the one that came furthest in narrowing the binary's instances.
+  /// it is the one that came furthest: by launches, and then in narrowing the binary's instances.
   size_t vagueness_of(const Refusal& refusal) const {
     const size_t open = std::ranges::count_if(
         knobs, [&](const Knob& knob) { return moves(knob, refusal.names) && is_open(knob); });
     if (blames_given(refusal) || open == 0) return open;
-    return SIZE_MAX / 2 - refusal.earlier_names.size() * knobs.size() + open;
+    constexpr size_t most_names = 1000;
+    const size_t progress = refusal.earlier_launches * most_names + refusal.earlier_names.size();
+    return SIZE_MAX / 2 - progress * knobs.size() + open;
+  }
+
+  /// No other value is known to help. Running it will say why, which is worth the most, unless a
+  /// feature that nobody asked for may be the reason.
+  static size_t vagueness_of_dead_end(const Changes& changes) {
+    const auto is_feature = [](const auto& change) { return change.first->is_feature; };
+    return std::ranges::any_of(changes, is_feature) ? SIZE_MAX : 0;
   }
 
   void follow_preferences(const Case& c, const Changes& changes, const Problem& problem) {

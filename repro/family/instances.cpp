@@ -77,6 +77,17 @@ void keep_best(Items& items, Measure measure) {
 
 }  // namespace
 
+Constants recorded_constants(const Description& description, const KernelInfo& kernel) {
+  Constants constants;
+  for (const LaunchDescription& launch : description.launches) {
+    if (!launch.may_run(kernel)) continue;
+    for (const Constant& constant : launch.constants) {
+      if (const auto value = recorded_value(constant, kernel)) constants[constant.name] = *value;
+    }
+  }
+  return constants;
+}
+
 std::string expand_symbol(const std::string& symbol, const std::string& origin,
                           const Scope& scope) {
   return expand(symbol, origin, scope,
@@ -114,16 +125,18 @@ std::optional<Instance> Instances::choose(const CallFacts& call, const Binary* n
   Choice choice = with_name(eligible, symbol.prefixes.back());
   if (choice.empty() && symbol.parts.empty()) return std::nullopt;
   if (choice.empty()) refuse_name(eligible, symbol);
-  choice = with_arguments(with_constants(std::move(choice), call.scope), call);
+  choice = with_arguments(with_constants(std::move(choice), call.scope), call, symbol);
 
   keep_best(choice, [&](const Candidate* it) {
     return std::pair(it->kernel.binary == neighbour, assumptions_of(*it->kernel.info));
   });
   const KernelRefs left = kernels_of(choice);
-  // Builds whose constants are all on record, and all right, differ only in how they were tuned.
+  // Builds whose constants are all on record, and all right, take the same calls. They differ in
+  // how they were tuned, or in the version of their source.
   const bool are_alike = left.front().binary->is_triton && given_.empty() &&
                          (description_.is_built_in || !launch_.constants.empty());
-  return Instance{are_alike ? left.front() : only_kernel(left), constants_of(*choice.front())};
+  return Instance{are_alike ? left.front() : only_kernel(left), constants_of(*choice.front()),
+                  are_alike && left.size() > 1};
 }
 
 /// Two libraries may mean different things by one name, so a file that has some of these kernels is
@@ -213,7 +226,8 @@ Instances::Choice Instances::with_constants(Choice choice, const Scope& scope) c
   return choice;
 }
 
-Instances::Choice Instances::with_arguments(const Choice& choice, const CallFacts& call) const {
+Instances::Choice Instances::with_arguments(const Choice& choice, const CallFacts& call,
+                                            const Expansion& symbol) const {
   Choice fitting;
   std::vector<Refusal> misfits;
   for (const Candidate* each : choice) {
@@ -224,11 +238,13 @@ Instances::Choice Instances::with_arguments(const Choice& choice, const CallFact
     if (misfit) misfits.push_back(std::move(*misfit));
   }
   if (!fitting.empty()) return fitting;
+  std::vector<Expression> settled = symbol.parts;
   for (const Constant& constant : launch_.constants) {
-    if (constant.needed)
-      std::ranges::copy(description_.names_behind(*constant.needed),
-                        std::back_inserter(misfits.front().earlier_names));
+    if (constant.needed) settled.push_back(*constant.needed);
   }
+  for (const Expression& each : settled)
+    std::ranges::copy(description_.names_behind(each),
+                      std::back_inserter(misfits.front().earlier_names));
   throw Refusal(misfits.front());
 }
 

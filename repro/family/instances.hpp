@@ -15,7 +15,8 @@ using Constants = std::map<std::string, int64_t>;
 
 struct Instance {
   KernelRef kernel;
-  Constants constants;  ///< Those that the launch lists.
+  Constants constants;      ///< Those that the launch lists.
+  bool has_rivals = false;  ///< Other builds suit the call as well.
 };
 
 class Instances {
@@ -53,7 +54,7 @@ class Instances {
   Choice with_name(const Choice& choice, const std::string& name) const;
   [[noreturn]] void refuse_name(const Choice& choice, const Expansion& symbol) const;
   Choice with_constants(Choice choice, const Scope& scope) const;
-  Choice with_arguments(const Choice& choice, const CallFacts& call) const;
+  Choice with_arguments(const Choice& choice, const CallFacts& call, const Expansion& symbol) const;
   const Constants& constants_of(const Candidate& candidate) const;
 
   const Description& description_;
@@ -62,6 +63,9 @@ class Instances {
   std::vector<Candidate> candidates_;
   Constants given_;
 };
+
+/// Those of the description's constants that the kernel's cache records.
+Constants recorded_constants(const Description& description, const KernelInfo& kernel);
 
 /// Throws UsageError for a `{` with no `}`.
 std::string expand_symbol(const std::string& symbol, const std::string& origin, const Scope& scope);

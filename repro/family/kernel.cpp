@@ -166,6 +166,15 @@ void Kernel::refuse_absent(const LaunchDescription& launch) const {
                 launch.when ? description_.names_behind(*launch.when) : std::vector<std::string>());
 }
 
+std::set<std::string> Kernel::instances() const {
+  std::set<std::string> symbols;
+  if (!is_template(symbol())) return symbols;
+  for (const KernelRef& each : launches_.front().candidates()) {
+    if (is_asked_for(each)) symbols.insert(each.info->symbol);
+  }
+  return symbols;
+}
+
 KernelIdentity Kernel::identity() const {
   KernelIdentity on_chip = file_.identity_on(arch_);
   if (!on_chip.sha256.empty()) return on_chip;

@@ -25,6 +25,8 @@ class Kernel {
   const Description& description() const { return description_; }
   /// That of the first launch. It may still hold `{expressions}`.
   const std::string& symbol() const { return launches_.front().symbol(); }
+  /// The symbols that those can come to, within `--symbol`. Empty when it has none.
+  std::set<std::string> instances() const;
   /// The file's. For a container, the hash is that of the binaries which the launches can run.
   KernelIdentity identity() const;
 

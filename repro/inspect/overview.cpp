@@ -103,7 +103,7 @@ std::string overview_text(const InspectedFile& subject) {
   for (const char* heading : {merges, others}) {
     if (sections.contains(heading)) text += section_text(heading, sections.at(heading));
   }
-  if (groups.size() == 1)
+  if (groups.size() == 1 && !groups.begin()->second.binary->is_triton)
     text += fmt::format("\nThe first is {}\n", demangled(groups.begin()->second.symbol));
   return text +
          "\nThe numbers count instances. --symbol with a name, or a longer part of one, shows "

@@ -35,6 +35,8 @@ Json kernel_report(const KernelInfo& kernel, const KernelFile& file) {
     });
     report["symbol_gives_limits"] = limits.are_known;
     if (!family->versions.empty()) report["versions"] = family->versions;
+    for (const auto& [name, value] : recorded_constants(*family, kernel))
+      report["constants"][name] = value;
   }
   if (kernel.triton) report["dynamic_lds_bytes"] = kernel.triton->shared_bytes;
   for (const KernelArgument& each : kernel.arguments) {
@@ -43,6 +45,23 @@ Json kernel_report(const KernelInfo& kernel, const KernelFile& file) {
     if (!each.type.empty()) report["arguments"].back()["type"] = each.type;
   }
   return report;
+}
+
+std::string arguments_text(const Json& arguments) {
+  if (arguments.empty()) return "";
+  size_t width = 12;
+  for (const Json& each : arguments)
+    width = std::max(width, each["name"].get<std::string>().size());
+  std::string text = "  offset  size  argument\n";
+  for (const Json& each : arguments) {
+    const std::string name = each["name"];
+    if (name == "pad") continue;
+    text += fmt::format("  {:>6}  {:>4}", each["offset"].get<int>(), each["size"].get<int>());
+    const std::string type = each.value("type", each["kind"].get<std::string>());
+    const std::string what(trim(fmt::format("{:<{}} {}", name, width, type)));
+    text += (what.empty() ? "" : "  " + what) + "\n";
+  }
+  return text;
 }
 
 std::string kernel_text(const Json& kernel) {
@@ -60,6 +79,10 @@ std::string kernel_text(const Json& kernel) {
   }
   if (!kernel.value("symbol_gives_limits", true))
     text += fmt::format("{:13}or less: the symbol does not tell\n", "");
+  std::vector<std::string> constants;
+  for (const auto& [name, value] : kernel.value("constants", Constants()))
+    constants.push_back(fmt::format("{}={}", name, value));
+  if (!constants.empty()) text += fmt::format("  built for  {}\n", join(constants, " "));
   std::vector<std::string> resources;
   for (const auto& [key, unit] : {std::pair("lds_bytes", "bytes of LDS"),
                                   {"dynamic_lds_bytes", "bytes of dynamic LDS"},
@@ -72,16 +95,7 @@ std::string kernel_text(const Json& kernel) {
       resources.push_back(fmt::format("{} {}", with_commas(count), unit));
   }
   if (!resources.empty()) text += fmt::format("  resources  {}\n", join(resources, ", "));
-  if (!kernel["arguments"].empty()) text += "  offset  size  argument\n";
-  for (const Json& each : kernel["arguments"]) {
-    const std::string name = each["name"];
-    if (name == "pad") continue;
-    text += fmt::format("  {:>6}  {:>4}", each["offset"].get<int>(), each["size"].get<int>());
-    const std::string type = each.value("type", each["kind"].get<std::string>());
-    const std::string what(trim(fmt::format("{:<12} {}", name, type)));
-    text += (what.empty() ? "" : "  " + what) + "\n";
-  }
-  return text;
+  return text + arguments_text(kernel["arguments"]);
 }
 
 Json hazards_report(const sim::Hazards& hazards) {

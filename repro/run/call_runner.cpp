@@ -34,6 +34,7 @@ Checked combined(const Checked& earlier, const Checked& own) {
 bool CallRunner::run(int64_t number, const Kernel& kernel, const CallPlan& plan) {
   Prepared prepared{number, plan, inputs_.outline(number)};
   for (const size_t index : plan.left_out) prepared.call.sequences[index].is_computed = false;
+  for (const std::string& note : plan.notes) note_once(note);
   inputs_.fill(prepared.call);
   prepared.taken = add_own_tensors(plan, prepared.call);
   check_guards(case_.guard, prepared.taken);
@@ -144,6 +145,7 @@ LaunchResult CallRunner::launch(const Prepared& prepared, SimOptions options) {
   const auto start = Clock::now();
   const double per_sequence = options.multiply_adds;
   LaunchResult all;
+  std::string symbol = prepared.plan.launches.front().launch.symbol;
   for (const PlannedLaunch& planned : prepared.plan.launches) {
     const auto& grid = planned.launch.grid;
     const double workgroups = static_cast<double>(grid[0]) * grid[1] * grid[2];
@@ -167,11 +169,12 @@ LaunchResult CallRunner::launch(const Prepared& prepared, SimOptions options) {
       all.race->other_outcomes = std::max(all.race->other_outcomes, own.race->other_outcomes);
     } else if (own.race) {
       all.race = std::move(own.race);
+      symbol = planned.launch.symbol;
     }
     all.hints.insert(all.hints.end(), own.hints.begin(), own.hints.end());
     if (all.failure) break;
   }
-  if (!all.failure) record_.kernel.symbol = prepared.plan.launches.front().launch.symbol;
+  if (!all.failure) record_.kernel.symbol = symbol;
   record_.kernel_seconds += std::chrono::duration<double>(Clock::now() - start).count();
   listener_.call_ended();
   return all;

@@ -24,6 +24,7 @@ class Launch {
 
   /// Sets the registers that hardware sets, and makes the wave ready to run.
   void start(Wave& wave, const Dim3& workgroup) const;
+  u32 entry_pc() const { return entry_->pc; }
 
   const Code& code;
   Memory memory;

@@ -149,4 +149,9 @@ std::string CaseSpace::launches(const Case& c) const {
   return text;
 }
 
+std::string CaseSpace::first_symbol(const Case& c) const {
+  const CallPlan plan = plan_call(resolver_->resolve_all(c), 0, kernel(), chip());
+  return plan.launches.empty() ? "" : plan.launches.front().launch.symbol;
+}
+
 }  // namespace pa::sweep::audit

@@ -46,6 +46,8 @@ class CaseSpace {
   std::pair<int64_t, int64_t> page_stride(const Case& c) const;
   /// The symbols and grids of the launches, as a text to compare.
   std::string launches(const Case& c) const;
+  /// That of the kernel that its first call starts with.
+  std::string first_symbol(const Case& c) const;
 
  private:
   Case fitted(std::optional<int64_t> qlen) const;

@@ -8,6 +8,7 @@
 #include "repro/case/command.hpp"
 #include "repro/case/fields.hpp"
 #include "repro/source/bundled.hpp"
+#include "support/demangle.hpp"
 #include "support/errors.hpp"
 #include "support/text.hpp"
 #include "sweep/audit/calibration.hpp"
@@ -16,16 +17,11 @@
 #include "sweep/audit/finding.hpp"
 #include "sweep/audit/loading.hpp"
 #include "sweep/audit/schedule_hazards.hpp"
+#include "sweep/audit/template_instances.hpp"
 #include "sweep/store/outcome.hpp"
 
 namespace pa::sweep::audit {
 namespace {
-
-std::vector<Case> cases_of(const std::vector<NamedCase>& named) {
-  std::vector<Case> cases(named.size());
-  std::ranges::transform(named, cases.begin(), &NamedCase::c);
-  return cases;
-}
 
 double share_of_limit(const Checked& checked) {
   return checked.limit > 0 ? checked.error / checked.limit : 0;
@@ -138,6 +134,7 @@ class Investigation {
     services_.announce(cases, result_.arch);
     examiner.prefetch(cases);
     count_cases(examiner, cases);
+    note_missed_instances(space, cases);
     if (before_) compare_outputs(examiner, cases);
     add_findings(examiner, cases);
     tidy_findings();
@@ -242,6 +239,15 @@ class Investigation {
     } else if (!has_compared && subject_.now.source.check != CheckLevel::off) {
       result_.problem = "no case had a row to compare";
     }
+  }
+
+  /// Coverage counts only the kernels that were launched.
+  void note_missed_instances(const CaseSpace& space, const std::vector<Case>& cases) {
+    const std::set<std::string> missed = instances_missed_by(space, cases);
+    if (missed.empty()) return;
+    result_.notes.push_back(fmt::format("no case runs {} of its {} instances, such as {}",
+                                        missed.size(), space.kernel().instances().size(),
+                                        short_name(*missed.begin())));
   }
 
   void compare_outputs(Examiner& examiner, const std::vector<Case>& cases) {

@@ -7,6 +7,7 @@
 #include "repro/case/fields.hpp"
 #include "support/text.hpp"
 #include "sweep/audit/boundaries.hpp"
+#include "sweep/audit/template_instances.hpp"
 
 namespace pa::sweep::audit {
 namespace {
@@ -42,7 +43,9 @@ constexpr auto variations = std::to_array<Variation>({
     {"masks",           "non-causal-seqs=1"},
     {"windows",         "window=1|33", both_ends},
     {"windows",         "causal=no window=33"},
-    {"soft cap",        "soft-cap=50"},
+    // A token that is masked before the cap keeps a weight of exp(-cap), which only a low cap shows.
+    {"soft cap",        "soft-cap=50|5"},
+    {"soft cap",        "window=33 soft-cap=5"},
     {"ALiBi",           "alibi=yes"},
     {"sinks",           "sinks=yes"},
     {"table padding",   "table-pad=-1", both_ends},
@@ -95,6 +98,7 @@ class CaseMaker {
     add_poisoned_tails();
     add_registers();
     add_page_boundaries();
+    add_other_instances();
   }
 
  private:
@@ -313,6 +317,8 @@ class CaseMaker {
       add("empty sequences", space_.plain({{qlen, 0}, live, {qlen, 0}}));
       add("empty sequences", space_.plain({live, {0, 20}, live, {0, 0}}));
     }
+    const SeqLen live{short_qlens_.front(), short_qlens_.front() + 39};
+    add("empty sequences", space_.plain({live, {0, 20}}));
     Case c = few(short_qlens_.front());
     c.pad_bs = c.bs + 3;
     c.table_pad = -1;
@@ -397,6 +403,12 @@ class CaseMaker {
     add("page boundaries", c);
   }
 
+  void add_other_instances() {
+    const auto missed = instances_missed_by(space_, cases_of(cases));
+    for (const Case& c : cases_for_instances(space_, few(short_qlens_.back()), missed))
+      add("other instances", c);
+  }
+
   const CaseSpace& space_;
   std::vector<int64_t> short_qlens_;
   std::set<int64_t> ends_;  ///< The first and the last of those.
@@ -404,6 +416,12 @@ class CaseMaker {
 };
 
 }  // namespace
+
+std::vector<Case> cases_of(const std::vector<NamedCase>& named) {
+  std::vector<Case> cases(named.size());
+  std::ranges::transform(named, cases.begin(), &NamedCase::c);
+  return cases;
+}
 
 std::vector<NamedCase> opening_cases(const CaseSpace& space) {
   CaseMaker maker(space);

@@ -10,6 +10,8 @@ struct NamedCase {
   Case c;
 };
 
+std::vector<Case> cases_of(const std::vector<NamedCase>& named);
+
 /// One sequence at each query length. They are quick, even for a kernel that never ends.
 std::vector<NamedCase> opening_cases(const CaseSpace& space);
 /// The opening cases and then all the others, each once, from the most ordinary to the least.

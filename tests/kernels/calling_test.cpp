@@ -1,4 +1,6 @@
 // A built-in description on a library, and the ways in which servers really call kernels.
+#include <nlohmann/json.hpp>
+
 #include "tests/kernels/workshop.hpp"
 
 namespace pa::test {
@@ -40,6 +42,13 @@ The numbers count instances. --symbol with a name, or a longer part of one, show
                        "SKIP  the binary has no kernel ...; for block_size it has 32 there"));
 }
 
+TEST_F(Lookalike, AFailedFitNamesWhatIsMissing) {
+  run("sed 's/reduce_kernel/other_kernel/' '" PA_SOURCE_DIR
+      "/tests/kernels/lookalike.hip' > k.hip && hip --offload-arch=gfx942 k.hip -o k");
+  EXPECT_EQ(headline("pa-repro --kernel k --fit", 125),
+            "SKIP  the case needs paged_attention_ll4mi_reduce_kernel, which is not there");
+}
+
 TEST_F(Lookalike, AnUnknownSignatureIsRefused) {
   build("-DEXTRA=,int");
   EXPECT_TRUE(reads_as(headline(on_library + mixed_batch, 125),
@@ -58,6 +67,17 @@ TEST_F(Lookalike, ComputesOnlyTheDecodesOfAMixedBatch) {
   EXPECT_EQ(headline(on_library + mixed_batch, 1),
             "WRONG@0  output that the kernel must leave alone was written in 10 of 25 rows, first "
             "at sequence 0, token 0, head 0");
+}
+
+TEST_F(Lookalike, AnAuditRunsEachInstanceOrSaysThatItDidNot) {
+  build("-DMORE_INSTANCES");
+  const std::string report = run(
+      "pa-sweep audit --kernel lib.so --device sim --ctx 9 --bs 1 --kv-dtype auto --num-kv-heads 1",
+      1);
+  EXPECT_TRUE(
+      reads_as(report, "...no case runs 1 of its 4 instances, such as ...unsigned char..."));
+  EXPECT_TRUE(
+      reads_as(report, "...: wrong values with ...--num-q-heads 13 ...--block-size 32 ..."));
 }
 
 TEST_F(Lookalike, AnIndexTensorOfTheWrongWidth) {
@@ -145,6 +165,28 @@ TEST_F(Calling, ALauncherThatCountsSequencesByATensorsLength) {
   run(command);
   EXPECT_TRUE(
       reads_as(headline(command + "--spare-seqs 1", 1), "CRASH@0  read ...past the end of Q..."));
+}
+
+TEST_F(Calling, CoverageLeavesOutTheCodeForOlderFirmware) {
+  const std::string command = example("", "") + "--coverage --json";
+  const auto unreached = [&](const std::string& flags) {
+    run("hip --offload-arch=gfx942 k.hip -o k " + flags);
+    int64_t count = 0;
+    const auto record = nlohmann::json::parse(run(command));
+    for (const auto& gap : record.at("coverage").at(0).at("gaps")) count += gap[1].get<int64_t>();
+    return count;
+  };
+  EXPECT_EQ(unreached("-mllvm -amdgpu-kernarg-preload-count=4"), unreached(""));
+}
+
+TEST_F(Calling, ARaceNamesTheLaunchThatHasIt) {
+  const std::string command = example(
+      "$a extern \"C\" __attribute__((global)) void second(short* out) { out[0] = 0x4000 * "
+      "workgroup_x(); }",
+      R"($a [[launch]]\nsymbol = "second"\ngrid = [2]\nblock = [1]\nargs = ["O"])");
+  const auto record = nlohmann::json::parse(run(command + "--json", 1));
+  EXPECT_EQ(record["fault"]["kind"], "workgroup-race");
+  EXPECT_EQ(record["kernel"]["symbol"], "second");
 }
 
 TEST_F(Calling, TheLengthOfEachLastPage) {

@@ -3,6 +3,7 @@
 //   -DEXTRA=,int       gives it a signature that is not known
 //   -DEVERY_SEQUENCE   also writes the first row of each prefill
 //   -DV_GAIN=1.04F     gets a scale wrong
+//   -DMORE_INSTANCES   adds two, of which the one for 13 heads is wrong
 #include "kernels/number_formats.hpp"
 
 #ifndef EXTRA
@@ -49,7 +50,7 @@ GLOBAL void paged_attention_ll4mi_QKV_mfma16_kernel(
       mixed += weight * widen(v[page + me * Page + token % Page]);
     }
     out[(starts[sequence] * Gqa + head) * Head + me] =
-        mixed / total * (is_scaled ? *v_scale : 1) * V_GAIN;
+        mixed / total * (is_scaled ? *v_scale : 1) * V_GAIN * (Gqa == 13 ? 2 : 1);
   }
 }
 
@@ -57,15 +58,19 @@ template <class T, class Out, int, int, int, int>
 GLOBAL void paged_attention_ll4mi_reduce_kernel(Out*, const float*, const float*, const T*,
                                                 const int*, const int*, int, const float*) {}
 
-#define INSTANCE(Cache, is_scaled, page)                                                           \
+#define INSTANCE(Cache, is_scaled, page, gqa)                                                      \
   template GLOBAL void paged_attention_ll4mi_QKV_mfma16_kernel<                                    \
-      _Float16, Cache, vllm::Fp8KVCacheDataType{is_scaled}, _Float16, page, 64, 256, false, 5>(    \
+      _Float16, Cache, vllm::Fp8KVCacheDataType{is_scaled}, _Float16, page, 64, 256, false, gqa>(  \
       const _Float16*, const Cache*, const Cache*, int, float, const int*, const int*, const int*, \
       int, const float*, int, int, int, float*, float*, _Float16*, _Float16*, int, const float*,   \
       const float* EXTRA);
 
-INSTANCE(_Float16, 0, 32)
-INSTANCE(unsigned char, 1, 32)
+INSTANCE(_Float16, 0, 32, 5)
+INSTANCE(unsigned char, 1, 32, 5)
+#ifdef MORE_INSTANCES
+INSTANCE(_Float16, 0, 32, 13)
+INSTANCE(_Float16, 0, 16, 11)
+#endif
 template GLOBAL void paged_attention_ll4mi_reduce_kernel<_Float16, _Float16, 64, 64, 256, 1>(
     _Float16*, const float*, const float*, const _Float16*, const int*, const int*, int,
     const float*);

@@ -79,6 +79,13 @@ TEST_F(TritonCache, GivesTheLaunchAndTheBuildForEachCase) {
   run(on_cache + "--kernel cache/AAAA/decode.hsaco");
 }
 
+TEST_F(TritonCache, OfTwoBuildsThatSuitItSaysWhichRan) {
+  EXPECT_EQ(run(on_cache).find("several builds"), std::string::npos);
+  add_entry("CCCC", 16);
+  EXPECT_TRUE(reads_as(run(on_cache),
+                       "OK...note: several builds suit the case; it runs AAAA/decode.hsaco\n"));
+}
+
 TEST_F(TritonCache, ABuildForOtherCallsIsNotLaunched) {
   const auto reason = [&](const std::string& flags) { return headline(on_cache + flags, 125); };
   EXPECT_EQ(reason("--block-size 8"),
@@ -106,6 +113,19 @@ TEST_F(TritonCache, AnAuditTakesEachEntry) {
   EXPECT_TRUE(reads_as(
       run("pa-sweep audit --kernel cache --abi k.toml --device sim --ctx 40 --bs 1"),
       "...cache/AAAA/decode.hsaco  gfx942  OK ...cache/BBBB/decode.hsaco  gfx942  OK ..."));
+}
+
+TEST_F(TritonCache, InspectShowsTheConstantsOfAKnownKernel) {
+  write("known/k.json", R"({"num_warps": 1, "shared": 0})");
+  write("known/k.source", R"(tt.func public @kernel_paged_attention_2d(%query_ptr: !tt.ptr<bf16>) {
+  %seq_idx = tt.get_program_id x : i32
+  %dim_mask = arith.constant 80 : i32
+)");
+  write("k.hip", R"(extern "C" __attribute__((global)) void kernel_paged_attention_2d(short*) {})");
+  run("hip --offload-arch=gfx942 --no-gpu-bundle-output k.hip -o known/k.hsaco");
+  EXPECT_TRUE(
+      reads_as(run("pa-repro --kernel known/k.hsaco --inspect"),
+               "...vLLM's Triton paged decode...built for  HEAD_SIZE=80 SLIDING_WINDOW=0 ..."));
 }
 
 TEST_F(TritonCache, ADraftHasTheNamesAndTheTypes) {

@@ -18,7 +18,12 @@ std::string first_few(std::vector<std::string> texts, size_t most) {
 }
 
 std::string name_of_binary(const BinaryResult& binary) {
-  const std::string file = std::filesystem::path(binary.path).filename();
+  constexpr size_t shortest_hash = 43;
+  const std::filesystem::path path(binary.path);
+  std::string file = path.filename();
+  // Triton's builds of one kernel differ only in their folders, which are named by a hash.
+  if (const std::string folder = path.parent_path().filename(); folder.size() >= shortest_hash)
+    file = folder.substr(0, 6) + ".../" + file;
   return fmt::format("{} ({})", binary.kernel.empty() ? file : binary.kernel, binary.arch);
 }
 
