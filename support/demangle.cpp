@@ -24,6 +24,10 @@ std::string demangled_with(int options, const std::string& symbol) {
 
 std::string demangled(const std::string& symbol) { return demangled_with(DMGL_PARAMS, symbol); }
 
-std::string short_name(const std::string& symbol) { return demangled_with(0, symbol); }
+std::string short_name(const std::string& symbol) {
+  constexpr size_t longest = 240;
+  const std::string name = demangled_with(0, symbol);
+  return name.size() > longest ? name.substr(0, longest) + "..." : name;
+}
 
 }  // namespace pa

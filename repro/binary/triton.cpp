@@ -87,7 +87,8 @@ void read_arguments(const std::string& path, KernelInfo& kernel, TritonInfo& tri
   }
   // With TRITON_DISABLE_LINE_INFO, only the arguments keep their names.
   const bool names_values = regex_matches("%[A-Za-z_][A-Za-z_0-9]* = tt\\.get_program_id", ir);
-  if (names_values && std::filesystem::exists(beside(path, ".source")))
+  const bool is_whole = std::ranges::count(ir, '{') == std::ranges::count(ir, '}');
+  if (names_values && is_whole && std::filesystem::exists(beside(path, ".source")))
     triton.source = std::move(ir);
 }
 

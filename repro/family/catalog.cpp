@@ -11,10 +11,19 @@
 namespace pa {
 namespace {
 
+/// Such a name may mean another function in each source file.
+bool has_internal_linkage(const KernelInfo& kernel) {
+  const std::string base = base_name(kernel.name);
+  const std::string own = base.substr(base.rfind(':') + 1);
+  return kernel.symbol.find("_GLOBAL__N") != std::string::npos ||
+         kernel.symbol.find(fmt::format("L{}{}", own.size(), own)) != std::string::npos;
+}
+
 /// Several source files of one library may each have the same instance of a template.
 bool is_copy(const KernelRef& one, const KernelRef& other) {
   if (one.info->symbol != other.info->symbol) return false;
-  const bool is_instance = one.info->name.find('<') != std::string::npos;
+  const bool is_instance =
+      one.info->name.find('<') != std::string::npos && !has_internal_linkage(*one.info);
   return (is_instance && one.binary->member == other.binary->member) ||
          one.binary->image() == other.binary->image();
 }

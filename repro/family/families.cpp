@@ -17,7 +17,7 @@ std::string name_and_versions(const Description* family) {
 std::string why_signature_is_unknown(const KernelInfo& kernel,
                                      const std::vector<const Description*>& namesakes) {
   if (!kernel.is_mangled() && !kernel.names_arguments())
-    return "its arguments have no names; give its entry in the cache of Triton 3.5 or later";
+    return "its arguments have no names; give the folder in which Triton 3.5 or later left it";
   std::string doubt =
       "its signature is not that of " + prose_list(texts_of(namesakes, name_and_versions), "or");
   for (const LaunchDescription& launch : namesakes.front()->launches) {
@@ -67,6 +67,16 @@ bool follows_a_family(const std::string& symbol) {
   const KernelInfo named{.symbol = symbol, .name = demangled(symbol)};
   return std::ranges::any_of(
       built_in_families(), [&](const Description& family) { return family.launches_later(named); });
+}
+
+const Description* family_before(const KernelRefs& kernels, const Catalog& catalog) {
+  if (!follows_a_family(kernels.at(0).info->symbol)) return nullptr;
+  for (const KernelRef& first : kernels_to_recognise(catalog, "")) {
+    const Description* family = recognise(*first.info).family;
+    const auto follows = [&](const KernelRef& each) { return family->launches_later(*each.info); };
+    if (family != nullptr && std::ranges::all_of(kernels, follows)) return family;
+  }
+  return nullptr;
 }
 
 bool may_have_family(const Binary& binary, const std::string& symbol) {

@@ -20,6 +20,9 @@ Recognition recognise(const KernelInfo& kernel);
 /// True for the name of a kernel that some family launches after its first, as it does a merge.
 bool follows_a_family(const std::string& symbol);
 
+/// The family in `catalog` that launches all of `kernels` after its first. Null when there is none.
+const Description* family_before(const KernelRefs& kernels, const Catalog& catalog);
+
 /// A quick test, which spares reading most of a large library.
 bool may_have_family(const Binary& binary, const std::string& symbol);
 

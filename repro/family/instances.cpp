@@ -77,13 +77,10 @@ void keep_best(Items& items, Measure measure) {
 
 }  // namespace
 
-Constants recorded_constants(const Description& description, const KernelInfo& kernel) {
+Constants recorded_constants(const LaunchDescription& launch, const KernelInfo& kernel) {
   Constants constants;
-  for (const LaunchDescription& launch : description.launches) {
-    if (!launch.may_run(kernel)) continue;
-    for (const Constant& constant : launch.constants) {
-      if (const auto value = recorded_value(constant, kernel)) constants[constant.name] = *value;
-    }
+  for (const Constant& constant : launch.constants) {
+    if (const auto value = recorded_value(constant, kernel)) constants[constant.name] = *value;
   }
   return constants;
 }
@@ -125,18 +122,37 @@ std::optional<Instance> Instances::choose(const CallFacts& call, const Binary* n
   Choice choice = with_name(eligible, symbol.prefixes.back());
   if (choice.empty() && symbol.parts.empty()) return std::nullopt;
   if (choice.empty()) refuse_name(eligible, symbol);
-  choice = with_arguments(with_constants(std::move(choice), call.scope), call, symbol);
+  choice = with_constants(on_record(std::move(choice)), call.scope);
+  choice = with_arguments(choice, call, symbol);
+  keep_best(choice, [&](const Candidate* it) { return it->kernel.binary == neighbour; });
 
-  keep_best(choice, [&](const Candidate* it) {
-    return std::pair(it->kernel.binary == neighbour, assumptions_of(*it->kernel.info));
-  });
-  const KernelRefs left = kernels_of(choice);
   // Builds whose constants are all on record, and all right, take the same calls. They differ in
-  // how they were tuned, or in the version of their source.
-  const bool are_alike = left.front().binary->is_triton && given_.empty() &&
+  // what they assume, in how they were tuned, or in the version of their source.
+  const bool are_alike = choice.front()->kernel.binary->is_triton && given_.empty() &&
                          (description_.is_built_in || !launch_.constants.empty());
-  return Instance{are_alike ? left.front() : only_kernel(left), constants_of(*choice.front()),
-                  are_alike && left.size() > 1};
+  if (!are_alike) return Instance{only_kernel(kernels_of(choice)), constants_of(*choice.front())};
+  const Candidate* best = std::ranges::max(
+      choice, {}, [](const Candidate* it) { return assumptions_of(*it->kernel.info); });
+  return Instance{best->kernel, constants_of(*best), choice.size() > 1};
+}
+
+/// Without the builds that `--constants` contradicts. With none given, a build whose constants are
+/// unknown must not stand in the way of the others.
+Instances::Choice Instances::on_record(Choice choice) const {
+  const auto is_in_the_way = [&](const Candidate* each) {
+    if (!each->recorded) each->recorded = recorded_constants(launch_, *each->kernel.info);
+    if (given_.empty()) return each->recorded->size() < launch_.constants.size();
+    return std::ranges::any_of(*each->recorded, [&](const auto& own) {
+      return given_.contains(own.first) && given_.at(own.first) != own.second;
+    });
+  };
+  if (std::ranges::count_if(choice, is_in_the_way) < std::ssize(choice)) {
+    std::erase_if(choice, is_in_the_way);
+  } else if (!given_.empty()) {
+    throw ToolError("{} was compiled with other values than --constants gives; see --inspect",
+                    choice.front()->kernel.info->name);
+  }
+  return choice;
 }
 
 /// Two libraries may mean different things by one name, so a file that has some of these kernels is
@@ -190,7 +206,8 @@ void Instances::refuse_name(const Choice& choice, const Expansion& symbol) const
     if (const auto number = number_after(each->kernel.info->symbol, before))
       numbers.insert(*number);
   }
-  std::string reason = "the binary has no kernel " + symbol.prefixes.back();
+  std::string reason = (is_narrowed ? "--symbol leaves no kernel " : "the binary has no kernel ") +
+                       symbol.prefixes.back();
   std::vector<std::string> names = description_.names_behind(symbol.parts[blamed]);
   if (!description_.is_built_in) {
     // What `--fit` chooses for a user's description must not change, so it goes on trying them all.
@@ -231,7 +248,8 @@ Instances::Choice Instances::with_arguments(const Choice& choice, const CallFact
   Choice fitting;
   std::vector<Refusal> misfits;
   for (const Candidate* each : choice) {
-    const Scope scope = with_constants_in(call.scope, constants_of(*each));
+    const Constants constants = constants_of(*each);
+    const Scope scope = with_constants_in(call.scope, constants);
     std::optional<Refusal> misfit =
         find_misfit(description_, launch_, *each->kernel.info, {call.problem, call.tensors, scope});
     if (!misfit) fitting.push_back(each);
@@ -248,16 +266,14 @@ Instances::Choice Instances::with_arguments(const Choice& choice, const CallFact
   throw Refusal(misfits.front());
 }
 
-const Constants& Instances::constants_of(const Candidate& candidate) const {
-  if (candidate.constants.size() == launch_.constants.size()) return candidate.constants;
+Constants Instances::constants_of(const Candidate& candidate) const {
+  Constants constants = candidate.recorded.value_or(Constants());
   std::vector<std::string> unknown;
   for (const Constant& constant : launch_.constants) {
-    std::optional<int64_t> value = recorded_value(constant, *candidate.kernel.info);
-    if (!value && given_.contains(constant.name)) value = given_.at(constant.name);
-    if (value) candidate.constants[constant.name] = *value;
-    if (!value) unknown.push_back(constant.name);
+    if (given_.contains(constant.name)) constants[constant.name] = given_.at(constant.name);
+    if (!constants.contains(constant.name)) unknown.push_back(constant.name);
   }
-  if (unknown.empty()) return candidate.constants;
+  if (unknown.empty()) return constants;
   throw ToolError("nothing records the {} that {} was compiled with; give --constants {}=N",
                   prose_list(unknown), candidate.kernel.info->name, join(unknown, "=N,"));
 }

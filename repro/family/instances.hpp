@@ -25,6 +25,8 @@ class Instances {
   Instances(const Description& description, const LaunchDescription& launch, std::string symbol,
             const KernelRefs& candidates, Constants given);
 
+  bool is_narrowed = false;  ///< `--symbol` has left some out.
+
   KernelRefs candidates() const;
   bool is_empty() const { return candidates_.empty(); }
   /// Those of them that a description's `symbol` with no expression means.
@@ -39,7 +41,7 @@ class Instances {
   struct Candidate {
     KernelRef kernel;
     std::string compact_name;
-    mutable Constants constants;  ///< Those that have been looked for.
+    mutable std::optional<Constants> recorded;  ///< Once on_record() has looked for them.
   };
   using Choice = std::vector<const Candidate*>;
 
@@ -53,9 +55,10 @@ class Instances {
   Choice beside(const Binary* neighbour) const;
   Choice with_name(const Choice& choice, const std::string& name) const;
   [[noreturn]] void refuse_name(const Choice& choice, const Expansion& symbol) const;
+  Choice on_record(Choice choice) const;
   Choice with_constants(Choice choice, const Scope& scope) const;
   Choice with_arguments(const Choice& choice, const CallFacts& call, const Expansion& symbol) const;
-  const Constants& constants_of(const Candidate& candidate) const;
+  Constants constants_of(const Candidate& candidate) const;
 
   const Description& description_;
   const LaunchDescription& launch_;
@@ -64,8 +67,8 @@ class Instances {
   Constants given_;
 };
 
-/// Those of the description's constants that the kernel's cache records.
-Constants recorded_constants(const Description& description, const KernelInfo& kernel);
+/// Those of the launch's constants that the kernel's cache records.
+Constants recorded_constants(const LaunchDescription& launch, const KernelInfo& kernel);
 
 /// Throws UsageError for a `{` with no `}`.
 std::string expand_symbol(const std::string& symbol, const std::string& origin, const Scope& scope);

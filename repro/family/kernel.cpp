@@ -15,6 +15,8 @@ const Description& family_in(const Catalog& catalog, const std::string& typed) {
   KernelRefs candidates = kernels_to_recognise(catalog, typed);
   if (candidates.empty()) candidates = catalog.named(typed);
   if (candidates.empty()) catalog.refuse_missing(typed);
+  if (const Description* family = typed.empty() ? nullptr : family_before(candidates, catalog))
+    return *family;
   std::map<const Description*, KernelRef> families;
   std::string doubt;
   for (const KernelRef& each : candidates) {
@@ -132,8 +134,11 @@ Instances Kernel::instances_of(const LaunchDescription& launch, const std::strin
   if (description_.is_built_in && !description_.versions.empty())
     std::erase_if(found, [&](const KernelRef& each) { return !launch.fits_signature(*each.info); });
   const auto is_asked = [&](const KernelRef& each) { return is_asked_for(each); };
-  if (std::ranges::any_of(found, is_asked)) std::erase_if(found, std::not_fn(is_asked));
-  return {description_, launch, symbol, found, constants};
+  const bool is_narrowed =
+      std::ranges::any_of(found, is_asked) && std::erase_if(found, std::not_fn(is_asked)) > 0;
+  Instances instances(description_, launch, symbol, found, constants);
+  instances.is_narrowed = is_narrowed;
+  return instances;
 }
 
 bool Kernel::is_asked_for(const KernelRef& kernel) const {

@@ -35,8 +35,10 @@ Json kernel_report(const KernelInfo& kernel, const KernelFile& file) {
     });
     report["symbol_gives_limits"] = limits.are_known;
     if (!family->versions.empty()) report["versions"] = family->versions;
-    for (const auto& [name, value] : recorded_constants(*family, kernel))
-      report["constants"][name] = value;
+    for (const LaunchDescription& launch : family->launches) {
+      if (launch.may_run(kernel) && !launch.constants.empty())
+        report["constants"] = recorded_constants(launch, kernel);
+    }
   }
   if (kernel.triton) report["dynamic_lds_bytes"] = kernel.triton->shared_bytes;
   for (const KernelArgument& each : kernel.arguments) {
@@ -45,6 +47,12 @@ Json kernel_report(const KernelInfo& kernel, const KernelFile& file) {
     if (!each.type.empty()) report["arguments"].back()["type"] = each.type;
   }
   return report;
+}
+
+std::string family_text(const Json& kernel) {
+  if (!kernel["family"].is_null()) return kernel["family"];
+  return follows_a_family(kernel["symbol"]) ? "that of the kernel which is launched before it"
+                                            : "unknown; it needs --abi";
 }
 
 std::string arguments_text(const Json& arguments) {
@@ -65,9 +73,8 @@ std::string arguments_text(const Json& arguments) {
 }
 
 std::string kernel_text(const Json& kernel) {
-  std::string text = fmt::format(
-      "\n  kernel     {}\n  family     {}\n", kernel["name"].get<std::string>(),
-      kernel["family"].is_null() ? "unknown; it needs --abi" : kernel["family"].get<std::string>());
+  std::string text = fmt::format("\n  kernel     {}\n  family     {}\n",
+                                 kernel["name"].get<std::string>(), family_text(kernel));
   if (kernel.contains("doubt"))
     text += fmt::format("{:13}{}\n", "", kernel["doubt"].get<std::string>());
   if (kernel.contains("versions"))

@@ -22,7 +22,8 @@ constexpr int64_t most_race_outcomes = 4;
 
 /// The rows of both, with the error and the limit of the one that came nearer to failing.
 Checked combined(const Checked& earlier, const Checked& own) {
-  Checked all = own.error * earlier.limit > earlier.error * own.limit ? own : earlier;
+  const bool is_nearer = earlier.rows == 0 || own.error * earlier.limit > earlier.error * own.limit;
+  Checked all = is_nearer ? own : earlier;
   all.rows = earlier.rows + own.rows;
   all.of_rows = earlier.of_rows + own.of_rows;
   all.output_crc32 = own.output_crc32;

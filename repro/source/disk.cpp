@@ -25,7 +25,7 @@ constexpr const char* host_entry_point = "pa_host_attention";
 /// In a folder of builds, these too are binaries.
 bool is_named_as_build(const fs::path& path) {
   const std::string ending = path.extension();
-  return ending.empty() || ending == ".o" || ending == ".out";
+  return ending.empty() || ending == ".o" || ending == ".out" || ending == ".whl";
 }
 
 bool is_named_as_library(const std::string& path) {
@@ -53,7 +53,9 @@ std::vector<Binary> gpu_binaries_in(const std::string& member, const SharedBytes
     for (Binary& binary : binaries) binary.member = member;
     return binaries;
   } catch (const ToolError& error) {
-    if (is_named_as_binary(member)) throw ToolError("{}: {}", member, error.what());
+    const bool is_damaged = std::string_view(error.what()).find("damaged") != std::string::npos;
+    if (is_named_as_binary(member) || (is_named_as_library(member) && is_damaged))
+      throw ToolError("{}: {}", member, error.what());
     log::debug("passed over {}: {}", member, error.what());
     return {};
   }

@@ -53,6 +53,7 @@ CaseSpace::CaseSpace(const Case& pins, const std::string& arch)
       base_(fitted(std::nullopt)) {
   resolver_->resolve_all(base_);
   const int64_t own_qlen = base_.largest_shape().qlen;
+  if (!admit(plain({batch_of(base_).front()}))) batch_multiple_ = std::ssize(batch_of(base_));
   qlens_ = {own_qlen};
   if (is_pinned("qlen") || is_pinned("seq-lens")) return;
   for (const int64_t qlen : tried_qlens) {
@@ -89,10 +90,9 @@ Case CaseSpace::example(int64_t qlen) const {
 
 Batch CaseSpace::pinned_batch(Batch batch) const {
   if (is_pinned("seq-lens")) return pins_.seq_lens;
-  if (is_pinned("bs")) {
-    const Batch asked = std::exchange(batch, {});
-    for (int64_t i = 0; i < pins_.bs; ++i) batch.push_back(asked[i % asked.size()]);
-  }
+  const Batch asked = std::exchange(batch, {});
+  const int64_t size = is_pinned("bs") ? pins_.bs : round_up(std::ssize(asked), batch_multiple_);
+  for (int64_t i = 0; i < size; ++i) batch.push_back(asked[i % asked.size()]);
   for (SeqLen& sequence : batch) {
     if (is_pinned("qlen")) sequence.q = pins_.qlen;
     if (is_pinned("ctx")) sequence.kv = pins_.ctx;

@@ -25,6 +25,10 @@ class CaseSpace {
 
   const Case& pins() const { return pins_; }
   bool is_pinned(const char* name) const;
+  /// False when a pin or the kernel makes a batch of every sequence that is asked for.
+  bool can_isolate() const {
+    return !is_pinned("bs") && !is_pinned("seq-lens") && batch_multiple_ == 1;
+  }
   const Kernel& kernel() const { return resolver_->first_kernel(base_); }
   const Chip& chip() const { return resolver_->chip(); }
 
@@ -57,6 +61,8 @@ class CaseSpace {
   std::unique_ptr<Source> source_;
   std::unique_ptr<Resolver> resolver_;
   Case base_;
+  /// Sequences are repeated up to this, as for a Triton kernel that was compiled at batch 16.
+  int64_t batch_multiple_ = 1;
   std::vector<int64_t> qlens_;
   std::map<int64_t, Case> refitted_;  ///< By query length, where `base_` cannot have that.
 };

@@ -91,7 +91,7 @@ bool differs(const Field& field, const Case& c, const Case& plain) {
 Conditions conditions_of(const CaseSpace& space, const Case& c) {
   const Case plain = space.plain(batch_of(c));
   Conditions conditions = conditions_of_batch(batch_of(c));
-  if (space.is_pinned("bs") || space.is_pinned("seq-lens"))
+  if (!space.can_isolate())
     std::erase_if(conditions, [](const Condition& it) { return it.key == "batch"; });
   if (c.num_blocks == 1 && plain.num_blocks > 1)
     conditions.push_back(

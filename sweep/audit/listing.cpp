@@ -24,6 +24,13 @@ namespace fs = std::filesystem;
 /// AITER has thousands of binaries. This many take one process of git, and little memory.
 constexpr size_t files_at_once = 100;
 
+/// "NAME@#2" for "NAME@FILE#2", and "NAME" for "NAME@FILE".
+std::string within_one_file(const std::string& symbol) {
+  const auto [name, place] = split_symbol(symbol);
+  const size_t mark = place.find('#');
+  return mark == std::string::npos ? name : name + "@" + place.substr(mark);
+}
+
 class Lister {
  public:
   explicit Lister(const Case& pins) : pins_(pins) {
@@ -59,7 +66,7 @@ class Lister {
       return add_disk_file(name, fs::path(name).filename(), pins_.arch, "");
     const std::string place = split_symbol(pins_.symbol).place;
     for (const std::string& path : kernel_files_under(name)) {
-      if (path.find(place) != std::string::npos)
+      if (path.find(place.substr(0, place.find('#'))) != std::string::npos)
         add_disk_file(fs::path(name) / path, path, "", name);
     }
   }
@@ -79,7 +86,7 @@ class Lister {
                      const std::string& chip, const std::string& folder) {
     ListedFile file{path, relative_path, pins_};
     file.source.kernel = path;
-    if (!folder.empty()) file.source.symbol = split_symbol(pins_.symbol).name;
+    if (!folder.empty()) file.source.symbol = within_one_file(pins_.symbol);
     file.sha256 = sha256(bytes_of(SharedBytes::of_file(path).text()));
     add(file, [&] { return *open_on_disk(file.source)->only_file(); }, chip, folder);
   }
@@ -117,14 +124,19 @@ class Lister {
     const std::vector<Unit> units = units_in(catalog, own, file.source.symbol);
     file.is_container = content.is_container;
     if (units.empty()) {
-      file.why_not = why_no_unit(catalog, own, file.source.symbol);
       file.chips = chips_of(binaries);
+      file.is_known = !folder.empty() && is_later_triton_build(catalog, own, file.source.symbol);
+      if (file.is_known) {
+        launch_from_folder(file, catalog.named("").front(), folder);
+      } else {
+        file.why_not = why_no_unit(catalog, own, file.source.symbol);
+      }
       return {file};
     }
-    file.is_known = true;
     std::vector<ListedFile> entries;
     for (const Unit& unit : units) {
       ListedFile& entry = entries.emplace_back(file);
+      entry.is_known = true;
       std::vector<const Binary*> holders = binaries;
       if (content.is_container) {
         std::erase_if(holders, [&](const Binary* it) {
@@ -135,7 +147,13 @@ class Lister {
       if (units.size() > 1)
         entry.source.symbol = entry.kernel = symbol_and_place(unit.kernels.front());
       if (!folder.empty() && !unit.kernels.empty() && needs_other_files(unit, catalog))
-        launch_from_folder(entry, unit, folder);
+        launch_from_folder(entry, unit.kernels.front(), folder);
+    }
+    if (own != nullptr) return entries;
+    for (const auto& [kernel, doubt] : doubted_kernels(catalog, file.source.symbol)) {
+      entries.push_back(file);
+      entries.back().kernel = kernel;
+      entries.back().why_not = kernel + " is " + doubt;
     }
     return entries;
   }
@@ -154,11 +172,11 @@ class Lister {
   }
 
   /// Any file of the folder may then take part, so each counts in the hash.
-  void launch_from_folder(ListedFile& entry, const Unit& unit, const std::string& folder) {
+  void launch_from_folder(ListedFile& entry, const KernelRef& kernel, const std::string& folder) {
     if (!folder_hashes_.contains(folder)) folder_hashes_[folder] = kernel_folder_sha256(folder);
     entry.sha256 = sha256(bytes_of(entry.sha256 + folder_hashes_.at(folder)));
     entry.source.kernel = folder;
-    entry.source.symbol = symbol_and_place(unit.kernels.front()) + "@" + entry.relative_path;
+    entry.source.symbol = symbol_and_place(kernel) + "@" + entry.relative_path;
     entry.is_container = true;
   }
 

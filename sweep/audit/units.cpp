@@ -45,6 +45,27 @@ std::vector<Unit> units_in(const Catalog& catalog, const Description* own,
   return units;
 }
 
+bool is_later_triton_build(const Catalog& catalog, const Description* own,
+                           const std::string& typed) {
+  if (!catalog.binaries().front()->is_triton) return false;
+  return std::ranges::any_of(catalog.named(typed), [&](const KernelRef& each) {
+    return own != nullptr ? own->launches_later(*each.info) : follows_a_family(each.info->symbol);
+  });
+}
+
+std::map<std::string, std::string> doubted_kernels(const Catalog& catalog,
+                                                   const std::string& typed) {
+  std::map<std::string, std::string> doubts;
+  for (const KernelRef& kernel : kernels_to_recognise(catalog, typed)) {
+    const std::string doubt = recognise(*kernel.info).doubt;
+    // Assembly kernels share argument names by the thousand, and are listed together.
+    const bool is_compiled = kernel.binary->is_triton || !kernel.info->names_arguments();
+    if (!doubt.empty() && is_compiled)
+      doubts.emplace(symbol_and_place(kernel), "of no known family: " + doubt);
+  }
+  return doubts;
+}
+
 std::string why_no_unit(const Catalog& catalog, const Description* own, const std::string& typed) {
   if (!typed.empty() && catalog.lists_kernels() && catalog.named(typed).empty())
     return "--symbol does not match it";
@@ -52,12 +73,8 @@ std::string why_no_unit(const Catalog& catalog, const Description* own, const st
   if (own != nullptr)
     return std::ranges::any_of(catalog.named(typed), follows) ? runs_later
                                                               : "--abi does not match it";
-  for (const KernelRef& kernel : kernels_to_recognise(catalog, typed)) {
-    const std::string doubt = recognise(*kernel.info).doubt;
-    // Assembly kernels share argument names by the thousand, and are listed together.
-    const bool is_compiled = kernel.binary->is_triton || !kernel.info->names_arguments();
-    if (!doubt.empty() && is_compiled) return "of no known family: " + doubt;
-  }
+  if (const auto doubts = doubted_kernels(catalog, typed); !doubts.empty())
+    return doubts.begin()->second;
   return catalog.with_symbol(follows_a_family).empty() ? "of no known family" : runs_later;
 }
 

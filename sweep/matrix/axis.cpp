@@ -124,7 +124,8 @@ void Axis::add_value(std::string_view typed, const std::string& folder) {
 void Axis::add_values(std::string_view typed, const std::string& folder) {
   using enum Field::Kind;
   const Field::Kind kind = field->kind();
-  if (kind == list || (kind == path && is_file(fs::path(folder) / typed))) {
+  const bool is_cpp_name = kind == text && typed.find_first_of("<(") != std::string::npos;
+  if (kind == list || is_cpp_name || (kind == path && is_file(fs::path(folder) / typed))) {
     return add_value(typed, folder);
   }
   const auto items = split(typed, kind == path || kind == text ? "," : ",;[]\"'");

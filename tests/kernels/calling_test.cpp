@@ -54,6 +54,23 @@ TEST_F(Lookalike, AnUnknownSignatureIsRefused) {
   EXPECT_TRUE(reads_as(headline(on_library + mixed_batch, 125),
                        "ERROR  ...is of no known family (its signature is not that of ...vLLM's "
                        "ROCm paged attention (vLLM 0.9.2..."));
+
+  run("mv lib.so other.so");
+  build();
+  run("zip -q k.whl lib.so other.so");
+  EXPECT_TRUE(reads_as(run("pa-sweep audit --kernel k.whl --ctx 9 --bs 1 --num-kv-heads 1"),
+                       "...Not audited\n- paged_attention_ll4mi_QKV_mfma16_kernel@other.so is of "
+                       "no known family: its signature ..."));
+}
+
+TEST_F(Lookalike, ASweepKeepsADemangledNameWhole) {
+  build();
+  const std::string sweep = "pa-sweep run --kernel lib.so --fit --ctx 9 --n-repeat 1 --symbol ";
+  EXPECT_TRUE(reads_as(run(sweep + "'kernel<_Float16, unsigned char'"), "...1 cell: 1 OK..."));
+  run(on_library + mixed_batch + "--symbol reduce_kernel");
+  EXPECT_TRUE(
+      reads_as(headline(on_library + mixed_batch + "--kv-dtype auto --symbol 'unsigned char'", 125),
+               "SKIP  --symbol leaves no kernel ..."));
 }
 
 TEST_F(Lookalike, ComputesOnlyTheDecodesOfAMixedBatch) {
@@ -62,7 +79,7 @@ TEST_F(Lookalike, ComputesOnlyTheDecodesOfAMixedBatch) {
   EXPECT_EQ(headline(on_library + "--seq-lens 3:9,2:2", 125),
             "SKIP  the kernel computes only sequences with seq_qlen == 1, and the batch has none");
   EXPECT_TRUE(reads_as(run(on_library + "--seq-lens 3:9 --decode-steps 2"),
-                       "...OK  3 calls passed; 10 of 10 rows ..."));
+                       "...OK  3 calls passed; 10 of 10 rows compared, worst error 0.00..."));
   build("-DEVERY_SEQUENCE");
   EXPECT_EQ(headline(on_library + mixed_batch, 1),
             "WRONG@0  output that the kernel must leave alone was written in 10 of 25 rows, first "

@@ -89,6 +89,23 @@ TEST_F(Library, NamesakesInAFolderAreNotGuessedBetween) {
   run(with_example + "--kernel folder --symbol @faulty.co", 1);
 }
 
+TEST_F(Library, OnlyInstancesWithExternalLinkageAreCopiesOfEachOther) {
+  const std::string command = with_two_launches("copy<128>") + "--kernel lib.so";
+  const auto build = [&](const std::string& edit) {
+    run("sed '" + edit + "' copy.hip > a.hip && sed 's/= from.at./= 0/' a.hip > b.hip");
+    compile("a.hip", "a");
+    compile("b.hip", "b");
+    run("library lib.so k a b");
+  };
+  compile(sound, "k");
+  build("");
+  run(command);
+  for (const char* edit : {"s/namespace mine/namespace/", "s/<int Size>/& static/"}) {
+    build(std::string("s/((global))/((global, used))/; ") + edit);
+    EXPECT_TRUE(reads_as(headline(command, 125), "ERROR  several binaries have that kernel..."));
+  }
+}
+
 TEST_F(Library, TheEntryForTheChipsModesWins) {
   const auto bundle = [&](const std::string& wrong, const std::string& right) {
     compile("faulty.hip", "wrong", "--no-gpu-bundle-output --offload-arch=" + wrong);
@@ -152,6 +169,9 @@ TEST_F(Library, AWheelIsAuditedAndABadOneRefused) {
             "ERROR  none.whl: there is no GPU code in it");
   EXPECT_EQ(headline("head -c -30 k.whl > cut.whl; " + with_example + "--kernel cut.whl", 125),
             "ERROR  cut.whl: truncated or damaged: the archive's directory cannot be read");
+  run("cp k.whl two.whl && head -c 5000 pkg/_C.abi3.so > pkg/cut.so && zip -q two.whl pkg/cut.so");
+  EXPECT_TRUE(reads_as(headline(with_example + "--kernel two.whl", 125),
+                       "ERROR  two.whl: pkg/cut.so: truncated or damaged..."));
   // Each member claims 3 GiB, in the size field of its entry in the directory.
   run(R"(perl -0777 -pe 's/(PK\x01\x02.{20}).{4}/$1\0\0\0\xc0/gs' k.whl > bomb.whl)");
   EXPECT_TRUE(reads_as(headline(with_example + "--kernel bomb.whl", 125),

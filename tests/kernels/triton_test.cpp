@@ -59,7 +59,7 @@ class TritonCache : public Workshop {
               pointer("lengths", "i32") +
               "%width: i32 {tt.divisibility = 16 : i32}, %q_heads: i32, %scale: f32) {\n"
               "    %sequence = tt.get_program_id x : i32\n" +
-              fmt::format("    %slot = arith.constant {} : i32\n", page));
+              fmt::format("    %slot = arith.constant {} : i32\n", page) + "  }\n}\n");
     run(
         fmt::format("sed 's/int block_size, //; s/ int kv_heads,//; s/float scale_log2)/float "
                     "scale_log2, int*, int*)/; "
@@ -109,6 +109,49 @@ TEST_F(TritonCache, AConstantThatIsNotRecordedIsAskedForByName) {
   EXPECT_TRUE(reads_as(run(on_cache + "--constants PAGES=16", 2), "...did you mean 'PAGE'?\n"));
 }
 
+TEST_F(TritonCache, AnEntryThatIsCutShortRecordsNothingAndBlocksNoOther) {
+  run("sed -i '$d' cache/BBBB/decode.source");
+  run(on_cache);
+  EXPECT_TRUE(reads_as(headline(on_cache + "--symbol @BBBB", 125), "ERROR  nothing records ..."));
+}
+
+TEST_F(TritonCache, ConstantsThatContradictTheCacheAreRefused) {
+  EXPECT_EQ(headline(on_cache + "--constants PAGE=8", 125),
+            "ERROR  decode was compiled with other values than --constants gives; see --inspect");
+}
+
+TEST_F(TritonCache, WithoutConstantsNoBuildIsGuessed) {
+  run("sed -i '/^constants/d' k.toml && sed -i 's/i32 {tt.divisibility = 16 : i32}, %q/i32, %q/' "
+      "cache/AAAA/decode.source");
+  EXPECT_TRUE(reads_as(headline(on_cache, 125), "ERROR  several binaries have that kernel..."));
+}
+
+TEST_F(TritonCache, AnAuditRepeatsSequencesForABuildThatNeedsSixteen) {
+  run(R"(sed -i 's/^require = ./&"bs % 16 == 0", /' k.toml)");
+  EXPECT_TRUE(reads_as(run("pa-sweep audit --kernel cache/AAAA --abi k.toml --list"),
+                       "...--bs 16 ...# guards...# empty sequences...--poison v-tail..."));
+}
+
+TEST_F(TritonCache, AnAuditTakesEachBuildOfALaterKernel) {
+  run("rm -r cache/BBBB");
+  write("rest",
+        "[[launch]]\nsymbol = 'merge'\ngrid = [1]\nargs = { out = 'O' }\nconstants = ['ONE']\n");
+  run("sed -i 's/^PAGE =/ONE = { otherwise = 1 }\\n&/' k.toml && cat rest >> k.toml");
+  for (const auto& [hash, body] : {std::pair("CCCC", ""), {"DDDD", "*out = 0x4400;"}}) {
+    const std::string stem = fmt::format("cache/{}/merge", hash);
+    write(stem + ".json", R"({"num_warps": 1, "shared": 0})");
+    write(stem + ".source",
+          "tt.func public @merge(%out: !tt.ptr<bf16>) {\n%id = tt.get_program_id x\n}");
+    write(
+        "k.hip",
+        fmt::format(R"(extern "C" __attribute__((global)) void merge(short* out) {{ {} }})", body));
+    run("hip --offload-arch=gfx942 --no-gpu-bundle-output k.hip -o " + stem + ".hsaco");
+  }
+  EXPECT_TRUE(
+      reads_as(run("pa-sweep audit --kernel cache --abi k.toml --device sim --ctx 40 --bs 1", 1),
+               "...CCCC/merge.hsaco   gfx942  OK ...DDDD/merge.hsaco   gfx942  WRONG@0 ..."));
+}
+
 TEST_F(TritonCache, AnAuditTakesEachEntry) {
   EXPECT_TRUE(reads_as(
       run("pa-sweep audit --kernel cache --abi k.toml --device sim --ctx 40 --bs 1"),
@@ -120,7 +163,7 @@ TEST_F(TritonCache, InspectShowsTheConstantsOfAKnownKernel) {
   write("known/k.source", R"(tt.func public @kernel_paged_attention_2d(%query_ptr: !tt.ptr<bf16>) {
   %seq_idx = tt.get_program_id x : i32
   %dim_mask = arith.constant 80 : i32
-)");
+})");
   write("k.hip", R"(extern "C" __attribute__((global)) void kernel_paged_attention_2d(short*) {})");
   run("hip --offload-arch=gfx942 --no-gpu-bundle-output k.hip -o known/k.hsaco");
   EXPECT_TRUE(

@@ -73,6 +73,12 @@ TEST_F(Tutorial, DescriptionsOfOutsideKernelsAreWellFormed) {
   EXPECT_EQ(headline(command + "paged-attention-v1.toml", 125),
             "SKIP  the binary has no kernel paged_attention_v1_kernelI13__nv_bfloat16S1_Li128ELi16E"
             "Li128ELNS_18Fp8KVCacheDataTypeE0ELb0E");
+  EXPECT_TRUE(reads_as(headline(command + "../ck/batch-prefill.toml --block-size 128", 125),
+                       "SKIP  the binary has no kernel BatchPrefillPipelineProblemIttt..."));
+  run("cc -shared -fPIC -I kernels examples/host/attention.c -o other.so");
+  EXPECT_TRUE(
+      reads_as(headline(command + "cpu-attention.toml --kernel other.so --device host", 125),
+               "ERROR  the binary has no kernel vllm_cpu_attention; ..."));
 }
 
 }  // namespace

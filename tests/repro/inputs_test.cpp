@@ -11,10 +11,11 @@
 namespace pa::test {
 namespace {
 
+/// Of the inputs that release 0.1 had.
 std::string digest(const Call& call) {
   std::string all;
   for (const auto& [name, tensor] : call.tensors) {
-    if (name != "O") all += sha256(tensor.buffer->bytes());
+    if (name != "O" && name != "last_page_lens") all += sha256(tensor.buffer->bytes());
   }
   return sha256(bytes_of(all)).substr(0, 16);
 }
