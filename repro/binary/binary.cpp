@@ -9,7 +9,7 @@ namespace {
 
 /// Runs `step`, and adds the binary's place to a ToolError from it.
 template <class Step>
-auto at_place(const Binary& binary, Step step) {
+auto at_place(const Binary& binary, const Step& step) {
   try {
     return step();
   } catch (const ToolError& error) {

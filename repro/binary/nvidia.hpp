@@ -15,7 +15,7 @@ bool is_cubin_kernel(const Elf64_Sym& symbol);
 
 // Each of these throws ToolError on damage.
 Binary read_cubin(const SharedBytes& content);
-Binary read_ptx(const SharedBytes& content);
+Binary read_ptx(const SharedBytes& file);
 std::vector<KernelInfo> cubin_kernels(std::string_view content);
 std::vector<KernelInfo> ptx_kernels(std::string_view content);
 

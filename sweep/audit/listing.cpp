@@ -153,7 +153,7 @@ class Lister {
     for (const auto& [kernel, doubt] : doubted_kernels(catalog, file.source.symbol)) {
       entries.push_back(file);
       entries.back().kernel = kernel;
-      entries.back().why_not = kernel + " is " + doubt;
+      entries.back().why_not = fmt::format("{} is {}", kernel, doubt);
     }
     return entries;
   }

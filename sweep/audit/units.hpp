@@ -19,10 +19,12 @@ std::vector<Unit> units_in(const Catalog& catalog, const Description* own,
 
 /// True for one entry of a cache that holds a kernel such as a merge. A call runs only one of its
 /// builds, so each needs an audit of its own.
-bool is_later_triton_build(const Catalog& catalog, const Description* own, const std::string& typed);
+bool is_later_triton_build(const Catalog& catalog, const Description* own,
+                           const std::string& typed);
 
 /// By `--symbol`, why each kernel that has a family's name is not taken to be of it.
-std::map<std::string, std::string> doubted_kernels(const Catalog& catalog, const std::string& typed);
+std::map<std::string, std::string> doubted_kernels(const Catalog& catalog,
+                                                   const std::string& typed);
 
 /// Why there is no unit, in a few words.
 std::string why_no_unit(const Catalog& catalog, const Description* own, const std::string& typed);

@@ -120,9 +120,9 @@ TEST_F(Library, TheEntryForTheChipsModesWins) {
   EXPECT_TRUE(reads_as(bundle("gfx942:xnack+", "gfx942:xnack-"), "OK..."));
   EXPECT_TRUE(reads_as(bundle("gfx942:sramecc-", "gfx942:sramecc+"), "OK..."));
   compile(sound, "generic", "--offload-arch=gfx9-4-generic -mcode-object-version=6");
+  const std::string command = with_example + "--kernel generic --arch ";
   for (const std::string chip : {"gfx942", "gfx950"})
-    EXPECT_TRUE(reads_as(run(with_example + "--kernel generic --arch " + chip),
-                         "OK...generic, " + chip + "..."));
+    EXPECT_TRUE(reads_as(run(command + chip), "OK...generic, " + chip + "..."));
 }
 
 TEST_F(Library, ItsHashIsThatOfTheCodeInUse) {
