@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <fmt/core.h>
+
 #include "kernels/embedded.hpp"
 #include "support/demangle.hpp"
 #include "support/regex.hpp"

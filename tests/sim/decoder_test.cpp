@@ -15,6 +15,7 @@ namespace pa::test {
 namespace {
 
 using namespace sim;
+using sim::Target;
 
 class Decoding : public WithListings {
  protected:

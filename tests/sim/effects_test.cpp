@@ -16,6 +16,7 @@ namespace pa::test {
 namespace {
 
 using namespace sim;
+using sim::Target;
 
 using RegisterSet = std::set<int>;
 
