@@ -115,7 +115,8 @@ std::string record_text(const Record& record) {
   if (record.fault) lines = {place_of(*record.fault), record.fault->message};
   // The name of its file does not say which instance of a template it was.
   const std::string instance = short_name(record.kernel.symbol);
-  if (is_finding(record.verdict) && instance.ends_with('>')) lines.push_back("in " + instance);
+  if (is_finding(record.verdict) && instance.find('<') != std::string::npos)
+    lines.push_back("in " + instance);
   lines.push_back(setting_of(record));
   lines.push_back(conditions_of(record));
   for (const auto& [tensor, bytes] : record.blind_spots) {

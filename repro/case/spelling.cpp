@@ -146,7 +146,8 @@ std::vector<Spelling> with_auto(std::span<const Spelling> choices) {
 
 SymbolAndPlace split_symbol(const std::string& typed) {
   const size_t mark = typed.find('@');
-  return {typed.substr(0, mark), mark == std::string::npos ? "" : typed.substr(mark + 1)};
+  const std::string place = mark == std::string::npos ? "" : typed.substr(mark + 1);
+  return {typed.substr(0, mark), place, place.substr(std::min(place.find('#'), place.size()))};
 }
 
 std::string to_text(const DeviceChoice& device) {

@@ -88,10 +88,16 @@ std::string name_or(const std::optional<Enum>& value, const char* otherwise) {
 
 std::string to_text(const DeviceChoice& device);
 
-/// `--symbol NAME@PLACE`. Either may be empty.
+/// `--symbol NAME@FILE#BUNDLE`. Any part may be empty.
 struct SymbolAndPlace {
   std::string name;
-  std::string place;
+  std::string place;   ///< All that follows the @.
+  std::string bundle;  ///< The end of that, from its #.
+
+  /// True for a path that has FILE in it.
+  bool allows_file(const std::string& path) const {
+    return path.find(place.substr(0, place.size() - bundle.size())) != std::string::npos;
+  }
 };
 SymbolAndPlace split_symbol(const std::string& typed);
 

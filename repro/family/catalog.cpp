@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "repro/binary/signature.hpp"
-#include "repro/case/spelling.hpp"
 #include "support/demangle.hpp"
 #include "support/errors.hpp"
 #include "support/text.hpp"
@@ -65,7 +64,7 @@ KernelRefs Catalog::containing(const std::string& part) const {
 KernelRefs Catalog::named(const std::string& typed) const {
   const SymbolAndPlace asked = split_symbol(typed);
   std::vector<const Binary*> there = binaries_;
-  std::erase_if(there, [&](const Binary* binary) { return !lies_in(*binary, asked.place); });
+  std::erase_if(there, [&](const Binary* binary) { return !lies_in(*binary, asked); });
   const auto is_elsewhere = [&](const Binary* binary) { return binary->member != asked.place; };
   if (!std::ranges::all_of(there, is_elsewhere) && !asked.place.empty())
     std::erase_if(there, is_elsewhere);
@@ -84,11 +83,9 @@ void Catalog::refuse_missing(const std::string& wanted) const {
                   wanted.empty() ? "that the description matches" : wanted, some_names(named("")));
 }
 
-bool lies_in(const Binary& binary, const std::string& place) {
-  const size_t mark = place.find('#');
-  if (mark != std::string::npos && place.substr(mark + 1) != std::to_string(binary.bundle))
-    return false;
-  return binary.member.find(place.substr(0, mark)) != std::string::npos;
+bool lies_in(const Binary& binary, const SymbolAndPlace& asked) {
+  return asked.allows_file(binary.member) &&
+         (asked.bundle.empty() || asked.bundle == fmt::format("#{}", binary.bundle));
 }
 
 KernelRef only_kernel(const KernelRefs& found) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "repro/binary/binary.hpp"
+#include "repro/case/spelling.hpp"
 
 namespace pa {
 
@@ -41,7 +42,7 @@ class Catalog {
 };
 
 /// "a.so#2" lies in "a.so", in "a.so#2" and in "#2", but "a.so#21" only in the first.
-bool lies_in(const Binary& binary, const std::string& place);
+bool lies_in(const Binary& binary, const SymbolAndPlace& asked);
 
 /// The one kernel that `found`, which is not empty, comes to: copies of it count as one. Throws
 /// ToolError when they differ.

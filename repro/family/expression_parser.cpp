@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 
 #include "support/errors.hpp"
 #include "support/numbers.hpp"
+#include "support/text.hpp"
 
 namespace pa {
 namespace {
@@ -43,9 +43,7 @@ constexpr auto operators = std::to_array<Operator>({{"or", 1},
                                                     {"/", 7},
                                                     {"%", 7}});
 
-bool is_word_part(char c) {
-  return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_' || c == '.';
-}
+bool is_word_part(char c) { return is_word_letter(c) || c == '.'; }
 
 Node call(std::string_view name, Node first) {
   Node node{Node::Kind::call, std::string(name), {}};

@@ -12,22 +12,6 @@
 namespace pa {
 namespace {
 
-/// Calls `visit(expression, text)` with the text up to the next expression, for each in turn.
-template <class Visit>
-std::string expand(const std::string& symbol, const std::string& origin, const Scope& scope,
-                   Visit visit) {
-  std::string text = stem_of(symbol);
-  for (size_t open = symbol.find('{'); open != std::string::npos;
-       open = symbol.find('{', open + 1)) {
-    const size_t close = symbol.find('}', open);
-    if (close == std::string::npos) throw UsageError("{}: the symbol has a {{ with no }}", origin);
-    const Expression part(symbol.substr(open + 1, close - open - 1), origin);
-    text += to_text(part.value(scope)) + stem_of(symbol.substr(close + 1));
-    visit(part, text);
-  }
-  return text;
-}
-
 /// So that a binary that lacks `decode_h16` does not launch `decode_h160`, and get the blame.
 bool has_whole_words(const std::string& name, const std::string& part) {
   const auto joins = [&](size_t at) {
@@ -68,13 +52,6 @@ std::optional<int64_t> recorded_value(const Constant& constant, const KernelInfo
   return constant.otherwise;
 }
 
-/// Keeps those for which `measure` is highest.
-template <class Items, class Measure>
-void keep_best(Items& items, Measure measure) {
-  const auto best = measure(std::ranges::max(items, {}, measure));
-  std::erase_if(items, [&](const auto& item) { return measure(item) < best; });
-}
-
 }  // namespace
 
 Constants recorded_constants(const LaunchDescription& launch, const KernelInfo& kernel) {
@@ -85,10 +62,18 @@ Constants recorded_constants(const LaunchDescription& launch, const KernelInfo& 
   return constants;
 }
 
-std::string expand_symbol(const std::string& symbol, const std::string& origin,
-                          const Scope& scope) {
-  return expand(symbol, origin, scope,
-                [](const Expression& /*part*/, const std::string& /*text*/) {});
+Expansion expand_symbol(const std::string& symbol, const std::string& origin, const Scope& scope) {
+  Expansion expansion{{stem_of(symbol)}};
+  for (size_t open = symbol.find('{'); open != std::string::npos;
+       open = symbol.find('{', open + 1)) {
+    const size_t close = symbol.find('}', open);
+    if (close == std::string::npos) throw UsageError("{}: the symbol has a {{ with no }}", origin);
+    const Expression& part =
+        expansion.parts.emplace_back(symbol.substr(open + 1, close - open - 1), origin);
+    expansion.prefixes.push_back(expansion.text() + to_text(part.value(scope)) +
+                                 stem_of(symbol.substr(close + 1)));
+  }
+  return expansion;
 }
 
 Instances::Instances(const Description& description, const LaunchDescription& launch,
@@ -113,18 +98,15 @@ KernelRefs Instances::kernels_of(const Choice& choice) {
 }
 
 std::optional<Instance> Instances::choose(const CallFacts& call, const Binary* neighbour) const {
-  Expansion symbol{{stem_of(symbol_)}};
-  expand(symbol_, launch_.origin, call.scope, [&](const Expression& part, const std::string& text) {
-    symbol.parts.push_back(part);
-    symbol.prefixes.push_back(text);
-  });
+  const Expansion symbol = expand_symbol(symbol_, launch_.origin, call.scope);
   const Choice eligible = beside(neighbour);
-  Choice choice = with_name(eligible, symbol.prefixes.back());
+  Choice choice = with_name(eligible, symbol.text());
   if (choice.empty() && symbol.parts.empty()) return std::nullopt;
   if (choice.empty()) refuse_name(eligible, symbol);
   choice = with_constants(on_record(std::move(choice)), call.scope);
   choice = with_arguments(choice, call, symbol);
-  keep_best(choice, [&](const Candidate* it) { return it->kernel.binary == neighbour; });
+  const auto is_elsewhere = [&](const Candidate* it) { return it->kernel.binary != neighbour; };
+  if (!std::ranges::all_of(choice, is_elsewhere)) std::erase_if(choice, is_elsewhere);
 
   // Builds whose constants are all on record, and all right, take the same calls. They differ in
   // what they assume, in how they were tuned, or in the version of their source.
@@ -206,8 +188,8 @@ void Instances::refuse_name(const Choice& choice, const Expansion& symbol) const
     if (const auto number = number_after(each->kernel.info->symbol, before))
       numbers.insert(*number);
   }
-  std::string reason = (is_narrowed ? "--symbol leaves no kernel " : "the binary has no kernel ") +
-                       symbol.prefixes.back();
+  std::string reason =
+      (is_narrowed ? "--symbol leaves no kernel " : "the binary has no kernel ") + symbol.text();
   std::vector<std::string> names = description_.names_behind(symbol.parts[blamed]);
   if (!description_.is_built_in) {
     // What `--fit` chooses for a user's description must not change, so it goes on trying them all.

@@ -19,6 +19,14 @@ struct Instance {
   bool has_rivals = false;  ///< Other builds suit the call as well.
 };
 
+/// A symbol for one case, cut after each expression and the text that follows it.
+struct Expansion {
+  std::vector<std::string> prefixes;
+  std::vector<Expression> parts;
+
+  const std::string& text() const { return prefixes.back(); }
+};
+
 class Instances {
  public:
   /// `symbol` may have `{expressions}`. `given` are the constants of `--constants`.
@@ -45,12 +53,6 @@ class Instances {
   };
   using Choice = std::vector<const Candidate*>;
 
-  /// The symbol for one case, cut after each expression and the text that follows it.
-  struct Expansion {
-    std::vector<std::string> prefixes;
-    std::vector<Expression> parts;
-  };
-
   static KernelRefs kernels_of(const Choice& choice);
   Choice beside(const Binary* neighbour) const;
   Choice with_name(const Choice& choice, const std::string& name) const;
@@ -71,6 +73,6 @@ class Instances {
 Constants recorded_constants(const LaunchDescription& launch, const KernelInfo& kernel);
 
 /// Throws UsageError for a `{` with no `}`.
-std::string expand_symbol(const std::string& symbol, const std::string& origin, const Scope& scope);
+Expansion expand_symbol(const std::string& symbol, const std::string& origin, const Scope& scope);
 
 }  // namespace pa

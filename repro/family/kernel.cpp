@@ -149,7 +149,7 @@ Instance Kernel::for_launch(size_t index, const CallFacts& call, const Binary* n
   const Instances& instances = launches_.at(index);
   const LaunchDescription& launch = description_.launches.at(index);
   if (!catalog_.lists_kernels()) {
-    const std::string name = expand_symbol(instances.symbol(), launch.origin, call.scope);
+    const std::string name = expand_symbol(instances.symbol(), launch.origin, call.scope).text();
     const KernelInfo blank{.symbol = name, .name = name, .lists_arguments = false};
     return {{catalog_.binaries().front(), &unlisted_.try_emplace(name, blank).first->second}};
   }

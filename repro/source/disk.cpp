@@ -112,11 +112,11 @@ class DiskFile : public SingleFileSource {
 
   /// A library takes seconds to unpack, so those that `--symbol NAME@PLACE` rules out are left.
   std::vector<Binary> binaries_of_wheel() const {
-    const std::string place = split_symbol(case_.symbol).place;
+    const SymbolAndPlace asked = split_symbol(case_.symbol);
     const auto is_wanted = [&](const std::string& member) {
       if (fs::path(member).filename().string().starts_with("._")) return false;  // From macOS.
-      const bool may_be_meant = member.find(place.substr(0, place.find('#'))) != std::string::npos;
-      return is_named_as_binary(member) || (is_named_as_library(member) && may_be_meant);
+      return is_named_as_binary(member) ||
+             (is_named_as_library(member) && asked.allows_file(member));
     };
     std::vector<Binary> all;
     for (const ArchiveMember& member : read_zip(case_.kernel, is_wanted))
@@ -165,10 +165,14 @@ std::vector<std::string> kernel_files_under(const std::string& folder) {
   return {paths.begin(), paths.end()};
 }
 
+std::string file_sha256(const std::string& path) {
+  return sha256(bytes_of(SharedBytes::of_file(path).text()));
+}
+
 std::string kernel_folder_sha256(const std::string& folder) {
   std::string listing;
   for (const std::string& path : kernel_files_under(folder))
-    listing += path + sha256(bytes_of(SharedBytes::of_file(fs::path(folder) / path).text()));
+    listing += path + file_sha256(fs::path(folder) / path);
   return sha256(bytes_of(listing));
 }
 

@@ -14,7 +14,9 @@ std::vector<std::string> builds_in(const std::string& path);
 /// relative to `folder`.
 std::vector<std::string> kernel_files_under(const std::string& folder);
 
-/// Of those files' names and contents.
+std::string file_sha256(const std::string& path);
+
+/// Of the names and contents of kernel_files_under().
 std::string kernel_folder_sha256(const std::string& folder);
 
 }  // namespace pa

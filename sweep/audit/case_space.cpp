@@ -6,7 +6,6 @@
 #include "repro/attention/cache_layout.hpp"
 #include "repro/attention/tensor_table.hpp"
 #include "repro/case/fields.hpp"
-#include "repro/family/call_plan.hpp"
 #include "repro/family/fit.hpp"
 #include "repro/family/scope.hpp"
 #include "support/errors.hpp"
@@ -134,15 +133,17 @@ std::pair<int64_t, int64_t> CaseSpace::page_stride(const Case& c) const {
   return {elements, elements * size_of(problem.kv_type)};
 }
 
+CallPlan CaseSpace::first_plan(const Case& c) const {
+  return plan_call(resolver_->resolve_all(c), 0, kernel(), chip());
+}
+
 bool CaseSpace::takes(const std::string& tensor) const {
-  return std::ranges::count(plan_call(resolver_->resolve_all(base_), 0, kernel(), chip()).taken,
-                            tensor) > 0;
+  return std::ranges::count(first_plan(base_).taken, tensor) > 0;
 }
 
 std::string CaseSpace::launches(const Case& c) const {
   std::string text;
-  for (const PlannedLaunch& each :
-       plan_call(resolver_->resolve_all(c), 0, kernel(), chip()).launches) {
+  for (const PlannedLaunch& each : first_plan(c).launches) {
     const auto& [x, y, z] = each.launch.grid;
     text += fmt::format("{} {} {} {}\n", each.launch.symbol, x, y, z);
   }
@@ -150,7 +151,7 @@ std::string CaseSpace::launches(const Case& c) const {
 }
 
 std::string CaseSpace::first_symbol(const Case& c) const {
-  const CallPlan plan = plan_call(resolver_->resolve_all(c), 0, kernel(), chip());
+  const CallPlan plan = first_plan(c);
   return plan.launches.empty() ? "" : plan.launches.front().launch.symbol;
 }
 

@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 
+#include "repro/family/call_plan.hpp"
 #include "repro/family/resolver.hpp"
 
 namespace pa::sweep::audit {
@@ -56,6 +57,7 @@ class CaseSpace {
  private:
   Case fitted(std::optional<int64_t> qlen) const;
   Batch pinned_batch(Batch batch) const;
+  CallPlan first_plan(const Case& c) const;
 
   Case pins_;
   std::unique_ptr<Source> source_;

@@ -43,9 +43,8 @@ KernelRefs kernels_to_search(const KernelFile& file, const Catalog& catalog, con
   };
   KernelRefs kernels = catalog.with_symbol(has_run);
   // Triton's builds share a name, and so do the kernels of AITER's libraries.
-  const std::string place = split_symbol(c.symbol).place;
-  if (!place.empty())
-    std::erase_if(kernels, [&](const KernelRef& it) { return !lies_in(*it.binary, place); });
+  const SymbolAndPlace asked = split_symbol(c.symbol);
+  std::erase_if(kernels, [&](const KernelRef& it) { return !lies_in(*it.binary, asked); });
   return kernels;
 }
 

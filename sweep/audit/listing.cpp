@@ -26,9 +26,8 @@ constexpr size_t files_at_once = 100;
 
 /// "NAME@#2" for "NAME@FILE#2", and "NAME" for "NAME@FILE".
 std::string within_one_file(const std::string& symbol) {
-  const auto [name, place] = split_symbol(symbol);
-  const size_t mark = place.find('#');
-  return mark == std::string::npos ? name : name + "@" + place.substr(mark);
+  const SymbolAndPlace asked = split_symbol(symbol);
+  return asked.bundle.empty() ? asked.name : asked.name + "@" + asked.bundle;
 }
 
 class Lister {
@@ -64,10 +63,9 @@ class Lister {
     if (is_bundled(name)) return add_bundled(name);
     if (!fs::is_directory(name))
       return add_disk_file(name, fs::path(name).filename(), pins_.arch, "");
-    const std::string place = split_symbol(pins_.symbol).place;
+    const SymbolAndPlace asked = split_symbol(pins_.symbol);
     for (const std::string& path : kernel_files_under(name)) {
-      if (path.find(place.substr(0, place.find('#'))) != std::string::npos)
-        add_disk_file(fs::path(name) / path, path, "", name);
+      if (asked.allows_file(path)) add_disk_file(fs::path(name) / path, path, "", name);
     }
   }
 
@@ -87,7 +85,7 @@ class Lister {
     ListedFile file{path, relative_path, pins_};
     file.source.kernel = path;
     if (!folder.empty()) file.source.symbol = within_one_file(pins_.symbol);
-    file.sha256 = sha256(bytes_of(SharedBytes::of_file(path).text()));
+    file.sha256 = file_sha256(path);
     add(file, [&] { return *open_on_disk(file.source)->only_file(); }, chip, folder);
   }
 

@@ -7,7 +7,6 @@
 #include "repro/case/dumped_case.hpp"
 #include "repro/source/disk.hpp"
 #include "support/log.hpp"
-#include "support/sha256.hpp"
 
 namespace pa::sweep {
 namespace {
@@ -65,8 +64,7 @@ FileHashes hash_files(const std::set<std::string>& paths) {
   FileHashes hashes;
   for (const std::string& path : paths) {
     try {
-      if (fs::is_regular_file(path))
-        hashes[path] = sha256(bytes_of(SharedBytes::of_file(path).text()));
+      if (fs::is_regular_file(path)) hashes[path] = file_sha256(path);
       if (!fs::is_directory(path)) continue;
       hashes[path] = input_files_in(path).empty() ? kernel_folder_sha256(path) : dump_sha256(path);
     } catch (const std::runtime_error& error) {

@@ -78,6 +78,16 @@ TEST_F(Library, OneCallLaunchesFromSeveralModulesByDemangledNames) {
             "SKIP  the binary has no kernel mine::copy<12");
 }
 
+TEST_F(Library, AFindingNamesAnInstanceWhoseNameIsCutShort) {
+  const std::string space(232, 'n');
+  run("sed 's/mine/" + space + "/; s/to.at./to[at + 9999]/' copy.hip > long.hip");
+  compile("long.hip", "long");
+  compile(sound, "k");
+  run("library lib.so k long");
+  EXPECT_TRUE(reads_as(run(with_two_launches("copy<128>") + "--kernel lib.so", 1),
+                       "CRASH@0  write ... in " + space + "::copy<1..."));
+}
+
 TEST_F(Library, NamesakesInAFolderAreNotGuessedBetween) {
   run("mkdir folder");
   compile(sound, "folder/sound.co");
