@@ -10,18 +10,25 @@ pa_library(pa_attention
   USES pa_tensors)
 
 pa_library(pa_check
-  check/compare.cpp check/limits.cpp check/reference.cpp check/sample.cpp check/scan.cpp
+  check/compare.cpp check/limits.cpp check/reference.cpp check/row_error.cpp check/sample.cpp
+  check/scan.cpp check/wrong_rows.cpp
   USES pa_attention pa::z)
+
+pa_library(pa_diagnosis
+  diagnosis/cause.cpp diagnosis/edge_guesses.cpp diagnosis/evidence.cpp diagnosis/range_guesses.cpp
+  diagnosis/row_guesses.cpp diagnosis/variant_guesses.cpp
+  USES pa_check)
 
 # The files whose loops must vectorise.
 set_source_files_properties(
-  tensors/element.cpp tensors/random.cpp attention/kv_cache.cpp check/compare.cpp check/reference.cpp
+  tensors/element.cpp tensors/random.cpp attention/kv_cache.cpp check/reference.cpp
+  check/row_error.cpp
   PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 
 pa_library(pa_case
   case/access.cpp case/case.cpp case/choices.cpp case/command.cpp case/coverage.cpp
-  case/dumped_case.cpp case/fields.cpp case/record.cpp case/record_json.cpp case/runtime_message.cpp
-  case/signature.cpp case/spelling.cpp
+  case/dumped_case.cpp case/fields.cpp case/record.cpp case/record_json.cpp case/record_text.cpp
+  case/runtime_message.cpp case/signature.cpp case/spelling.cpp
   USES pa_attention pa_command_line pa_sim)  # Of the simulator, only its table of checks.
 
 pa_library(pa_elf binary/amd_code_object.cpp binary/elf.cpp binary/target.cpp USES pa_support)
@@ -64,6 +71,6 @@ pa_library(pa_run
   command.cpp inspect/draft.cpp inspect/overview.cpp inspect/report.cpp inspect/subject.cpp
   run/call_limits.cpp run/call_runner.cpp run/device_choice.cpp run/remarks.cpp run/reruns.cpp run/runner.cpp
   run/supervisor.cpp run/worker_state.cpp
-  USES pa_hazards pa_device pa_check)
+  USES pa_hazards pa_device pa_diagnosis)
 
 pa_program(pa-repro main.cpp USES pa_run)

@@ -21,8 +21,7 @@ Command repro_command() {
            toggle("dry-run", "Print the arguments and the geometry, and launch nothing"),
            toggle("coverage", "On sim, record which of the kernel's instructions ran"),
            toggle("no-explain",
-                  "On sim, do not repeat a call to look for the cause of a fault, or under other "
-                  "schedules"),
+                  "Do not look for the cause or the reach of a fault, or try other schedules"),
            toggle("list-kernels", "Name the bundled kernel and the specimens"),
            {.name = "threads",
             .value_name = "N",

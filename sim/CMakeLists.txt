@@ -1,7 +1,7 @@
 pa_library(pa_sim
   run.cpp
   checks/barriers.cpp checks/bounds.cpp checks/coverage.cpp checks/lds_races.cpp
-  checks/missing_waits.cpp checks/trace.cpp
+  checks/missing_waits.cpp checks/stray_accesses.cpp checks/trace.cpp
   core/access.cpp core/global_view.cpp core/host_cpu.cpp core/launch.cpp core/loads_in_flight.cpp
   core/memory.cpp core/store_ledger.cpp core/wave.cpp core/workgroup.cpp
   decode/code.cpp decode/decoder.cpp decode/effects.cpp decode/opcode.cpp decode/operands.cpp

@@ -21,7 +21,8 @@ std::vector<std::unique_ptr<Observer>> make_observers(const Options& options) {
   for (const Check* check : options.checks) observers.push_back(check->make_observer());
   if (options.counts_clipped_loads) observers.push_back(make_clipped_load_counter());
   if (options.measures_coverage) observers.push_back(make_coverage_counter());
-  if (options.trace > 0) observers.push_back(make_tracer(options.trace));
+  if (options.trace > 0) observers.push_back(make_tracer(options.trace, options.traced_byte));
+  if (options.watched_strays) observers.push_back(make_stray_meter(*options.watched_strays));
   return observers;
 }
 
@@ -104,6 +105,8 @@ class Dispatcher {
     for (const u32 index : done.observed.instructions) result_.has_run[index] = true;
     for (const ClippedLoads& loads : done.observed.clipped)
       add_clipped_loads(loads, result_.clipped);
+    if (done.observed.traced_store) result_.traced_store = std::move(done.observed.traced_store);
+    result_.strays.add(done.observed.strays);
     if (done.stop) {
       result_.stop = std::move(done.stop);
       result_.instructions = done.instructions;

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "sim/check.hpp"
+#include "sim/hull.hpp"
 #include "sim/schedule.hpp"
 #include "support/bytes.hpp"
 
@@ -87,6 +88,10 @@ struct Options {
   bool measures_coverage = false;     ///< Fills Result::has_run.
 
   int trace = 0;  ///< How many of the stopped wave's last instructions to report.
+  std::optional<uint64_t> traced_byte;  ///< With `trace`, fills Result::traced_store.
+  /// With these, no access is a memory fault: a load outside every region gives zeros, and a store
+  /// there is dropped. Fills Result::strays.
+  std::optional<Hull> watched_strays;
 };
 
 /// Why a dispatch did not finish. Of several, it is the first in the lowest-numbered workgroup.
@@ -147,6 +152,9 @@ struct Result {
   /// For each instruction of the program. After a stop, later workgroups do not count.
   std::vector<bool> has_run;
   std::optional<StoreRace> race;  ///< That at the lowest address.
+  /// The last store to Options::traced_byte, described as if it had stopped the dispatch.
+  std::optional<Stop> traced_store;
+  Hull strays;  ///< The bytes of Options::watched_strays that were touched, in no region.
 };
 
 /// Runs one dispatch. Throws ToolError when the descriptor or the geometry cannot be launched.

@@ -1,6 +1,7 @@
 // Everything that one call reads, both as the kernel's tensors and as plain values.
 #pragma once
 
+#include <compare>
 #include <vector>
 
 #include "repro/attention/kv_cache.hpp"
@@ -30,7 +31,16 @@ struct Call {
   }
 };
 
-/// One head of one token of Q or of the output.
+/// One head of one query token.
+struct RowId {
+  int64_t sequence;
+  int64_t token;
+  int64_t head;
+
+  auto operator<=>(const RowId&) const = default;
+};
+
+/// Where it lies in Q or in the output.
 inline std::byte* row_of(const Tensor& tensor, const Sequence& sequence, int64_t token,
                          int64_t head) {
   return tensor.at((sequence.first_token + token) * tensor.strides[0] + head * tensor.strides[1]);

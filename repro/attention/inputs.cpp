@@ -138,6 +138,15 @@ void Inputs::fill(Call& call) {
   fill_query(call, threads_);
 }
 
+void Inputs::set_tails_clean(const Call& call, bool are_clean) {
+  PageUse last_pages;
+  for (const Sequence& sequence : call.sequences) {
+    const int64_t tokens = sequence.ctx % problem_.block_size;
+    if (tokens != 0) last_pages[sequence.pages.back()] = are_clean ? problem_.block_size : tokens;
+  }
+  cache_.prepare(last_pages, threads_);
+}
+
 void Inputs::fill_indices(const Call& call) const {
   const int64_t width = call.tensors.at("block_table").shape[1];
   std::map<std::string, std::vector<int64_t>> lists{

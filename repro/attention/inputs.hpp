@@ -23,6 +23,9 @@ class Inputs {
   Call outline(int64_t number) const;
   /// Generates the values. The pool then holds this call's pages, until the next call is filled.
   void fill(Call& call);
+  /// For a call that was filled: puts ordinary values in the slots after each sequence's last
+  /// token, or their poison back.
+  void set_tails_clean(const Call& call, bool are_clean);
 
  private:
   void fill_indices(const Call& call) const;

@@ -12,9 +12,7 @@ namespace {
 
 /// True when the slots after a sequence's last token differ from those of a full page.
 bool tails_differ(const Problem& problem) {
-  return problem.decode_steps > 0 || problem.poisons(Poison::k_tail) ||
-         problem.poisons(Poison::v_tail) || problem.poisons(Poison::scale_tail) ||
-         problem.poisons(Poison::garbage);
+  return problem.decode_steps > 0 || problem.poisons_tails();
 }
 
 void find_edges(const Problem& problem, uint64_t largest_cache, PagePool& pool) {

@@ -32,6 +32,12 @@ std::vector<Aim> aims_of(const Problem& problem) {
   }
 }
 
+/// The odd steps move each aim to another head from one token, sequence or call to the next.
+Aim aim_of(const Call& call, std::span<const Aim> aims, const RowId& row) {
+  const int64_t step = row.token + row.sequence + call.draw * (std::ssize(call.sequences) | 1);
+  return aims[(row.head + step * (call.problem.num_q_heads | 1)) % std::ssize(aims)];
+}
+
 float dot(std::span<const float> a, std::span<const float> b) {
   return std::inner_product(a.begin(), a.end(), b.begin(), 0.0F);
 }
@@ -48,8 +54,10 @@ class RowMaker {
   std::span<const float> make(int64_t token, int64_t head, Aim aim) {
     const Random random =
         Random(problem_.seed, Stream::q)[call_.draw][sequence_.first_token + token][head];
-    if (aim == Aim::flat || sequence_.ctx == 0 ||
-        !probe(token, head / problem_.gqa(), aim, random)) {
+    aimed_at_.reset();
+    if (aim != Aim::flat && sequence_.ctx > 0)
+      aimed_at_ = probe(token, head / problem_.gqa(), aim, random);
+    if (!aimed_at_) {
       if (problem_.inputs == Pattern::halves) {
         std::ranges::fill(row_, 1.0F);
       } else if (problem_.inputs == Pattern::normal) {
@@ -60,6 +68,9 @@ class RowMaker {
     }
     return row_;
   }
+
+  /// The token that the last row points along.
+  std::optional<int64_t> aimed_at() const { return aimed_at_; }
 
  private:
   /// Where the aimed-at token does not exist, any visible one does instead.
@@ -73,11 +84,11 @@ class RowMaker {
     return span.begin + random.below(span.end - span.begin);
   }
 
-  /// False when the target is poisoned.
-  bool probe(int64_t token, int64_t kv_head, Aim aim, Random random) {
+  /// Returns the target, or nothing when that is poisoned.
+  std::optional<int64_t> probe(int64_t token, int64_t kv_head, Aim aim, Random random) {
     const TokenSpan span = sequence_.visible(token, problem_.window);
     const int64_t aimed_at = target(span, aim, random[0]);
-    if (aimed_at >= sequence_.ctx && problem_.poisons(Poison::garbage)) return false;
+    if (aimed_at >= sequence_.ctx && problem_.poisons(Poison::garbage)) return std::nullopt;
     call_.read_kv(Side::k, sequence_, kv_head, aimed_at, key_);
     row_ = key_;
     // About the logarithm of the number of tokens: as much weight as all the others together.
@@ -91,12 +102,12 @@ class RowMaker {
     }
     const auto size = static_cast<float>(problem_.head_size);
     const float overlap = dot(row_, key_);
-    if (!std::isfinite(overlap)) return false;
+    if (!std::isfinite(overlap)) return std::nullopt;
     const float inverse_scale =
         problem_.softmax_scale ? static_cast<float>(1 / *problem_.softmax_scale) : std::sqrt(size);
     const float factor = logit * inverse_scale / std::max(overlap, size / 16);
     for (float& value : row_) value *= factor;
-    return true;
+    return aimed_at;
   }
 
   const Call& call_;
@@ -104,6 +115,7 @@ class RowMaker {
   const Sequence& sequence_;
   std::vector<float> row_;
   std::vector<float> key_;
+  std::optional<int64_t> aimed_at_;
 };
 
 /// Calls `store(sequence, token, head, values)` for each row, on several threads.
@@ -117,13 +129,21 @@ void make_rows(const Call& call, int threads, Store store) {
     RowMaker maker(call, sequence);
     for (int64_t token = 0; token < sequence.qlen; ++token) {
       for (int64_t head = 0; head < heads; ++head) {
-        // The odd steps move each aim to another head from one token, sequence or call to the next.
-        const int64_t turn =
-            head + (token + index + call.draw * (std::ssize(call.sequences) | 1)) * (heads | 1);
-        store(sequence, token, head, maker.make(token, head, aims[turn % std::ssize(aims)]));
+        const Aim aim = aim_of(call, aims, {index, token, head});
+        store(sequence, token, head, maker.make(token, head, aim));
       }
     }
   });
+}
+
+std::string_view role_of(int64_t target, Aim aim, TokenSpan visible, int64_t ctx) {
+  if (aim == Aim::over_cap) return "one of two whose logits are far above the soft cap";
+  if (target >= ctx) return "the first slot past the context";
+  if (target >= visible.end) return "the first that its mask should hide";
+  if (target < visible.begin) return "the last before its window";
+  if (aim == Aim::first) return "the first that it should see";
+  if (aim == Aim::last) return "the last that it should see";
+  return "a random one that it should see";
 }
 
 PackedHead packed_row(const Call& call, const Sequence& sequence, int64_t token, int64_t head) {
@@ -164,6 +184,17 @@ void fill_query(const Call& call, int threads) {
       encode(q.type(), values, row_of(q, sequence, token, head));
     }
   });
+}
+
+std::optional<Probe> probe_in(const Call& call, const RowId& row) {
+  const Sequence& sequence = call.sequences[row.sequence];
+  const Aim aim = aim_of(call, aims_of(call.problem), row);
+  RowMaker maker(call, sequence);
+  maker.make(row.token, row.head, aim);
+  const std::optional<int64_t> target = maker.aimed_at();
+  if (!target) return std::nullopt;
+  const TokenSpan visible = sequence.visible(row.token, call.problem.window);
+  return Probe{*target, role_of(*target, aim, visible, sequence.ctx)};
 }
 
 void read_query(const Call& call, const Sequence& sequence, int64_t token, int64_t head,

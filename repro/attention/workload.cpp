@@ -19,6 +19,11 @@ int64_t pages_in(const Batch& batch, int64_t block_size) {
   return pages;
 }
 
+bool Workload::poisons_tails() const {
+  return poisons(Poison::k_tail) || poisons(Poison::v_tail) || poisons(Poison::scale_tail) ||
+         poisons(Poison::garbage);
+}
+
 int64_t Workload::calls() const {
   if (!replay.empty()) return std::ssize(replay);
   return decode_steps > 0 ? 1 + decode_steps : n_repeat;

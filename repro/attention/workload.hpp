@@ -91,6 +91,8 @@ struct Workload {
   int64_t v_size() const { return v_head_size > 0 ? v_head_size : head_size; }
   double logit_scale() const;
   bool poisons(Poison what) const;
+  /// True when the slots after a sequence's last token hold NaN or garbage.
+  bool poisons_tails() const;
   bool has_kv_stride() const { return k_stride > 0 || v_stride > 0; }
   bool has_scale_stride() const { return k_scale_stride > 0 || v_scale_stride > 0; }
 

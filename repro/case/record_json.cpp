@@ -1,4 +1,7 @@
 // A Record as JSON. Each part lists its members once, for both writing and reading.
+#include <cmath>
+#include <cstdlib>
+
 #include <nlohmann/json.hpp>
 
 #include "repro/case/command.hpp"
@@ -19,6 +22,19 @@ void from_json(const Json& array, CodeGap& gap) {
   gap = {array.at(0), array.at(1), array.at(2), array.at(3)};
 }
 
+void to_json(Json& number, const OutputValue& it) {
+  if (std::isfinite(it.value)) {
+    number = it.value;
+  } else {
+    number = std::isnan(it.value) ? "nan" : fmt::format("{}", it.value);
+  }
+}
+
+void from_json(const Json& number, OutputValue& it) {
+  it.value = number.is_string() ? std::strtod(number.get<std::string>().c_str(), nullptr)
+                                : number.get<double>();
+}
+
 namespace {
 
 void members(Fault& it, auto&& visit) {
@@ -29,6 +45,7 @@ void members(Fault& it, auto&& visit) {
   visit("offset", it.offset);
   visit("past_end", it.past_end);
   visit("before_start", it.before_start);
+  visit("reach_bytes", it.reach_bytes);
   visit("address", it.address);
   visit("pc", it.pc);
   visit("instruction", it.instruction);
@@ -36,6 +53,22 @@ void members(Fault& it, auto&& visit) {
   visit("wave", it.wave);
   visit("lane", it.lane);
   visit("message", it.message);
+  visit("trace", it.trace);
+}
+
+void members(Cause& it, auto&& visit) {
+  visit("kind", it.kind);
+  visit("text", it.text);
+  visit("tokens", it.tokens);
+  visit("residual", it.residual);
+}
+
+void members(TracedStore& it, auto&& visit) {
+  visit("pc", it.pc);
+  visit("instruction", it.instruction);
+  visit("workgroup", it.workgroup);
+  visit("wave", it.wave);
+  visit("lane", it.lane);
   visit("trace", it.trace);
 }
 
@@ -51,6 +84,15 @@ void members(Mismatch& it, auto&& visit) {
   visit("unwritten_sequences", it.unwritten_sequences);
   visit("nan_sequences", it.nan_sequences);
   visit("wrong_sequences", it.wrong_sequences);
+  visit("element", it.element);
+  visit("got", it.got);
+  visit("expected", it.expected);
+  visit("probe", it.probe);
+  visit("rows_wrong", it.rows_wrong);
+  visit("rows_compared", it.rows_compared);
+  visit("pattern", it.pattern);
+  visit("cause", it.cause);
+  visit("store", it.store);
 }
 
 void members(KernelIdentity& it, auto&& visit) {

@@ -48,6 +48,8 @@ struct Fault {
   std::optional<int64_t> offset;        ///< From the start of `buffer`.
   std::optional<int64_t> past_end;      ///< 0 for the first byte after it.
   std::optional<int64_t> before_start;  ///< 1 for the last byte before it.
+  /// How far the launch's furthest access on that side goes, from 1 for the nearest byte. On sim.
+  std::optional<int64_t> reach_bytes;
   std::string address;
   std::string pc;  ///< As llvm-objdump prints it, such as "0xb424".
   std::string instruction;
@@ -60,6 +62,29 @@ struct Fault {
 
 /// "(0,1,0)".
 std::string workgroup_text(const std::array<uint32_t, 3>& id);
+
+/// What a wrong output's numbers show to have happened.
+struct Cause {
+  std::string kind;  ///< docs/causes.md lists them.
+  std::string text;
+  std::optional<std::array<int64_t, 2>> tokens;  ///< The first and the last, of K and V.
+  std::optional<double> residual;                ///< The error that the failing row is left with.
+};
+
+/// The store that left a wrong element, on sim.
+struct TracedStore {
+  std::string pc;
+  std::string instruction;
+  std::optional<std::array<uint32_t, 3>> workgroup;
+  std::optional<int64_t> wave;
+  std::optional<int64_t> lane;
+  std::vector<std::string> trace;
+};
+
+/// A number that may be NaN or infinite, which JSON has as text.
+struct OutputValue {
+  double value = 0;
+};
 
 struct Mismatch {
   enum class Kind { values, nan, unwritten, clobbered, race };
@@ -76,6 +101,16 @@ struct Mismatch {
   std::vector<int64_t> unwritten_sequences;
   std::vector<int64_t> nan_sequences;
   std::vector<int64_t> wrong_sequences;
+
+  std::optional<int64_t> element;  ///< The row's first bad one.
+  std::optional<OutputValue> got;
+  std::optional<OutputValue> expected;
+  std::string probe;  ///< What the row of Q was aimed at.
+  std::optional<int64_t> rows_wrong;
+  std::optional<int64_t> rows_compared;
+  std::string pattern;  ///< Where the wrong rows lie.
+  std::optional<Cause> cause;
+  std::optional<TracedStore> store;
 };
 
 /// A call that the kernel did not bring to a good end: what a device or the check found.

@@ -6,27 +6,25 @@
 
 #include "repro/attention/tensor_table.hpp"
 #include "repro/check/limits.hpp"
+#include "repro/check/row_error.hpp"
 #include "repro/check/sample.hpp"
 #include "repro/check/scan.hpp"
+#include "repro/check/wrong_rows.hpp"
 #include "support/errors.hpp"
 #include "support/parallel.hpp"
 
 namespace pa {
 namespace {
 
-struct RowError {
+struct MeasuredRow : RowError {
   RowId id;
-  double error;
-  double limit;
-  bool all_zeros;
-
-  double ratio() const { return error == 0 ? 0 : error / limit; }
+  bool all_zeros = false;
 };
 
 /// The rows that were compared in one sequence.
 struct Measured {
-  std::vector<RowError> values;
-  std::vector<RowError> log_sums;
+  std::vector<MeasuredRow> values;
+  std::vector<MeasuredRow> log_sums;
 };
 
 std::vector<ReferenceRow> finite_reference(const Call& call, const RowGroup& group) {
@@ -39,76 +37,25 @@ std::vector<ReferenceRow> finite_reference(const Call& call, const RowGroup& gro
   return rows;
 }
 
-bool has_own_limits(const Problem& problem) { return problem.atol || problem.rtol; }
-
-double own_limit(const Problem& problem, double reference) {
-  return problem.atol.value_or(0) + problem.rtol.value_or(0) * std::abs(reference);
-}
-
-RowError measure_values(const Call& call, int64_t sequence, const ReferenceRow& reference) {
-  const Problem& problem = call.problem;
-  const Tensor& output = call.tensors.at("O");
-  std::vector<float> values(problem.v_size());
-  decode(output.type(), row_of(output, call.sequences[sequence], reference.token, reference.head),
-         values);
-  RowError row{{sequence, reference.token, reference.head},
-               0,
-               0,
-               std::ranges::count(values, 0.0F) == problem.v_size()};
-  if (has_own_limits(problem)) {
-    for (size_t d = 0; d < values.size(); ++d) {
-      const double error = std::abs(static_cast<double>(values[d]) - reference.values[d]);
-      const double limit = own_limit(problem, reference.values[d]);
-      if (d == 0 || error - limit > row.error - row.limit)
-        row = {row.id, error, limit, row.all_zeros};
-    }
-    return row;
-  }
-  double squares = 0;
-  for (size_t d = 0; d < values.size(); ++d) {
-    const double difference = static_cast<double>(values[d]) - reference.values[d];
-    squares += difference * difference;
-  }
-  const double unavoidable = std::max(underflow_step(problem) * reference.sensitivity,
-                                      subnormal_loss(output.type(), reference.values));
-  const double excess = std::max(std::sqrt(squares) - unavoidable, 0.0);
-  row.error = excess / std::max(reference.magnitude, 1e-30);
-  row.limit = row_limit(problem, reference.peak_logit);
-  return row;
-}
-
-RowError measure_log_sum(const Call& call, int64_t sequence, const ReferenceRow& reference) {
-  const Tensor& output = call.tensors.at("log_sum_exp");
-  float value = 0;
-  decode(output.type(), row_of(output, call.sequences[sequence], reference.token, reference.head),
-         {&value, 1});
-  const double limit = has_own_limits(call.problem)
-                           ? own_limit(call.problem, reference.log_sum_exp)
-                           : log_sum_exp_limit(reference.log_sum_exp, reference.peak_logit);
-  return {{sequence, reference.token, reference.head},
-          std::abs(value - reference.log_sum_exp),
-          limit,
-          false};
+void measure(const Call& call, int64_t sequence, const ReferenceRow& reference, Measured& into) {
+  const RowId id{sequence, reference.token, reference.head};
+  const RowOutput output = read_output(call, id);
+  into.values.push_back({error_of_values(call.problem, output.values, reference), id,
+                         std::ranges::count(output.values, 0.0F) == call.problem.v_size()});
+  if (call.problem.lse)
+    into.log_sums.push_back({error_of_log_sum(call.problem, output.log_sum_exp, reference), id});
 }
 
 /// The worst of a sequence's rows, or the sequence as a whole where that is nearer to its limit.
-RowError worst_of(const Problem& problem, std::span<const RowError> rows) {
-  RowError worst = *std::ranges::max_element(rows, {}, &RowError::ratio);
-  if (has_own_limits(problem) || worst.ratio() > 1 || std::ssize(rows) < rows_for_sequence_limit)
-    return worst;
-  double errors = 0;
-  double ratios = 0;
-  for (const RowError& row : rows) {
-    errors += row.error * row.error / static_cast<double>(rows.size());
-    ratios += row.ratio() * row.ratio() / static_cast<double>(rows.size());
-  }
-  const double ratio = std::sqrt(ratios) / sequence_share;
-  if (ratio > worst.ratio())
-    worst = {worst.id, std::sqrt(errors), std::sqrt(errors) / ratio, false};
-  return worst;
+MeasuredRow worst_of(const Problem& problem, std::span<const MeasuredRow> rows) {
+  const MeasuredRow worst = *std::ranges::max_element(rows, {}, &RowError::ratio);
+  if (worst.ratio() > 1) return worst;
+  const RowError whole =
+      error_of_sequence(problem, std::vector<RowError>(rows.begin(), rows.end()));
+  return whole.ratio() > worst.ratio() ? MeasuredRow{whole, worst.id} : worst;
 }
 
-Failure wrong_values(const Problem& problem, const std::string& output, const RowError& row) {
+Failure wrong_values(const Problem& problem, const std::string& output, const MeasuredRow& row) {
   const bool is_o = output == "O";
   const char* what = is_o ? "wrong values" : "wrong log-sum-exp";
   Failure wrong =
@@ -129,10 +76,7 @@ std::map<int64_t, Measured> measure_groups(const Call& call, const std::vector<R
   parallel_for(std::ssize(groups), threads, [&](int64_t i) {
     for (const ReferenceRow& row :
          has_failed ? reference_rows(call, groups[i]) : finite_reference(call, groups[i])) {
-      if (!std::isfinite(row.magnitude)) continue;
-      by_group[i].values.push_back(measure_values(call, groups[i].sequence, row));
-      if (call.problem.lse)
-        by_group[i].log_sums.push_back(measure_log_sum(call, groups[i].sequence, row));
+      if (std::isfinite(row.magnitude)) measure(call, groups[i].sequence, row, by_group[i]);
     }
   });
   std::map<int64_t, Measured> by_sequence;
@@ -149,21 +93,25 @@ std::map<int64_t, Measured> measure_groups(const Call& call, const std::vector<R
 /// is that sequence's.
 class Findings {
  public:
-  explicit Findings(const Problem& problem) : problem_(problem) {}
+  explicit Findings(const Call& call) : call_(call) {}
 
   void add(const Scan& scan) {
     if (!failure_) failure_ = scan.failure();
-    for (const int64_t sequence : scan.unwritten.sequences)
-      kinds_.emplace(sequence, Mismatch::Kind::unwritten);
-    for (const int64_t sequence : scan.not_finite.sequences)
-      kinds_.emplace(sequence, Mismatch::Kind::nan);
+    add(scan.unwritten, Mismatch::Kind::unwritten);
+    add(scan.not_finite, Mismatch::Kind::nan);
   }
 
-  void add(const std::string& output, const RowError& row) {
-    if (!nearest_ || row.ratio() > nearest_->ratio()) nearest_ = row;
-    if (row.ratio() <= 1) return;
-    kinds_.emplace(row.id.sequence, Mismatch::Kind::values);
-    if (!failure_) failure_ = wrong_values(problem_, output, row);
+  /// The `rows` of one sequence, for which `worst` stands.
+  void add(const std::string& output, std::span<const MeasuredRow> rows, const MeasuredRow& worst) {
+    if (!nearest_ || worst.ratio() > nearest_->ratio()) nearest_ = worst;
+    for (const MeasuredRow& row : rows) compared_.push_back(row.id);
+    if (worst.ratio() <= 1) return;
+    kinds_.emplace(worst.id.sequence, Mismatch::Kind::values);
+    if (!failure_) failure_ = wrong_values(call_.problem, output, worst);
+    const bool fails_as_a_whole = std::ranges::max(rows, {}, &RowError::ratio).ratio() <= 1;
+    for (const MeasuredRow& row : rows) {
+      if (row.ratio() > (fails_as_a_whole ? sequence_share : 1)) wrong_.push_back(row.id);
+    }
   }
 
   Judgement judgement(Checked checked) const {
@@ -172,20 +120,42 @@ class Findings {
       checked.limit = nearest_->limit;
     }
     Judgement whole{failure_, checked};
-    for (const auto& [sequence, kind] : kinds_) {
-      Mismatch& mismatch = *whole.failure->mismatch;
-      if (kind == Mismatch::Kind::unwritten) mismatch.unwritten_sequences.push_back(sequence);
-      if (kind == Mismatch::Kind::nan) mismatch.nan_sequences.push_back(sequence);
-      if (kind == Mismatch::Kind::values) mismatch.wrong_sequences.push_back(sequence);
-    }
+    if (whole.failure) describe(*whole.failure->mismatch);
     return whole;
   }
 
  private:
-  const Problem& problem_;
+  void add(const Tally& tally, Mismatch::Kind kind) {
+    for (const int64_t sequence : tally.sequences) kinds_.emplace(sequence, kind);
+    wrong_.insert(wrong_.end(), tally.rows.begin(), tally.rows.end());
+  }
+
+  void describe(Mismatch& mismatch) const {
+    for (const auto& [sequence, kind] : kinds_) {
+      if (kind == Mismatch::Kind::unwritten) mismatch.unwritten_sequences.push_back(sequence);
+      if (kind == Mismatch::Kind::nan) mismatch.nan_sequences.push_back(sequence);
+      if (kind == Mismatch::Kind::values) mismatch.wrong_sequences.push_back(sequence);
+    }
+    // Every row is scanned, and only some are compared with the reference.
+    const bool is_from_scan = mismatch.kind != Mismatch::Kind::values;
+    std::vector<RowId> compared = is_from_scan ? judged_rows(call_) : compared_;
+    compared.insert(compared.end(), wrong_.begin(), wrong_.end());
+    describe_pattern(call_, sorted_once(wrong_), sorted_once(compared), mismatch);
+    describe_row(call_, mismatch);
+  }
+
+  static std::vector<RowId> sorted_once(std::vector<RowId> rows) {
+    std::ranges::sort(rows);
+    rows.erase(std::unique(rows.begin(), rows.end()), rows.end());
+    return rows;
+  }
+
+  const Call& call_;
   std::optional<Failure> failure_;
   std::optional<RowError> nearest_;
   std::map<int64_t, Mismatch::Kind> kinds_;  ///< By sequence.
+  std::vector<RowId> compared_;              ///< Once for each output,
+  std::vector<RowId> wrong_;                 ///< as are these.
 };
 
 }  // namespace
@@ -207,11 +177,11 @@ Judgement judge_output(const Call& call, CheckLevel level, uint32_t earlier_crc,
   const auto measured = measure_groups(call, groups, certain.has_value(), threads);
 
   Checked checked{.of_rows = scan.rows, .output_crc32 = scan.crc};
-  Findings findings(call.problem);
+  Findings findings(call);
   findings.add(scan);
   for (const auto& [sequence, rows] : measured) {
     checked.rows += std::ssize(rows.values);
-    findings.add("O", worst_of(call.problem, rows.values));
+    findings.add("O", rows.values, worst_of(call.problem, rows.values));
   }
   if (!call.problem.lse) return findings.judgement(checked);
 
@@ -220,7 +190,8 @@ Judgement judge_output(const Call& call, CheckLevel level, uint32_t earlier_crc,
   findings.add(log_sums);
   for (const auto& [sequence, rows] : measured) {
     if (log_sums.has_failed(sequence)) continue;
-    findings.add("log_sum_exp", *std::ranges::max_element(rows.log_sums, {}, &RowError::ratio));
+    findings.add("log_sum_exp", rows.log_sums,
+                 std::ranges::max(rows.log_sums, {}, &RowError::ratio));
   }
   return findings.judgement(checked);
 }

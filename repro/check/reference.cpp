@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cmath>
+#include <numeric>
 
 #include "repro/attention/query.hpp"
 #include "repro/tensors/vectorise.hpp"
@@ -76,16 +77,20 @@ struct Tile {
 /// One row's softmax, accumulated tile by tile relative to the largest logit so far.
 class RowSum {
  public:
-  RowSum(const Call& call, const Sequence& sequence, int64_t token, int64_t head)
+  RowSum(const Call& call, const Sequence& sequence, int64_t token, int64_t head,
+         std::optional<TokenSpan> keys)
       : call_(call),
         token_(token),
         head_(head),
         position_(sequence.position(token)),
-        visible_(sequence.visible(token, call.problem.window)),
+        visible_(keys.value_or(sequence.visible(token, call.problem.window))),
+        has_sink_(!call.sinks.empty() && !keys),
         q_(call.problem.head_size),
         total_(round_up(call.problem.v_size(), tile)) {
     read_query(call, sequence, token, head, q_);
   }
+
+  TokenSpan visible() const { return visible_; }
 
   void add(const Tile& from) {
     const int64_t begin = std::max(visible_.begin, from.span.begin) - from.span.begin;
@@ -116,7 +121,7 @@ class RowSum {
   }
 
   ReferenceRow finish() const {
-    const double sink = call_.sinks.empty() ? 0 : std::exp(call_.sinks[head_] - peak_);
+    const double sink = has_sink_ ? std::exp(call_.sinks[head_] - peak_) : 0;
     const int64_t size = call_.problem.v_size();
     ReferenceRow row{
         .token = token_,
@@ -156,6 +161,7 @@ class RowSum {
   int64_t head_;
   int64_t position_;
   TokenSpan visible_;
+  bool has_sink_;
   std::vector<float> q_;
   std::vector<double> total_;
   double peak_ = -HUGE_VAL;
@@ -167,18 +173,22 @@ class RowSum {
 
 }  // namespace
 
-std::vector<ReferenceRow> reference_rows(const Call& call, const RowGroup& group) {
+std::vector<ReferenceRow> reference_rows(const Call& call, const RowGroup& group,
+                                         std::optional<TokenSpan> keys) {
   const Problem& problem = call.problem;
   const Sequence& sequence = call.sequences[group.sequence];
+  std::vector<int64_t> heads = group.heads;
+  if (heads.empty()) {
+    heads.resize(problem.gqa());
+    std::iota(heads.begin(), heads.end(), group.kv_head * problem.gqa());
+  }
   std::vector<RowSum> sums;
   for (const int64_t token : group.tokens) {
-    for (int64_t i = 0; i < problem.gqa(); ++i)
-      sums.emplace_back(call, sequence, token, group.kv_head * problem.gqa() + i);
+    for (const int64_t head : heads) sums.emplace_back(call, sequence, token, head, keys);
   }
-  const int64_t end = sequence.visible(group.tokens.back(), problem.window).end;
+  const int64_t end = sums.back().visible().end;
   Tile kv(problem);
-  for (int64_t start = sequence.visible(group.tokens.front(), problem.window).begin; start < end;
-       start += tile) {
+  for (int64_t start = sums.front().visible().begin; start < end; start += tile) {
     kv.load(call, sequence, group.kv_head, {start, std::min(start + tile, end)});
     for (RowSum& sum : sums) sum.add(kv);
   }
@@ -186,6 +196,12 @@ std::vector<ReferenceRow> reference_rows(const Call& call, const RowGroup& group
   rows.reserve(sums.size());
   for (const RowSum& sum : sums) rows.push_back(sum.finish());
   return rows;
+}
+
+ReferenceRow reference_row(const Call& call, const RowId& row) {
+  return reference_rows(call,
+                        {row.sequence, row.head / call.problem.gqa(), {row.token}, {row.head}})
+      .front();
 }
 
 }  // namespace pa

@@ -4,17 +4,19 @@
 // cap * tanh(logit / cap), then minus slope * (p - t). A sink is one more logit, with no value.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "repro/attention/call.hpp"
 
 namespace pa {
 
-/// Rows that share their K and V: some tokens of one sequence, with every head of one KV head.
+/// Rows that share their K and V: some tokens of one sequence, with heads of one KV head.
 struct RowGroup {
   int64_t sequence;
   int64_t kv_head;
   std::vector<int64_t> tokens;  ///< In rising order.
+  std::vector<int64_t> heads;   ///< Empty for all of them.
 };
 
 struct ReferenceRow {
@@ -30,7 +32,10 @@ struct ReferenceRow {
   double log_sum_exp;  ///< The natural logarithm of the softmax's denominator, sink included.
 };
 
-/// The sequence must have a context.
-std::vector<ReferenceRow> reference_rows(const Call& call, const RowGroup& group);
+/// By token, then by head. The sequence must have a context. With `keys`, each row attends to those
+/// tokens alone, whatever its mask, and has no sink.
+std::vector<ReferenceRow> reference_rows(const Call& call, const RowGroup& group,
+                                         std::optional<TokenSpan> keys = std::nullopt);
+ReferenceRow reference_row(const Call& call, const RowId& row);
 
 }  // namespace pa

@@ -31,9 +31,13 @@ size_t row_size(const Tensor& output) { return output.strides[1]; }
 
 Failure wrong_rows(const std::string& output, const Tally& tally, Mismatch::Kind kind,
                    std::string_view what, int64_t rows) {
-  return wrong_at(
-      output, tally.first, kind,
-      fmt::format("{} in {} of {}, first", what, with_commas(tally.count), count_of(rows, "row")));
+  const int64_t count = std::ssize(tally.rows);
+  Failure failure = wrong_at(
+      output, tally.rows.front(), kind,
+      fmt::format("{} in {} of {}, first", what, with_commas(count), count_of(rows, "row")));
+  failure.mismatch->rows_wrong = count;
+  failure.mismatch->rows_compared = rows;
+  return failure;
 }
 
 }  // namespace
@@ -50,20 +54,31 @@ Failure wrong_at(const std::string& output, const RowId& row, Mismatch::Kind kin
                                .buffer = output == "O" ? "" : output}};
 }
 
+RowId row_in(const Mismatch& mismatch) {
+  return {mismatch.sequence.value(), mismatch.token.value(), mismatch.head.value()};
+}
+
 void Tally::add(const RowId& row) {
-  if (count++ == 0) first = row;
+  rows.push_back(row);
   sequences.insert(row.sequence);
 }
 
 std::optional<Failure> Scan::failure() const {
   const bool is_o = output == "O";
-  if (unwritten.count > 0) {
+  if (!unwritten.rows.empty()) {
     return wrong_rows(output, unwritten, Mismatch::Kind::unwritten,
                       is_o ? "output not written" : "log-sum-exp not written", rows);
   }
-  if (not_finite.count == 0) return std::nullopt;
+  if (not_finite.rows.empty()) return std::nullopt;
   return wrong_rows(output, not_finite, Mismatch::Kind::nan,
                     is_o ? "NaN or infinity" : "log-sum-exp of NaN or infinity", rows);
+}
+
+std::vector<RowId> judged_rows(const Call& call) {
+  std::vector<RowId> rows;
+  each_row(call, call.tensors.at("O"), &Sequence::is_judged,
+           [&](const RowId& id, const std::byte* /*row*/) { rows.push_back(id); });
+  return rows;
 }
 
 Scan scan_rows(const Call& call, const std::string& output, uint32_t earlier_crc) {
@@ -101,7 +116,7 @@ std::optional<Failure> find_foreign_writes(const Call& call, const std::string& 
       if (!is_unwritten(tensor.type(), row + d * size)) return written.add(id);
     }
   });
-  if (written.count == 0) return std::nullopt;
+  if (written.rows.empty()) return std::nullopt;
   Failure failure = wrong_rows(output, written, Mismatch::Kind::clobbered,
                                "output that the kernel must leave alone was written", rows);
   failure.mismatch->buffer = output;
@@ -118,7 +133,7 @@ std::optional<Failure> compare_bits(const Call& call, const std::string& output,
     ++rows;
     if (std::memcmp(row, &earlier[row - tensor.at(0)], row_bytes) != 0) different.add(id);
   });
-  if (different.count == 0) return std::nullopt;
+  if (different.rows.empty()) return std::nullopt;
   return wrong_rows(output, different, Mismatch::Kind::race,
                     "equal inputs gave other bits than on call 0", rows);
 }

@@ -5,26 +5,23 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <vector>
 
 #include "repro/attention/call.hpp"
 #include "repro/case/verdict.hpp"
 
 namespace pa {
 
-struct RowId {
-  int64_t sequence;
-  int64_t token;
-  int64_t head;
-};
-
 /// "WHAT at sequence 0, token 1, head 2". The mismatch names the output, unless that is `O`.
 Failure wrong_at(const std::string& output, const RowId& row, Mismatch::Kind kind,
                  std::string_view what);
 
-/// Counts the rows that fail one test, and remembers the first.
+/// The row that a mismatch names. It must name one.
+RowId row_in(const Mismatch& mismatch);
+
+/// The rows that fail one test.
 struct Tally {
-  int64_t count = 0;
-  RowId first{};
+  std::vector<RowId> rows;
   std::set<int64_t> sequences;
 
   void add(const RowId& row);
@@ -42,6 +39,8 @@ struct Scan {
   }
   std::optional<Failure> failure() const;
 };
+
+std::vector<RowId> judged_rows(const Call& call);
 
 /// The checksum goes on from `earlier_crc`.
 Scan scan_rows(const Call& call, const std::string& output, uint32_t earlier_crc);

@@ -13,6 +13,7 @@
 #include "repro/device/chip.hpp"
 #include "repro/device/launch.hpp"
 #include "sim/check.hpp"
+#include "sim/hull.hpp"
 #include "sim/schedule.hpp"
 #include "support/bytes.hpp"
 
@@ -58,6 +59,8 @@ struct SimOptions {
   bool clipped_loads = false;
   bool coverage = false;
   int trace = 0;
+  std::optional<uint64_t> traced_byte;      ///< As in sim::Options,
+  std::optional<sim::Hull> watched_strays;  ///< and so are these.
   int threads = 0;
 };
 
@@ -72,6 +75,8 @@ struct LaunchResult {
   std::optional<WorkgroupRace> race;
   std::vector<std::string> hints;          ///< What may explain a wrong output.
   std::optional<KernelCoverage> coverage;  ///< Without the identity of its binary.
+  std::optional<TracedStore> traced_store;
+  sim::Hull strays;
 };
 
 /// A binary that a device has loaded, counted from 0.

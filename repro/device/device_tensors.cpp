@@ -40,6 +40,10 @@ void DeviceTensors::place(const Tensors& tensors) {
     lay_canaries();
 }
 
+void DeviceTensors::upload_changes() {
+  for (const auto& [name, placed] : placed_) upload(placed, false);
+}
+
 void DeviceTensors::upload(const Placed& placed, bool is_new) {
   Buffer& buffer = *placed.buffer;
   if (is_new && buffer.role == Buffer::Role::pool) {

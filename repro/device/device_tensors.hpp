@@ -16,6 +16,8 @@ class DeviceTensors {
 
   /// Places these tensors for one call, and uploads what the device lacks.
   void place(const Tensors& tensors);
+  /// Uploads what the host has changed in them since.
+  void upload_changes();
   /// What the host has in the output buffers, by name.
   using Outputs = std::map<std::string, Bytes>;
   Outputs outputs() const;

@@ -39,7 +39,9 @@ sim::Options options_for(const SimOptions& asked) {
           .checks = asked.checks,
           .counts_clipped_loads = asked.clipped_loads,
           .measures_coverage = asked.coverage,
-          .trace = asked.trace};
+          .trace = asked.trace,
+          .traced_byte = asked.traced_byte,
+          .watched_strays = asked.watched_strays};
 }
 
 /// What a record says of a stop that is the kernel's doing.
@@ -125,6 +127,15 @@ Failure failure_of(const sim::StoreRace& race) {
       .address = race.address};
 }
 
+TracedStore store_of(const sim::Stop& store) {
+  return {fmt::format("{:#x}", store.pc),
+          store.instruction,
+          store.workgroup,
+          store.wave,
+          store.lane,
+          store.trace};
+}
+
 KernelCoverage coverage_of(const SimModule& module, const std::string& symbol,
                            const sim::Result& result) {
   const KernelInfo& kernel = module.kernel(symbol);
@@ -198,7 +209,8 @@ class SimDevice : public Device {
                                                            .dynamic_lds = launch.shared_bytes,
                                                            .arguments = launch.arguments},
                                                           regions, options);
-    LaunchResult ended;
+    LaunchResult ended{.strays = result.strays};
+    if (result.traced_store) ended.traced_store = store_of(*result.traced_store);
     if (result.stop) ended.failure = failure_of(*result.stop, options);
     if (result.race) ended.race = WorkgroupRace{failure_of(*result.race), result.race->rivals};
     if (asked.coverage) ended.coverage = coverage_of(modules_.at(module), launch.symbol, result);

@@ -50,10 +50,8 @@ bool CallRunner::run(int64_t number, const Kernel& kernel, const CallPlan& plan)
   if (dumps && !is_simulated) dump(prepared.call, false);
   record_.call = number;
   SimOptions sim_options = sim_options_for(case_, prepared.call, number, options_.threads);
-  if (is_simulated) {
-    choose_schedule(kernel, sim_options);
-    prepared.first_outputs = on_device_->outputs();
-  }
+  if (is_simulated) choose_schedule(kernel, sim_options);
+  if (is_simulated || case_.poisons_tails()) prepared.first_outputs = on_device_->outputs();
   const Reruns reruns = reruns_of(prepared, sim_options);
   sim_options.coverage = options_.coverage;
   Attempt made = attempt(prepared, sim_options);
@@ -65,6 +63,7 @@ bool CallRunner::run(int64_t number, const Kernel& kernel, const CallPlan& plan)
   const bool is_last = made.failure || number + 1 == case_.calls();
   if (dumps && is_last) dump(prepared.call, made.has_ended);
   // A rerun may damage the inputs, so none but that of a race comes before another call.
+  if (made.failure) add_details(prepared, *made.failure, reruns);
   if (is_last && is_simulated && options_.explains) look_further(made, kernel, reruns);
   return !made.failure;
 }
@@ -172,6 +171,8 @@ LaunchResult CallRunner::launch(const Prepared& prepared, SimOptions options) {
       all.race = std::move(own.race);
       symbol = planned.launch.symbol;
     }
+    if (own.traced_store) all.traced_store = std::move(own.traced_store);
+    all.strays.add(own.strays);
     all.hints.insert(all.hints.end(), own.hints.begin(), own.hints.end());
     if (all.failure) break;
   }
@@ -214,10 +215,13 @@ Reruns CallRunner::reruns_of(const Prepared& prepared, const SimOptions& options
       return run(changed);
     };
   };
-  return {options,
-          from_the_start([&](const SimOptions& changed) { return launch(prepared, changed); }),
-          from_the_start(
-              [&](const SimOptions& changed) { return attempt(prepared, changed).failure; })};
+  return {
+      options, from_the_start([&](const SimOptions& changed) { return launch(prepared, changed); }),
+      from_the_start([&](const SimOptions& changed) { return attempt(prepared, changed).failure; }),
+      [this, &prepared](bool are_clean) {
+        inputs_.set_tails_clean(prepared.call, are_clean);
+        on_device_->upload_changes();
+      }};
 }
 
 /// A race is a fault only if one of its outcomes is: the bytes may be ones that nothing reads.
@@ -240,6 +244,36 @@ void CallRunner::weigh_race(Attempt& made, const Reruns& reruns) {
                                *record_.call, outcomes + 1);
   }
   record_.notes.push_back(race.reason);
+}
+
+void CallRunner::add_details(const Prepared& prepared, const Failure& failure,
+                             const Reruns& reruns) {
+  const std::string symbol = record_.kernel.symbol;
+  const bool is_simulated = record_.device.is_simulated();
+  if (record_.mismatch) {
+    if (options_.explains)
+      record_.mismatch->cause = diagnose(prepared.call, *failure.mismatch, reruns);
+    // A check that stopped the kernel has traced it already.
+    const bool is_traced = failure.fault && !failure.fault->trace.empty();
+    const std::optional<uint64_t> address = first_bad_byte(prepared.call, failure);
+    if (is_simulated && case_.trace > 0 && !is_traced && address)
+      trace_store(record_, *address, reruns);
+  } else if (is_simulated && options_.explains && failure.fault &&
+             (failure.fault->past_end || failure.fault->before_start)) {
+    measure_reach(*record_.fault, *failure.address, reruns);
+  }
+  record_.kernel.symbol = symbol;
+}
+
+std::optional<uint64_t> CallRunner::first_bad_byte(const Call& call, const Failure& failure) const {
+  const Mismatch& at = *failure.mismatch;
+  if (!at.sequence) return failure.address;
+  const Tensor& output = call.tensors.at(at.buffer.empty() ? "O" : at.buffer);
+  // Where the host merges the output, the kernel may not be given it.
+  if (std::ranges::count(record_.tensors, output.buffer->name) == 0) return 0;
+  const std::byte* row = row_of(output, call.sequences[*at.sequence], *at.token, *at.head);
+  return on_device_->address_of(output) + (row - output.at(0)) +
+         at.element.value_or(0) * size_of(output.type());
 }
 
 void CallRunner::look_further(const Attempt& made, const Kernel& kernel, const Reruns& reruns) {

@@ -34,7 +34,7 @@ class CallRunner {
     const CallPlan& plan;
     Call call;
     Tensors taken;                         ///< Those that the launches take.
-    DeviceTensors::Outputs first_outputs;  ///< As they were before the launch. Only on sim.
+    DeviceTensors::Outputs first_outputs;  ///< As they were before the launch. Only for reruns.
   };
 
   /// What one run of a call came to.
@@ -57,6 +57,8 @@ class CallRunner {
   void judge(const Prepared& prepared, Attempt& made);
   Reruns reruns_of(const Prepared& prepared, const SimOptions& options);
   void weigh_race(Attempt& made, const Reruns& reruns);
+  void add_details(const Prepared& prepared, const Failure& failure, const Reruns& reruns);
+  std::optional<uint64_t> first_bad_byte(const Call& call, const Failure& failure) const;
   void look_further(const Attempt& made, const Kernel& kernel, const Reruns& reruns);
   void dump(const Call& call, bool has_output);
 

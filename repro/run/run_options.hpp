@@ -7,7 +7,7 @@ struct RunOptions {
   int threads = 0;
   bool dry_run = false;
   bool coverage = false;
-  bool explains = true;  ///< On sim, a call runs again with every check, and under other schedules.
+  bool explains = true;  ///< The cause of a finding is looked for, which can take more runs.
 };
 
 }  // namespace pa

@@ -1,4 +1,4 @@
-// The last instructions of the wave that stopped, and its registers.
+// The last instructions of the wave that stopped or that stored one byte, and its registers.
 #include <algorithm>
 #include <deque>
 
@@ -9,18 +9,37 @@ namespace {
 
 class Tracer : public Observer {
  public:
-  explicit Tracer(int length) : length_(length) {}
+  Tracer(int length, std::optional<u64> traced_byte) : length_(length), traced_byte_(traced_byte) {}
 
  private:
   bool watches_instructions() const override { return true; }
 
-  void workgroup_starts(Waves waves) override { history_.assign(waves.size(), {}); }
+  void workgroup_starts(Waves waves) override {
+    history_.assign(waves.size(), {});
+    store_.reset();
+  }
 
   void instruction_starts(const Wave& wave, const Instruction& in) override {
     auto& history = history_[wave.index];
     if (history.size() == length_) history.pop_front();
     history.push_back(&in);
   }
+
+  void global_written(const Wave& wave, const GlobalAccess& access) override {
+    if (!traced_byte_) return;
+    for_lanes_in(access.lanes, [&](int lane) {
+      if (*traced_byte_ - access.address[lane] >= access.size) return;
+      const Instruction& in = *history_[wave.index].back();
+      store_ = {.pc = in.pc,
+                .instruction = name_of(in),
+                .workgroup = coordinates(wave.shared.global->workgroup(), wave.shared.launch.grid),
+                .wave = wave.index,
+                .lane = lane};
+      describe(wave, *store_);
+    });
+  }
+
+  void report(Observed& observed) override { observed.traced_store = std::move(store_); }
 
   void describe(const Wave& wave, Stop& stop) const override {
     for (const Instruction* in : history_[wave.index]) {
@@ -53,11 +72,15 @@ class Tracer : public Observer {
   }
 
   size_t length_;
+  std::optional<u64> traced_byte_;
+  std::optional<Stop> store_;
   std::vector<std::deque<const Instruction*>> history_;
 };
 
 }  // namespace
 
-std::unique_ptr<Observer> make_tracer(int length) { return std::make_unique<Tracer>(length); }
+std::unique_ptr<Observer> make_tracer(int length, std::optional<u64> traced_byte) {
+  return std::make_unique<Tracer>(length, traced_byte);
+}
 
 }  // namespace pa::sim

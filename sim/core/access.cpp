@@ -2,6 +2,8 @@
 // one that goes lane by lane.
 #include "sim/core/access.hpp"
 
+#include <algorithm>
+
 #include "sim/core/fault.hpp"
 #include "sim/core/observer.hpp"
 #include "sim/core/transfer.hpp"
@@ -69,6 +71,15 @@ void announce(const Wave& wave, const Region& region, u64 address, std::optional
   }
 }
 
+void announce_write(const Wave& wave, const GlobalAccess& access) {
+  for (Observer* observer : wave.shared.observers) observer->global_written(wave, access);
+}
+
+bool is_forgiven(const Wave& wave, u64 address) {
+  return std::ranges::any_of(wave.shared.observers,
+                             [&](Observer* observer) { return observer->forgives(address); });
+}
+
 /// It accesses memory, and so has not jumped.
 const Instruction& running_instruction(const Wave& wave) { return *(wave.next - 1); }
 
@@ -93,7 +104,13 @@ void move(const Wave& wave, std::optional<int> lane, u64 address, std::byte* val
   while (size != 0) {
     const Region* region = wave.shared.launch.memory.find(address);
     if (region == nullptr) {
-      throw Fault{Stop::Kind::memory_fault, "", lane, address, purpose != Use::read};
+      if (!is_forgiven(wave, address))
+        throw Fault{Stop::Kind::memory_fault, "", lane, address, purpose != Use::read};
+      if (use == Use::read) *value = std::byte{0};
+      ++address;
+      ++value;
+      --size;
+      continue;
     }
     announce(wave, *region, address, lane, purpose);
     const std::span<std::byte> rest = region->bytes.subspan(address - region->address);
@@ -146,6 +163,7 @@ void load(Wave& wave, const GlobalAccess& access, Reg* out) {
 
 void store(Wave& wave, const GlobalAccess& access, const Reg* data) {
   if (access.lanes == 0) return;
+  announce_write(wave, access);
   const int first = std::countr_zero(access.lanes);
   const Region* region = wave.shared.launch.memory.find(access.address[first]);
   if (region == nullptr || !Window<u64>(access, region->bytes, region->address).holds())
@@ -161,6 +179,7 @@ void store(Wave& wave, const GlobalAccess& access, const Reg* data) {
 
 void update(Wave& wave, const GlobalAccess& access, const Atomic& atomic, Reg* out) {
   if (access.lanes == 0) return;
+  announce_write(wave, access);
   // Atomics take effect in the order of workgroups, so sums and tickets come out the same at any
   // thread count.
   wave.shared.global->catch_up();

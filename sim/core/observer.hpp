@@ -16,6 +16,8 @@ using Waves = std::span<const std::unique_ptr<Wave>>;
 struct Observed {
   std::vector<u32> instructions;  ///< Those that ran, by their place in the program.
   std::vector<ClippedLoads> clipped;
+  std::optional<Stop> traced_store;
+  Hull strays;
 };
 
 class Observer {
@@ -36,6 +38,10 @@ class Observer {
   /// Before the access. `lane` is the lowest that touches the region, at `address`.
   virtual void region_accessed(const Region& /*region*/, u64 /*address*/,
                                std::optional<int> /*lane*/, Use /*use*/) {}
+  /// Before a store or an atomic, with each lane's address.
+  virtual void global_written(const Wave& /*wave*/, const GlobalAccess& /*access*/) {}
+  /// The byte at `address` lies in no region. True lets the access go on without it.
+  virtual bool forgives(u64 /*address*/) { return false; }
   /// The range check of the descriptor whose base is `base` gave `lanes` zeros.
   virtual void load_clipped(const Wave& /*wave*/, const Instruction& /*in*/, u64 /*base*/,
                             LaneMask /*lanes*/) {}

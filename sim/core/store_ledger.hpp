@@ -11,15 +11,6 @@
 
 namespace pa::sim {
 
-/// The addresses from the lowest that was added to the highest.
-struct Hull {
-  u64 begin = UINT64_MAX;
-  u64 end = 0;
-
-  void add(Hull other) { *this = {std::min(begin, other.begin), std::max(end, other.end)}; }
-  bool meets(Hull other) const { return begin < other.end && other.begin < end; }
-};
-
 /// What one lane stores in one region.
 struct Store {
   const Region* region;

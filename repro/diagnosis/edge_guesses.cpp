@@ -1,0 +1,142 @@
+// Guesses in which each row attends to a span that begins or ends in the wrong place.
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "repro/diagnosis/guesses.hpp"
+#include "support/text.hpp"
+
+namespace pa {
+namespace {
+
+constexpr int64_t largest_shift = 4;
+/// Past the context, each of this many lengths is tried, and then only multiples of it.
+constexpr int64_t dense_tail = 32;
+
+/// The span that a query token attends to.
+using Mask = std::function<TokenSpan(int64_t token)>;
+
+class EdgeGuesses {
+ public:
+  explicit EdgeGuesses(Evidence& evidence)
+      : evidence_(evidence),
+        sequence_(evidence.sequence()),
+        window_(evidence.call().problem.window),
+        slots_(slots_of(evidence.call(), sequence_)) {}
+
+  void weigh_all() {
+    weigh_tails();
+    weigh_shifts(1);
+    weigh_other_masks();
+    for (int64_t shift = 2; shift <= largest_shift; ++shift) weigh_shifts(shift);
+  }
+
+ private:
+  void weigh_tails() {
+    const int64_t ctx = sequence_.ctx;
+    for (int64_t end = ctx + 1; end <= slots_; ++end) {
+      if (end > ctx + dense_tail && end % dense_tail != 0 && end != slots_) continue;
+      const TokenSpan tail{ctx, end};
+      evidence_.weigh(cause_in("extra-tokens", tail, gain_text(tail)), [&](int64_t token) {
+        return evidence_.attending_to(token, {evidence_.visible(token), tail});
+      });
+    }
+  }
+
+  void weigh_shifts(int64_t size) {
+    const auto shifted = [&](const char* what, int64_t begin, int64_t end, int64_t limit) {
+      weigh("", fmt::format("{} is off by {}", what, size), [&](int64_t token) {
+        const TokenSpan right = evidence_.visible(token);
+        // An edge that the start or the end of the sequence makes is not the mask's.
+        const int64_t at = sequence_.position(token);
+        const int64_t first = window_ > 0 ? at - window_ + 1 : 0;
+        const int64_t last = window_ > 0 && !sequence_.causal ? at + window_ : right.end;
+        return TokenSpan{std::max<int64_t>(first + begin, 0), std::min(last + end, limit)};
+      });
+    };
+    const bool is_masked = sequence_.causal && sequence_.qlen > 1;
+    const char* end_name = is_masked ? "the causal mask" : "the end";
+    for (const int64_t shift : {size, -size}) {
+      shifted(end_name, 0, shift, sequence_.ctx);
+      if (shift > 0) shifted(end_name, 0, shift, slots_);
+      if (window_ > 0) shifted("the window", -shift, 0, sequence_.ctx);
+      if (window_ > 0) shifted("the window", -shift, shift, sequence_.ctx);
+    }
+  }
+
+  void weigh_other_masks() {
+    const auto mask_with = [&](bool causal, int64_t window) -> Mask {
+      Sequence other = sequence_;
+      other.causal = causal;
+      return [=](int64_t token) { return other.visible(token, window); };
+    };
+    if (window_ > 0) weigh("no-mask", "the window is ignored", mask_with(sequence_.causal, 0));
+    if (!sequence_.causal)
+      return weigh("", "a causal mask is applied, unasked", mask_with(true, window_));
+
+    weigh("no-mask", "there is no causal mask", mask_with(false, window_));
+    weigh("no-mask", "there is no mask at all",
+          [&](int64_t /*token*/) { return TokenSpan{0, slots_}; });
+    weigh("", "the causal mask counts from the start of the sequence, not from its end",
+          [](int64_t token) { return TokenSpan{0, token + 1}; });
+    weigh("", "every query token has the mask of the first",
+          [&](int64_t /*token*/) { return evidence_.visible(0); });
+  }
+
+  /// With no `kind`, it follows from whether tokens are gained.
+  void weigh(const std::string& kind, const std::string& mistake, const Mask& mask) {
+    const int64_t token = evidence_.failing().token;
+    const TokenSpan right = evidence_.visible(token);
+    const TokenSpan own = mask(token);
+    std::vector<TokenSpan> changed;
+    std::vector<std::string> effects;
+    const auto add = [&](TokenSpan tokens, bool is_gain) {
+      if (tokens.begin >= tokens.end) return;
+      changed.push_back(tokens);
+      effects.push_back(is_gain ? gain_text(tokens)
+                                : fmt::format("{} {} no weight", tokens_text(tokens),
+                                              verb_for(tokens, "gets", "get")));
+    };
+    add({own.begin, right.begin}, true);
+    add({right.end, own.end}, true);
+    const bool gains = !changed.empty();
+    add({right.begin, own.begin}, false);
+    add({own.end, right.end}, false);
+    if (changed.empty()) return;
+
+    Cause cause = cause_in(gains ? "extra-tokens" : "lost-tokens", changed[0],
+                           fmt::format("{}: {}", mistake, join(effects, ", and ")));
+    if (!kind.empty()) cause.kind = kind;
+    if (changed.size() > 1) cause.tokens.reset();
+    evidence_.weigh(std::move(cause), [&](int64_t each) {
+      return evidence_.attending_to(each, pieces_of(mask(each), evidence_.visible(each)));
+    });
+  }
+
+  /// The part for `right` is the long one, and is computed once for all the guesses that have it.
+  static std::vector<TokenSpan> pieces_of(TokenSpan span, TokenSpan right) {
+    if (span.begin > right.begin || span.end < right.end) return {span};
+    return {{span.begin, right.begin}, right, {right.end, span.end}};
+  }
+
+  std::string gain_text(TokenSpan tokens) const {
+    const char* where =
+        sequence_.causal ? "which the causal mask should hide" : "beyond the window";
+    if (tokens.end <= evidence_.visible(evidence_.failing().token).begin)
+      where = "before the window";
+    if (tokens.begin >= sequence_.ctx) where = "past the context";
+    return fmt::format("{}, {}, {} weight", tokens_text(tokens), where,
+                       verb_for(tokens, "gets", "get"));
+  }
+
+  Evidence& evidence_;
+  const Sequence& sequence_;
+  int64_t window_;
+  int64_t slots_;
+};
+
+}  // namespace
+
+void guess_at_edges(Evidence& evidence) { EdgeGuesses(evidence).weigh_all(); }
+
+}  // namespace pa

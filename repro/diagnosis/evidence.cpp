@@ -1,0 +1,175 @@
+#include "repro/diagnosis/evidence.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include <fmt/core.h>
+
+#include "repro/check/limits.hpp"
+
+namespace pa {
+namespace {
+
+/// Enough for each kind of probe to be among a token's rows.
+constexpr int64_t most_heads = 8;
+/// More tokens are taken where there are few heads.
+constexpr int64_t least_rows = 16;
+
+// The limits alone would let any guess explain a row that only just fails. So, in squares of
+// errors:
+constexpr double most_left_in_off_rows = 1.0 / 9;
+constexpr double most_growth_in_other_rows = 2;
+/// Below this, in squares of a limit, a row's error is only that of rounding.
+constexpr double negligible_misfit = 1e-3;
+/// Guesses often make the same rows, and then the earlier, more modest one stays.
+constexpr double clearly_nearer = 0.98;
+
+std::vector<int64_t> heads_around(const Problem& problem, int64_t head) {
+  std::vector<int64_t> heads(std::min(problem.gqa(), most_heads));
+  const int64_t group_end = (head / problem.gqa() + 1) * problem.gqa();
+  std::iota(heads.begin(), heads.end(), std::min(head, group_end - std::ssize(heads)));
+  return heads;
+}
+
+/// The first and the last show a mask's two ends.
+std::vector<int64_t> tokens_around(const Sequence& sequence, int64_t token, int64_t heads) {
+  std::vector<int64_t> tokens{0, sequence.qlen - 1};
+  const int64_t count = std::min(std::max<int64_t>(least_rows / heads, 2), sequence.qlen);
+  for (int64_t i = 0; i < count; ++i) tokens.push_back(std::min(token, sequence.qlen - count) + i);
+  return tokens;
+}
+
+struct RowFit {
+  RowError values;
+  RowError log_sum;
+
+  bool is_within(double share) const { return values.ratio() <= share && log_sum.ratio() <= share; }
+  double misfit() const { return std::pow(values.ratio(), 2) + std::pow(log_sum.ratio(), 2); }
+};
+
+RowFit fit_of(const Problem& problem, const RowOutput& output, const ReferenceRow& reference) {
+  return {error_of_values(problem, output.values, reference),
+          problem.lse ? error_of_log_sum(problem, output.log_sum_exp, reference) : RowError()};
+}
+
+/// Of the rows that were off, or of the others.
+struct Misfits {
+  double before = 0;
+  double after = 0;
+};
+
+/// Each row's weight is the exponential of its log-sum-exp.
+ReferenceRow merge_row(const std::vector<TokenRows>& parts, size_t index, double sink) {
+  double peak = sink;
+  for (const TokenRows& part : parts) peak = std::max(peak, part[index].log_sum_exp);
+  double sum = std::exp(sink - peak);
+  for (const TokenRows& part : parts) sum += std::exp(part[index].log_sum_exp - peak);
+
+  ReferenceRow row = parts.front()[index];
+  row.log_sum_exp = peak + std::log(sum);
+  std::ranges::fill(row.values, 0.0F);
+  double squares = 0;
+  for (const TokenRows& part : parts) {
+    const ReferenceRow& own = part[index];
+    const double weight = std::exp(own.log_sum_exp - row.log_sum_exp);
+    for (size_t d = 0; d < row.values.size(); ++d)
+      row.values[d] += static_cast<float>(weight * own.values[d]);
+    squares += std::pow(weight * own.magnitude, 2);
+    row.peak_logit = std::max(row.peak_logit, own.peak_logit);
+    row.sensitivity = std::max(row.sensitivity, own.sensitivity);
+  }
+  row.magnitude = std::sqrt(squares);
+  return row;
+}
+
+}  // namespace
+
+Evidence::Evidence(const Call& call, const RowId& failing)
+    : call_(call), failing_(failing), heads_(heads_around(call.problem, failing.head)) {
+  for (const int64_t token : tokens_around(sequence(), failing.token, std::ssize(heads_))) {
+    if (rows_.contains(token)) continue;
+    for (ReferenceRow& right : reference_rows(call, group_of(token))) {
+      RowOutput output = read_output(call, {failing.sequence, token, right.head});
+      const RowFit fit = fit_of(call.problem, output, right);
+      rows_[token].push_back(
+          {std::move(output), std::move(right), fit.misfit(), !fit.is_within(sequence_share)});
+    }
+  }
+}
+
+RowGroup Evidence::group_of(int64_t token) const {
+  return {failing_.sequence, failing_.head / call_.problem.gqa(), {token}, heads_};
+}
+
+const TokenRows& Evidence::part(int64_t token, TokenSpan keys) {
+  TokenRows& rows = parts_[{token, keys.begin, keys.end}];
+  if (rows.empty()) rows = reference_rows(call_, group_of(token), keys);
+  return rows;
+}
+
+TokenRows Evidence::merged(const std::vector<TokenRows>& parts) const {
+  TokenRows rows;
+  for (size_t i = 0; i < heads_.size() && !parts.empty(); ++i)
+    rows.push_back(merge_row(parts, i, call_.sinks.empty() ? -HUGE_VAL : call_.sinks[heads_[i]]));
+  return rows;
+}
+
+TokenRows Evidence::attending_to(int64_t token, const std::vector<TokenSpan>& spans) {
+  std::vector<TokenRows> parts;
+  for (const TokenSpan keys : spans) {
+    if (keys.begin < keys.end) parts.push_back(part(token, keys));
+  }
+  return merged(parts);
+}
+
+void Evidence::weigh(Cause cause, const Prediction& predict) {
+  std::vector<int64_t> tokens{failing_.token};  // Nearly every guess falls at the first.
+  for (const auto& [token, rows] : rows_) {
+    if (token != failing_.token) tokens.push_back(token);
+  }
+  Misfits off;
+  Misfits others;
+  std::vector<RowError> errors;
+  for (const int64_t token : tokens) {
+    const TokenRows predicted = predict(token);
+    if (predicted.empty()) return;
+    for (size_t i = 0; i < predicted.size(); ++i) {
+      const Row& row = rows_.at(token)[i];
+      const RowFit fit = fit_of(call_.problem, row.output, predicted[i]);
+      // Too many things make zeros for them to speak for any guess.
+      if (!fit.is_within(1) || !(predicted[i].magnitude > 0)) return;
+      Misfits& sums = row.is_off ? off : others;
+      sums.before += std::max(row.misfit, negligible_misfit);
+      sums.after += fit.misfit();
+      errors.push_back(fit.values);
+      if (&row == &failing_row()) cause.residual = std::max(fit.values.error, fit.log_sum.error);
+    }
+  }
+  const bool explains = error_of_sequence(call_.problem, errors).ratio() <= 1 &&
+                        off.after < most_left_in_off_rows * off.before &&
+                        others.after <= most_growth_in_other_rows * others.before;
+  const double misfit = off.after + others.after;
+  if (!explains || (cause_ && misfit >= clearly_nearer * least_misfit_)) return;
+  cause_ = std::move(cause);
+  least_misfit_ = misfit;
+}
+
+int64_t slots_of(const Call& call, const Sequence& sequence) {
+  return std::ssize(sequence.pages) * call.problem.block_size;
+}
+
+std::string tokens_text(TokenSpan tokens) {
+  if (tokens.end - tokens.begin == 1) return fmt::format("token {}", tokens.begin);
+  return fmt::format("tokens {} to {}", tokens.begin, tokens.end - 1);
+}
+
+std::string verb_for(TokenSpan tokens, const char* singular, const char* plural) {
+  return tokens.end - tokens.begin == 1 ? singular : plural;
+}
+
+Cause cause_in(std::string kind, TokenSpan tokens, std::string text) {
+  return {std::move(kind), std::move(text), {{tokens.begin, tokens.end - 1}}};
+}
+
+}  // namespace pa
