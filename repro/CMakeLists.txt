@@ -15,8 +15,9 @@ pa_library(pa_check
   USES pa_attention pa::z)
 
 pa_library(pa_diagnosis
-  diagnosis/cause.cpp diagnosis/edge_guesses.cpp diagnosis/evidence.cpp diagnosis/range_guesses.cpp
-  diagnosis/row_guesses.cpp diagnosis/variant_guesses.cpp
+  diagnosis/cause.cpp diagnosis/edge_guesses.cpp diagnosis/evidence.cpp
+  diagnosis/least_squares.cpp diagnosis/range_guesses.cpp diagnosis/row_guesses.cpp
+  diagnosis/variant_guesses.cpp
   USES pa_check)
 
 # The files whose loops must vectorise.

@@ -92,8 +92,8 @@ void describe_row(const Call& call, Mismatch& mismatch) {
 
   if (call.problem.is_loaded) return;
   const std::optional<Probe> probe = probe_in(call, row);
-  mismatch.probe =
-      probe ? fmt::format("KV token {}, {}", probe->token, probe->role) : "no one token";
+  mismatch.probe = probe ? fmt::format("KV token {}, {}", probe->token, probe->role)
+                         : "the whole context, with random values";
 }
 
 void describe_pattern(const Call& call, std::span<const RowId> wrong,

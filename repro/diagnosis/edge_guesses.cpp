@@ -4,13 +4,15 @@
 #include <fmt/core.h>
 
 #include "repro/diagnosis/guesses.hpp"
+#include "repro/diagnosis/least_squares.hpp"
+#include "support/bytes.hpp"
 #include "support/text.hpp"
 
 namespace pa {
 namespace {
 
 constexpr int64_t largest_shift = 4;
-/// Past the context, each of this many lengths is tried, and then only multiples of it.
+/// Past the context, each of this many lengths is tried, and then the ends of ever larger tiles.
 constexpr int64_t dense_tail = 32;
 
 /// The span that a query token attends to.
@@ -29,18 +31,44 @@ class EdgeGuesses {
     weigh_shifts(1);
     weigh_other_masks();
     for (int64_t shift = 2; shift <= largest_shift; ++shift) weigh_shifts(shift);
+    weigh_fitted_tails();
   }
 
  private:
-  void weigh_tails() {
+  std::vector<TokenSpan> tails() const {
     const int64_t ctx = sequence_.ctx;
-    for (int64_t end = ctx + 1; end <= slots_; ++end) {
-      if (end > ctx + dense_tail && end % dense_tail != 0 && end != slots_) continue;
-      const TokenSpan tail{ctx, end};
+    std::vector<TokenSpan> spans;
+    const auto add = [&](int64_t end) {
+      end = std::min(end, slots_);
+      if (end > (spans.empty() ? ctx : spans.back().end)) spans.push_back({ctx, end});
+    };
+    for (int64_t length = 1; length <= dense_tail; ++length) add(ctx + length);
+    for (int64_t tile = 2 * dense_tail; tile < 2 * slots_; tile *= 2) add(round_up(ctx, tile));
+    add(slots_);
+    return spans;
+  }
+
+  void weigh_tails() {
+    for (const TokenSpan tail : tails()) {
       evidence_.weigh(cause_in("extra-tokens", tail, gain_text(tail)), [&](int64_t token) {
         return evidence_.attending_to(token, {evidence_.visible(token), tail});
       });
     }
+  }
+
+  /// As when a kernel takes a tile twice, once without its mask.
+  void weigh_fitted_tails() {
+    const auto weigh_fitted = [&](const Mask& extra) {
+      const TokenSpan own = extra(evidence_.failing().token);
+      if (own.begin >= own.end) return;
+      evidence_.weigh(
+          cause_in("extra-tokens", own, gain_text(own)),
+          [&](int64_t token) { return fitted_with(evidence_, token, extra(token)); },
+          fitted_weights(evidence_, extra(0)));
+    };
+    for (const TokenSpan tail : tails()) weigh_fitted([&](int64_t /*token*/) { return tail; });
+    for (const int64_t end : {sequence_.ctx, slots_})
+      weigh_fitted([&](int64_t token) { return TokenSpan{evidence_.visible(token).end, end}; });
   }
 
   void weigh_shifts(int64_t size) {
@@ -120,10 +148,10 @@ class EdgeGuesses {
   }
 
   std::string gain_text(TokenSpan tokens) const {
-    const char* where =
-        sequence_.causal ? "which the causal mask should hide" : "beyond the window";
+    const char* where = sequence_.causal ? "after the query" : "beyond the window";
     if (tokens.end <= evidence_.visible(evidence_.failing().token).begin)
       where = "before the window";
+    if (tokens.end > sequence_.ctx) where = "masked or past the context";
     if (tokens.begin >= sequence_.ctx) where = "past the context";
     return fmt::format("{}, {}, {} weight", tokens_text(tokens), where,
                        verb_for(tokens, "gets", "get"));

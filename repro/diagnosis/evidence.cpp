@@ -92,6 +92,8 @@ Evidence::Evidence(const Call& call, const RowId& failing)
     for (ReferenceRow& right : reference_rows(call, group_of(token))) {
       RowOutput output = read_output(call, {failing.sequence, token, right.head});
       const RowFit fit = fit_of(call.problem, output, right);
+      if (token == failing.token && right.head == failing.head)
+        failing_log_sum_ = fit.log_sum.ratio() > 1 && fit.values.ratio() <= sequence_share;
       rows_[token].push_back(
           {std::move(output), std::move(right), fit.misfit(), !fit.is_within(sequence_share)});
     }
@@ -123,7 +125,7 @@ TokenRows Evidence::attending_to(int64_t token, const std::vector<TokenSpan>& sp
   return merged(parts);
 }
 
-void Evidence::weigh(Cause cause, const Prediction& predict) {
+void Evidence::weigh(Cause cause, const Prediction& predict, int64_t fitted) {
   std::vector<int64_t> tokens{failing_.token};  // Nearly every guess falls at the first.
   for (const auto& [token, rows] : rows_) {
     if (token != failing_.token) tokens.push_back(token);
@@ -143,13 +145,16 @@ void Evidence::weigh(Cause cause, const Prediction& predict) {
       sums.before += std::max(row.misfit, negligible_misfit);
       sums.after += fit.misfit();
       errors.push_back(fit.values);
-      if (&row == &failing_row()) cause.residual = std::max(fit.values.error, fit.log_sum.error);
+      if (&row == &failing_row())
+        cause.residual = failing_log_sum_ ? fit.log_sum.error : fit.values.error;
     }
   }
   const bool explains = error_of_sequence(call_.problem, errors).ratio() <= 1 &&
                         off.after < most_left_in_off_rows * off.before &&
                         others.after <= most_growth_in_other_rows * others.before;
-  const double misfit = off.after + others.after;
+  // Each fitted number takes up one element's share of any error, so it is charged for two.
+  const double share = static_cast<double>(fitted) / static_cast<double>(call_.problem.v_size());
+  const double misfit = (off.after + others.after) / (1 - 2 * share);
   if (!explains || (cause_ && misfit >= clearly_nearer * least_misfit_)) return;
   cause_ = std::move(cause);
   least_misfit_ = misfit;

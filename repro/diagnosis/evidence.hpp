@@ -48,12 +48,14 @@ class Evidence {
 
   /// Makes `cause` the cause, if its prediction explains the rows and is clearly the nearest so
   /// far.
-  void weigh(Cause cause, const Prediction& predict);
+  /// `fitted` counts the numbers that it chose to suit each row.
+  void weigh(Cause cause, const Prediction& predict, int64_t fitted = 0);
   const std::optional<Cause>& cause() const { return cause_; }
 
  private:
   const Call& call_;
   RowId failing_;
+  bool failing_log_sum_ = false;  ///< That row's values are right.
   std::vector<int64_t> heads_;
   std::map<int64_t, std::vector<Row>> rows_;
   std::map<std::array<int64_t, 3>, TokenRows> parts_;  ///< By token, and the ends of the keys.
