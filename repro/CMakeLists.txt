@@ -41,7 +41,7 @@ pa_library(pa_binary
 pa_library(pa_source
   source/aiter.cpp source/aiter_mla_choice.cpp source/aiter_paged_choice.cpp source/aiter_table.cpp
   source/bundled.cpp source/disk.cpp source/git.cpp source/kernel_file.cpp source/single_file.cpp
-  source/source.cpp source/tree.cpp
+  source/source.cpp source/symbol_search.cpp source/tree.cpp
   USES pa_case pa_binary pa_kernels)
 
 pa_library(pa_family
@@ -54,6 +54,12 @@ pa_library(pa_family
   family/steps/paged_work_list.cpp family/steps/partials.cpp family/steps/prefill_work_list.cpp
   family/steps/work_list.cpp
   USES pa_source)
+
+pa_library(pa_intake
+  intake/exact_line.cpp intake/intake.cpp intake/logged_kernel.cpp intake/model_file.cpp
+  intake/pasted_line.cpp intake/server_log.cpp intake/spellings.cpp intake/statements.cpp
+  intake/tokens.cpp intake/values.cpp
+  USES pa_family pa::z)
 
 pa_library(pa_sim_module device/sim_module.cpp USES pa_elf pa_sim)
 pa_library(pa_hazards inspect/hazards.cpp USES pa_family pa_sim_module)
@@ -72,6 +78,6 @@ pa_library(pa_run
   command.cpp inspect/draft.cpp inspect/overview.cpp inspect/report.cpp inspect/subject.cpp
   run/call_limits.cpp run/call_runner.cpp run/device_choice.cpp run/remarks.cpp run/reruns.cpp run/runner.cpp
   run/supervisor.cpp run/worker_state.cpp
-  USES pa_hazards pa_device pa_diagnosis)
+  USES pa_hazards pa_intake pa_device pa_diagnosis)
 
 pa_program(pa-repro main.cpp USES pa_run)

@@ -1,6 +1,7 @@
 #include "repro/command.hpp"
 
 #include "repro/case/command.hpp"
+#include "repro/intake/intake.hpp"
 
 namespace pa {
 
@@ -13,7 +14,8 @@ Command repro_command() {
       .summary =
           "Launch one paged-attention case on a kernel binary, and say OK, CRASH@k or WRONG@k.",
       .operands = "shape",
-      .operands_help = "A pasted line such as bs=128 ctx=6724 qlen=3; flags override it",
+      .operands_help =
+          "A line from a report or a command, such as bs=128 ctx=6724 qlen=3; flags override it",
       .options =
           {toggle("json", "Print the record as one line of JSON, and nothing else"),
            toggle("inspect", "Describe the binary, and run nothing"),
@@ -32,8 +34,8 @@ Command repro_command() {
            toggle("hold", "With --dry-run, keep the GPU's driver open until standard input ends"),
            toggle("verbose", "Log each step with its time")},
       .footer = "Exit status: 0 OK; 1 CRASH, WRONG or HANG; 2 bad input; 125 SKIP or ERROR."};
-  const auto fields = case_options();
-  command.options.insert(command.options.end(), fields.begin(), fields.end());
+  for (const std::vector<Option>& more : {intake_options(), case_options()})
+    command.options.insert(command.options.end(), more.begin(), more.end());
   return command;
 }
 

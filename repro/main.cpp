@@ -12,6 +12,7 @@
 #include "repro/inspect/overview.hpp"
 #include "repro/inspect/report.hpp"
 #include "repro/inspect/subject.hpp"
+#include "repro/intake/intake.hpp"
 #include "repro/run/runner.hpp"
 #include "repro/run/supervisor.hpp"
 #include "repro/source/bundled.hpp"
@@ -102,7 +103,7 @@ int repro_main(const std::vector<std::string>& words) {
   log::configure("pa-repro", arguments->has("verbose"));
   if (arguments->has("list-kernels")) return print_out(join(bundled_names(), "\n") + "\n");
   Terminal terminal(arguments->has("json"));
-  const Case c = case_from(*arguments);
+  const Case c = case_from(with_intake(*arguments, Purpose::one_case));
   if (arguments->has("inspect") || arguments->has("draft")) return inspect(c, *arguments, terminal);
 
   const RunOptions options = options_from(*arguments);

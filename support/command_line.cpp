@@ -51,6 +51,16 @@ const Command* subcommand_in(const Command& command, const std::vector<std::stri
   throw UsageError("unknown command '{}'; the commands are {}", words[0], join(names, ", "));
 }
 
+/// True for a quoted operand such as '-b 4 -c 1024', unless the word before it is a flag's name.
+bool only_starts_like_a_flag(const std::string& word, const std::string& before,
+                             const Command& command) {
+  const auto awaits_it = [&](const Option& option) {
+    return before == "--" + option.name && option.value == Option::Value::required;
+  };
+  return word.starts_with('-') && word.find_first_of(" \t\n") < word.find('=') &&
+         !command.operands.empty() && std::ranges::none_of(command.options, awaits_it);
+}
+
 /// Gives each flag its own name. An unknown one is refused here, with a suggestion.
 std::vector<std::string> respell(const Command& command, const std::vector<std::string>& words) {
   std::map<std::string, std::string> known{{"help", "help"}, {"version", "version"}};
@@ -64,6 +74,11 @@ std::vector<std::string> respell(const Command& command, const std::vector<std::
   bool flags_ended = false;
   for (const std::string& word : words) {
     flags_ended = flags_ended || word == "--";
+    if (!flags_ended &&
+        only_starts_like_a_flag(word, result.empty() ? "" : result.back(), command)) {
+      result.push_back(" " + word);
+      continue;
+    }
     if (flags_ended || !word.starts_with("--")) {
       result.push_back(word);
       continue;

@@ -121,6 +121,11 @@ std::string shell_quote(std::string_view text) {
   return quoted + "'";
 }
 
+bool is_slip_for(std::string_view word, std::string_view known) {
+  const size_t distance = edit_distance(word, known);
+  return distance == 1 || (distance == 2 && std::ranges::is_permutation(word, known));
+}
+
 std::string suggestion(std::string_view word, std::span<const std::string> candidates) {
   const std::string* best = nullptr;
   size_t best_distance = std::max<size_t>(2, word.size() / 3) + 1;

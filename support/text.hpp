@@ -50,6 +50,9 @@ std::string human_bytes(uint64_t bytes);
 /// One word that a POSIX shell reads back as `text`.
 std::string shell_quote(std::string_view text);
 
+/// True when one letter more, less or other, or two swapped, make `word` of `known`.
+bool is_slip_for(std::string_view word, std::string_view known);
+
 /// "; did you mean 'x'?" for the candidate that `word` most resembles, or "" when none does.
 std::string suggestion(std::string_view word, std::span<const std::string> candidates);
 

@@ -15,8 +15,8 @@ pa_library(pa_sweep
   report/assessment.cpp report/cell_lists.cpp report/diff.cpp report/dimension.cpp
   report/document.cpp report/formats.cpp report/html.cpp report/junit.cpp report/overview.cpp
   report/page.cpp report/pivot.cpp report/trigger.cpp
-  triage/bug_report.cpp triage/controls.cpp triage/disassembly.cpp triage/prober.cpp
-  triage/reach.cpp triage/shrink.cpp triage/triage.cpp
+  triage/bug_report.cpp triage/commits.cpp triage/controls.cpp triage/disassembly.cpp
+  triage/prober.cpp triage/reach.cpp triage/shrink.cpp triage/triage.cpp
   bisect/bisection.cpp bisect/findings.cpp bisect/history.cpp bisect/search.cpp
   USES pa_family pa::utf8)
 target_include_directories(pa_sweep PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
@@ -38,6 +38,6 @@ pa_library(pa_audit
 pa_library(pa_sweep_commands
   audit_command.cpp bisect_command.cpp command.cpp folder_options.cpp report_command.cpp
   run_command.cpp triage_command.cpp
-  USES pa_audit)
+  USES pa_audit pa_intake)
 
 pa_program(pa-sweep main.cpp USES pa_sweep_commands)

@@ -2,6 +2,7 @@
 
 #include "repro/case/command.hpp"
 #include "repro/case/spelling.hpp"
+#include "repro/intake/intake.hpp"
 #include "support/errors.hpp"
 #include "support/text.hpp"
 #include "sweep/report/formats.hpp"
@@ -47,6 +48,7 @@ std::vector<Option> launching(std::vector<Option> options) {
               "End a process that is stuck for this long, as ERROR; by default scaled to the work"),
        flag("core-dumps", "Let a crash leave core files"),
        flag("verbose", "Say more, and have pa-repro say more in the logs")});
+  for (Option& each : intake_options()) options.push_back(std::move(each));
   for (Option& each : case_options()) options.push_back(std::move(each));
   return options;
 }
@@ -145,7 +147,7 @@ const char* const pasted_help = "The case as a pasted line, such as bs=128 ctx=6
 
 Command describe_triage() {
   return {"triage",
-          "From one failing case to a bug report in Markdown",
+          "From one failing case to a bug report in Markdown, with the commits that matter",
           "CASE",
           pasted_help,
           launching({valued("trials", "N",

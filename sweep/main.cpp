@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <csignal>
 
+#include "repro/intake/intake.hpp"
 #include "support/errors.hpp"
 #include "support/log.hpp"
 #include "support/posix.hpp"
@@ -17,12 +18,13 @@ int dispatch(const std::vector<std::string>& words) {
   const auto arguments = parse_command_line(sweep_command(), words);
   if (!arguments) return exit_code::ok;
   log::configure("pa-sweep", arguments->has("verbose"));
-  if (arguments->subcommand == "audit") return audit_command(*arguments, words);
-  if (arguments->subcommand == "run") return run_command(*arguments, words);
-  if (arguments->subcommand == "report") return report_command(*arguments);
-  if (arguments->subcommand == "diff") return diff_command(*arguments);
-  if (arguments->subcommand == "triage") return triage_command(*arguments);
-  return bisect_command(*arguments);
+  const std::string& name = arguments->subcommand;
+  if (name == "audit") return audit_command(with_intake(*arguments, Purpose::audit), words);
+  if (name == "run") return run_command(with_intake(*arguments, Purpose::sweep), words);
+  if (name == "report") return report_command(*arguments);
+  if (name == "diff") return diff_command(*arguments);
+  if (name == "triage") return triage_command(with_intake(*arguments, Purpose::one_case));
+  return bisect_command(with_intake(*arguments, Purpose::one_case));
 }
 
 }  // namespace

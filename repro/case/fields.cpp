@@ -163,7 +163,7 @@ std::vector<Field> make_fields() {
      {}, description | hashed},
     {"symbol", "Kernel", string(&Case::symbol, "NAME", Field::Kind::text),
      "The kernel to run, where there are several: a part of its name, mangled or not. NAME@PLACE "
-     "also says which file of a folder or a wheel has it"},
+     "also says which file of a folder or a wheel has it. In --aiter, a whole name finds its binary"},
     {"constants", "Kernel", constants(),
      "The compile-time constants of a Triton kernel that its cache does not record"},
     {"arch", "Kernel", arch(), "The target: by default the binary's, else the GPU's, else gfx950",

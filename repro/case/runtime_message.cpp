@@ -63,17 +63,21 @@ Fault::Kind RuntimeMessage::fault_kind() const {
   return kind == illegal_instruction ? Fault::Kind::illegal_instruction : Fault::Kind::trap;
 }
 
+std::optional<RuntimeMessage> runtime_message_in(std::string_view line) {
+  const std::string lowered = lower(line);
+  for (const Phrase& phrase : phrases) {
+    if (lowered.find(phrase.text) == std::string::npos) continue;
+    return RuntimeMessage{phrase.kind, std::string(line.substr(0, 500)),
+                          phrase.kind == memory_fault ? address_in(lowered) : std::nullopt};
+  }
+  return std::nullopt;
+}
+
 std::optional<RuntimeMessage> find_runtime_message(std::string_view output) {
   std::optional<RuntimeMessage> best;
   for (const std::string& line : split(output, "\n")) {
-    const std::string lowered = lower(line);
-    for (const Phrase& phrase : phrases) {
-      if (lowered.find(phrase.text) == std::string::npos) continue;
-      RuntimeMessage message{phrase.kind, line.substr(0, 500),
-                             phrase.kind == memory_fault ? address_in(lowered) : std::nullopt};
-      if (!best || rank(message) > rank(*best)) best = std::move(message);
-      break;
-    }
+    std::optional<RuntimeMessage> message = runtime_message_in(line);
+    if (message && (!best || rank(*message) > rank(*best))) best = std::move(message);
   }
   return best;
 }

@@ -28,6 +28,8 @@ struct RuntimeMessage {
   Fault::Kind fault_kind() const;
 };
 
+std::optional<RuntimeMessage> runtime_message_in(std::string_view line);
+
 /// The most telling message in a program's output: one with an address, else the first that
 /// blames the kernel, else the first.
 std::optional<RuntimeMessage> find_runtime_message(std::string_view output);

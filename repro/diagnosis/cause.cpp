@@ -15,6 +15,14 @@ bool tells_guesses_apart(const ReferenceRow& row) {
   return std::set(row.values.begin(), row.values.end()).size() >= least_different_values;
 }
 
+/// Among thousands of guesses, one will fit a few values.
+bool can_bear_a_search(const Evidence& evidence) {
+  constexpr int64_t least_values = 64;
+  int64_t rows = 0;
+  for (const auto& [token, own] : evidence.rows()) rows += std::ssize(own);
+  return rows * evidence.call().problem.v_size() >= least_values;
+}
+
 }  // namespace
 
 std::optional<Cause> find_cause(const Call& call, const RowId& failing) {
@@ -23,6 +31,7 @@ std::optional<Cause> find_cause(const Call& call, const RowId& failing) {
   guess_at_edges(evidence);
   guess_variants(evidence);
   guess_factor(evidence);
+  if (!can_bear_a_search(evidence)) return evidence.cause();
   guess_at_ranges(evidence);
   // A row with another's mask can be just like that row, so this comes only as a last resort.
   if (!evidence.cause()) guess_other_rows(evidence);

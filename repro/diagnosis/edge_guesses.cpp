@@ -73,14 +73,20 @@ class EdgeGuesses {
 
   void weigh_shifts(int64_t size) {
     const auto shifted = [&](const char* what, int64_t begin, int64_t end, int64_t limit) {
-      weigh("", fmt::format("{} is off by {}", what, size), [&](int64_t token) {
+      const Mask mask = [&](int64_t token) {
         const TokenSpan right = evidence_.visible(token);
         // An edge that the start or the end of the sequence makes is not the mask's.
         const int64_t at = sequence_.position(token);
         const int64_t first = window_ > 0 ? at - window_ + 1 : 0;
         const int64_t last = window_ > 0 && !sequence_.causal ? at + window_ : right.end;
         return TokenSpan{std::max<int64_t>(first + begin, 0), std::min(last + end, limit)};
-      });
+      };
+      // In a short sequence, the output cannot tell the two apart.
+      const bool is_like_none =
+          (end > 0 && sequence_.causal && agree(mask, mask_with(false, window_))) ||
+          (begin < 0 && agree(mask, mask_with(sequence_.causal, 0)));
+      weigh("", fmt::format("{} is {}off by {}", what, is_like_none ? "missing or " : "", size),
+            mask);
     };
     const bool is_masked = sequence_.causal && sequence_.qlen > 1;
     const char* end_name = is_masked ? "the causal mask" : "the end";
@@ -92,12 +98,18 @@ class EdgeGuesses {
     }
   }
 
+  Mask mask_with(bool causal, int64_t window) const {
+    Sequence other = sequence_;
+    other.causal = causal;
+    return [=](int64_t token) { return other.visible(token, window); };
+  }
+
+  bool agree(const Mask& a, const Mask& b) const {
+    return std::ranges::all_of(evidence_.rows(),
+                               [&](const auto& rows) { return a(rows.first) == b(rows.first); });
+  }
+
   void weigh_other_masks() {
-    const auto mask_with = [&](bool causal, int64_t window) -> Mask {
-      Sequence other = sequence_;
-      other.causal = causal;
-      return [=](int64_t token) { return other.visible(token, window); };
-    };
     if (window_ > 0) weigh("no-mask", "the window is ignored", mask_with(sequence_.causal, 0));
     if (!sequence_.causal)
       return weigh("", "a causal mask is applied, unasked", mask_with(true, window_));

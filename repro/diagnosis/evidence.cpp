@@ -76,8 +76,6 @@ ReferenceRow merge_row(const std::vector<TokenRows>& parts, size_t index, double
     for (size_t d = 0; d < row.values.size(); ++d)
       row.values[d] += static_cast<float>(weight * own.values[d]);
     squares += std::pow(weight * own.magnitude, 2);
-    row.peak_logit = std::max(row.peak_logit, own.peak_logit);
-    row.sensitivity = std::max(row.sensitivity, own.sensitivity);
   }
   row.magnitude = std::sqrt(squares);
   return row;
@@ -134,10 +132,13 @@ void Evidence::weigh(Cause cause, const Prediction& predict, int64_t fitted) {
   Misfits others;
   std::vector<RowError> errors;
   for (const int64_t token : tokens) {
-    const TokenRows predicted = predict(token);
+    TokenRows predicted = predict(token);
     if (predicted.empty()) return;
     for (size_t i = 0; i < predicted.size(); ++i) {
       const Row& row = rows_.at(token)[i];
+      // The limits are the row's own. A guess that takes in a huge logit must not widen them.
+      predicted[i].peak_logit = row.right.peak_logit;
+      predicted[i].sensitivity = row.right.sensitivity;
       const RowFit fit = fit_of(call_.problem, row.output, predicted[i]);
       // Too many things make zeros for them to speak for any guess.
       if (!fit.is_within(1) || !(predicted[i].magnitude > 0)) return;

@@ -4,8 +4,11 @@
 #include <array>
 #include <filesystem>
 
+#include "repro/case/spelling.hpp"
 #include "repro/source/aiter_choice.hpp"
+#include "repro/source/symbol_search.hpp"
 #include "support/errors.hpp"
+#include "support/log.hpp"
 #include "support/regex.hpp"
 #include "support/text.hpp"
 
@@ -44,7 +47,12 @@ bool is_named_as_mla(const std::string& path) {
 class Aiter : public Source {
  public:
   explicit Aiter(const Case& c)
-      : tree_(aiter_tree(c.aiter, c.rev)), path_(c.path), has_arch_(!c.arch.empty()) {}
+      : tree_(aiter_tree(c.aiter, c.rev)),
+        path_(c.path),
+        has_arch_(!c.arch.empty()),
+        symbol_(split_symbol(c.symbol).name) {
+    if (path_.empty() && !symbol_.empty()) homes_ = find_symbol(tree_, "hsa", symbol_);
+  }
 
   std::vector<std::string> list() const override { return tree_.binaries_under("hsa"); }
   std::string name() override {
@@ -52,11 +60,12 @@ class Aiter : public Source {
   }
 
   std::vector<Target> targets() override {
-    if (path_.empty() || has_arch_) return aiter_chips;
+    if (has_arch_ || (path_.empty() && !is_named_by_symbol())) return aiter_chips;
     if (const std::string chip = chip_in(path_); !chip.empty()) return {{chip}};
     std::vector<Target> served;
     for (const Target& chip : aiter_chips) {
-      if (has_file_for(chip.arch)) served.push_back(chip);
+      if (path_.empty() ? !homes_on(chip.arch).empty() : has_file_for(chip.arch))
+        served.push_back(chip);
     }
     return served.empty() ? aiter_chips : served;  // Reading the file will say what is wrong.
   }
@@ -77,6 +86,9 @@ class Aiter : public Source {
   }
 
   const KernelFile& file_for(const Case& c, CallRange calls, const std::string& arch) override {
+    if (is_named_by_symbol()) return described_file(home_for(c, calls, arch), arch);
+    if (homes_ && !homes_->is_mentioned)
+      throw ToolError("no binary of {} has a kernel {}", tree_.name(), symbol_);
     const std::string name = path_.empty() ? choose(c, c.longest_query(calls), arch) : path_;
     if (const auto path = locate(name, arch)) return described_file(*path, arch);
     throw ToolError("{} has no {} for {}", tree_.name(), name, arch);
@@ -84,7 +96,7 @@ class Aiter : public Source {
 
   std::string why_unused(const KernelFile& file, const std::string& arch) override {
     const std::string& name = file.identity.name;
-    const auto kind = kind_beside(locate(path_.empty() ? name : path_, arch).value(), arch);
+    const auto kind = kind_beside(paths_.at(&file), arch);
     if (!kind) return "";
     const AiterTable& table = table_of(*kind, arch);
     const auto reaches_it = [&](const AiterTable::Row& row) {
@@ -102,6 +114,30 @@ class Aiter : public Source {
                         : choose_mla_kernel(table, c, qlen, arch);
   }
 
+  /// A part of a name only picks among the kernels of the file that the table chooses.
+  bool is_named_by_symbol() const { return homes_ && !homes_->paths.empty(); }
+
+  std::vector<std::string> homes_on(const std::string& arch) {
+    std::vector<std::string> paths = homes_->paths;
+    std::erase_if(paths, [&](const std::string& path) { return !is_for(path, arch); });
+    return paths;
+  }
+
+  std::string home_for(const Case& c, CallRange calls, const std::string& arch) {
+    const std::vector<std::string> paths = homes_on(arch);
+    if (paths.empty())
+      throw ToolError("{} has {} only in {}", tree_.name(), symbol_, prose_list(homes_->paths));
+    if (paths.size() == 1) return paths[0];
+    try {
+      const auto chosen = locate(choose(c, c.longest_query(calls), arch), arch);
+      if (std::ranges::count(paths, chosen) > 0) return *chosen;
+    } catch (const Error& error) {
+      log::debug("the table chooses none: {}", error.what());
+    }
+    throw ToolError("{} have a kernel {}, such as {} and {}; name one with --path",
+                    count_of(std::ssize(paths), "file"), symbol_, paths[0], paths[1]);
+  }
+
   std::optional<std::string> locate(const std::string& name, const std::string& arch) {
     const std::vector<std::string> places = aiter_places(name, arch);
     auto wanted = is_named_as_mla(name) ? mla_launcher : std::vector{table_path("pa", arch)};
@@ -114,10 +150,14 @@ class Aiter : public Source {
   }
 
   /// Outside the chips' folders, only the file itself can tell.
+  bool is_for(const std::string& path, const std::string& arch) {
+    const std::string chip = chip_in(path);
+    return chip.empty() ? any_runs_on(tree_.kernel_file(path).targets(), arch) : chip == arch;
+  }
+
   bool has_file_for(const std::string& arch) {
     const auto path = locate(path_, arch);
-    return path &&
-           (chip_in(*path) == arch || any_runs_on(tree_.kernel_file(*path).targets(), arch));
+    return path && is_for(*path, arch);
   }
 
   /// Of the table that lies in the file's folder.
@@ -132,6 +172,7 @@ class Aiter : public Source {
 
   const KernelFile& described_file(const std::string& path, const std::string& arch) {
     KernelFile& file = tree_.kernel_file(path);
+    paths_[&file] = path;
     if (file.launcher.empty()) {
       for (const std::string& part : aiter_launcher_of(path))
         file.launcher += tree_.content(part).value_or("");
@@ -160,6 +201,9 @@ class Aiter : public Source {
   Tree tree_;
   std::string path_;
   bool has_arch_;
+  std::string symbol_;
+  std::optional<SymbolHomes> homes_;  ///< With --symbol and no --path.
+  std::map<const KernelFile*, std::string> paths_;
   std::map<std::string, AiterTable> tables_;
 };
 

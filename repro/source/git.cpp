@@ -7,14 +7,22 @@
 
 namespace pa {
 
-std::string Git::run(const std::vector<std::string>& arguments, std::string_view input) const {
+ProcessResult Git::attempt(const std::vector<std::string>& arguments,
+                           std::string_view input) const {
   // Inside a git hook, GIT_DIR would take precedence over the folder.
   std::vector<std::string> argv{"env",           "-u",  "GIT_DIR", "-u",
                                 "GIT_WORK_TREE", "git", "-C",      folder_};
   argv.insert(argv.end(), arguments.begin(), arguments.end());
-  ProcessResult result = run_process(argv, input);
+  return run_process(argv, input);
+}
+
+std::string Git::output_of(ProcessResult result) const {
   if (result.exit_code != 0) throw ToolError("git failed in {}: {}", folder_, trim(result.err));
   return std::move(result.out);
+}
+
+std::string Git::run(const std::vector<std::string>& arguments, std::string_view input) const {
+  return output_of(attempt(arguments, input));
 }
 
 std::string Git::commit(const std::string& rev) const {
@@ -63,6 +71,17 @@ std::map<std::string, std::string> Git::renames(const std::string& from,
 std::vector<std::string> Git::paths(const std::string& commit, const std::string& folder) const {
   return split(run({"ls-tree", "-r", "-z", "--name-only", "--full-tree", commit, folder}),
                {"\0", 1});
+}
+
+std::vector<std::string> Git::paths_with(const std::string& text, const std::string& commit,
+                                         const std::string& folder) const {
+  ProcessResult result = attempt(
+      {"grep", "--no-color", "--full-name", "-lzF", "-e", text, commit, "--", ":(top)" + folder},
+      "");
+  if (result.exit_code == 1) return {};  // None has.
+  std::vector<std::string> paths = split(output_of(std::move(result)), {"\0", 1});
+  for (std::string& path : paths) path.erase(0, commit.size() + 1);
+  return paths;
 }
 
 }  // namespace pa

@@ -8,6 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "support/process.hpp"
+
 namespace pa {
 
 class Git {
@@ -21,6 +23,9 @@ class Git {
                                                    std::span<const std::string> paths) const;
   /// Of the commit's files under `folder`, which is "." for all of them.
   std::vector<std::string> paths(const std::string& commit, const std::string& folder) const;
+  /// The same, of those that have `text` in them.
+  std::vector<std::string> paths_with(const std::string& text, const std::string& commit,
+                                      const std::string& folder) const;
   /// By its path at `to`, the path at `from` of each file that git takes for renamed. An empty `to`
   /// is the working tree.
   std::map<std::string, std::string> renames(const std::string& from, const std::string& to) const;
@@ -28,6 +33,9 @@ class Git {
   std::string run(const std::vector<std::string>& arguments, std::string_view input = {}) const;
 
  private:
+  ProcessResult attempt(const std::vector<std::string>& arguments, std::string_view input) const;
+  std::string output_of(ProcessResult result) const;
+
   std::string folder_;
 };
 

@@ -75,6 +75,17 @@ std::vector<std::string> Tree::binaries_under(const std::string& folder) const {
   return paths;
 }
 
+std::vector<std::string> Tree::binaries_with(const std::string& text,
+                                             const std::string& folder) const {
+  std::vector<std::string> paths =
+      commit_.empty() ? binaries_under(folder) : Git(folder_).paths_with(text, commit_, folder);
+  std::erase_if(paths, [&](const std::string& path) {
+    if (!commit_.empty()) return !is_named_as_binary(path);
+    return read_from_disk(path).value_or("").find(text) == std::string::npos;
+  });
+  return paths;
+}
+
 std::vector<std::string> readings_of(const std::string& path) {
   // With diff.mnemonicPrefix, git writes the other four letters.
   constexpr std::string_view prefixes = "abciwo";

@@ -31,6 +31,8 @@ class Tree {
   KernelFile& kernel_file(const std::string& path);
   /// The paths of the binaries under `folder`, at any depth, in order.
   std::vector<std::string> binaries_under(const std::string& folder) const;
+  /// Those of them that have `text` among their bytes.
+  std::vector<std::string> binaries_with(const std::string& text, const std::string& folder) const;
 
  private:
   Tree(std::string folder, std::string commit)

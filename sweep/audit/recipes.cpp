@@ -334,7 +334,11 @@ class CaseMaker {
     for (const std::string& value : split(flags.substr(last_value), "|")) {
       for (const int64_t qlen : qlens) {
         Case c = few(qlen);
-        apply_pasted(c, std::string(flags.substr(0, last_value)) + value);
+        for (const std::string& flag :
+             split(std::string(flags.substr(0, last_value)) + value, " ")) {
+          const std::vector<std::string> sides = split(flag, "=");
+          field(sides.at(0)).set(c, sides.at(1));
+        }
         if (changes_something(c)) add(variation.name, c);
       }
     }

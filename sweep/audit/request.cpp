@@ -8,6 +8,7 @@
 #include "repro/source/aiter.hpp"
 #include "repro/source/bundled.hpp"
 #include "repro/source/git.hpp"
+#include "repro/source/symbol_search.hpp"
 #include "support/errors.hpp"
 #include "support/text.hpp"
 #include "sweep/matrix/matrix.hpp"
@@ -85,6 +86,20 @@ void settle_revisions(Request& request, const Arguments& arguments) {
   if (const auto since = arguments.last("since")) request.since = commit_in(pins, "since", *since);
 }
 
+/// None for a part of a name, which then picks among the kernels of every file.
+std::vector<std::string> files_with_symbol(const Case& pins) {
+  Tree tree = aiter_tree(pins.aiter, pins.rev);
+  const SymbolHomes homes = find_symbol(tree, "hsa", split_symbol(pins.symbol).name);
+  if (!homes.is_mentioned)
+    throw ToolError("no binary of {} has a kernel {}", tree.name(), pins.symbol);
+  std::vector<std::string> paths = homes.paths;
+  const auto is_for_another_chip = [&](const std::string& path) {
+    return !pins.arch.empty() && !chip_in(path).empty() && chip_in(path) != pins.arch;
+  };
+  if (!std::ranges::all_of(paths, is_for_another_chip)) std::erase_if(paths, is_for_another_chip);
+  return paths;
+}
+
 }  // namespace
 
 std::vector<std::string> Request::flags() const {
@@ -129,6 +144,8 @@ Request request_from(const Arguments& arguments) {
   check_pins(request.pins);
   if (request.kernels.empty()) {
     settle_revisions(request, arguments);
+    if (!request.pins.aiter.empty() && request.patterns.empty() && !request.pins.symbol.empty())
+      request.patterns = files_with_symbol(request.pins);
   } else if (const auto since = arguments.last("since")) {
     const auto files = files_named("since", *since);
     if (files.size() > 1) throw UsageError("--since takes one file or folder");

@@ -72,6 +72,7 @@ std::string verb_of(const Fault& fault) {
 }
 
 std::string likely_cause_in(const Record& record) {
+  if (record.mismatch && record.mismatch->cause) return "cause: " + record.mismatch->cause->text;
   for (const std::string& note : record.notes) {
     if (note.starts_with("likely cause")) return note;
   }

@@ -34,7 +34,7 @@ std::string verb_of(const Fault& fault);
 /// "reads past Q", "NaN output": what the finding in `record` is, with no figure.
 std::string effect_in(const Record& record);
 
-/// The first note that names one, or "".
+/// The cause that its numbers show, or else the first note that names one, or "".
 std::string likely_cause_in(const Record& record);
 
 }  // namespace pa::sweep::audit

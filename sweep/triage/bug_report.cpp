@@ -41,6 +41,18 @@ std::string evidence_text(const Influence& influence) {
   return text;
 }
 
+std::string matters_text(const Influence& influence) {
+  const std::string name = name_in_prose(*influence.field);
+  if (influence.other_code.empty())
+    return fmt::format("{} matters: {}.", name, evidence_text(influence));
+  const auto ran = [](const auto& it) { return fmt::format("at {} {}", it.first, it.second); };
+  const bool is_all = influence.other_code.size() ==
+                      influence.passes_at.size() + influence.fails_otherwise_at.size();
+  return fmt::format("{} matters{}: {}. Another binary ran there: {}.", name,
+                     is_all ? ", but perhaps only because it chooses the binary" : "",
+                     evidence_text(influence), join(texts_of(influence.other_code, ran), "; "));
+}
+
 Bullets what_matters(const Triage& triage) {
   Bullets bullets;
   std::vector<std::string> idle;
@@ -58,7 +70,7 @@ Bullets what_matters(const Triage& triage) {
           "faults depends on what lies beside the tensor.",
           evidence_text(each));
     } else {
-      bullets.items.push_back(fmt::format("{} matters: {}.", name, evidence_text(each)));
+      bullets.items.push_back(matters_text(each));
     }
   }
   bullets.items.insert(bullets.items.end(), idle.begin(), idle.end());
@@ -83,9 +95,8 @@ Table controls_table(const Triage& triage) {
         control.c.bs != centre.bs && control.c.qlen != centre.qlen) {
       remarks.emplace_back("as many query tokens");
     }
-    if (!record.kernel.name.empty() && record.kernel.name != triage.smallest.record().kernel.name) {
-      remarks.push_back("runs " + record.kernel.name);
-    }
+    const std::string code = other_code_in(record, triage.smallest.record());
+    if (!code.empty()) remarks.push_back("runs " + code);
     table.rows.push_back({{control.change},
                           {control.result.label(), std::nullopt, is_finding(record.verdict)},
                           {join(remarks, "; ")}});
@@ -105,6 +116,19 @@ Bullets environment_of(const Record& record) {
   }
   return items;
 }
+
+Document disassembly_section(const Disassembly& found) {
+  if (found.text.empty() && found.why_none.empty()) return {};
+  if (found.text.empty())
+    return {Heading{"Disassembly"}, Paragraph{fmt::format("There is none: {}.", found.why_none)}};
+  Document section{Heading{"Disassembly"}};
+  if (!found.source_line.empty())
+    section.emplace_back(Paragraph{fmt::format("The instruction is from {}.", found.source_line)});
+  section.emplace_back(Code{found.text, "text"});
+  return section;
+}
+
+Json id_or_null(const std::optional<Commit>& commit) { return commit ? Json(commit->id) : Json(); }
 
 }  // namespace
 
@@ -134,6 +158,8 @@ Document Triage::document() const {
   document.emplace_back(Paragraph{story});
   if (was_shrunk) document.emplace_back(Code{original.telling().command, "sh"});
 
+  if (commits)
+    append(document, {Heading{"History"}, Bullets{{commits->brought.text, commits->fixed.text}}});
   if (!controls.empty()) {
     append(document, {Heading{"What matters"}, what_matters(*this), Heading{"Controls"},
                       controls_table(*this)});
@@ -145,7 +171,7 @@ Document Triage::document() const {
         "Each row is the first command with that change, in {}.{}", count_of(trials_each, "run"),
         skipped.empty() ? "" : " The kernel does not support " + join(skipped, "; ") + ".")});
   }
-  if (!disassembly.empty()) append(document, {Heading{"Disassembly"}, Code{disassembly, "text"}});
+  append(document, disassembly_section(disassembly));
   append(document, {Heading{"Environment"}, environment_of(fault)});
   return document;
 }
@@ -176,6 +202,9 @@ Json Triage::json() const {
            names([](const Influence& it) { return it.was_varied() && !it.matters(); })},
           {"not_known", names([](const Influence& it) { return !it.was_varied(); })},
           {"controls", rows},
+          {"brought_by", commits ? id_or_null(commits->brought.commit) : Json()},
+          {"fixed_by", commits ? id_or_null(commits->fixed.commit) : Json()},
+          {"source_line", disassembly.source_line.empty() ? Json() : Json(disassembly.source_line)},
           {"runs", processes},
           {"markdown", as_markdown(document())}};
 }

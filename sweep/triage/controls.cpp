@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "repro/binary/signature.hpp"
+#include "support/demangle.hpp"
 #include "support/errors.hpp"
 #include "support/text.hpp"
 #include "sweep/matrix/plan.hpp"
@@ -142,15 +144,27 @@ std::vector<Control> run_controls(Prober& prober, const Record& smallest) {
   return controls;
 }
 
-std::vector<Influence> influences(const std::vector<Control>& controls, const Case& smallest,
+std::string other_code_in(const Record& other, const Record& own) {
+  if (other.kernel.name.empty()) return "";
+  if (other.kernel.name != own.kernel.name) return other.kernel.name;
+  // A library has an instance of its template for each type and size.
+  const std::string instance = short_name(other.kernel.symbol);
+  const std::string own_instance = short_name(own.kernel.symbol);
+  return instance != own_instance && base_name(instance) == base_name(own_instance) ? instance : "";
+}
+
+std::vector<Influence> influences(const std::vector<Control>& controls, const Record& smallest,
                                   const Case& original) {
   std::vector<Influence> found;
   for (const Field& each : fields()) {
     if (std::ranges::count(controls, &each, &Control::field) == 0) continue;
     Influence influence{&each};
-    add_once(influence.fails_at, each.get(smallest));
+    add_once(influence.fails_at, each.get(smallest.c));
     for (const Control& control : controls) {
       if (control.field != &each) continue;
+      const std::string code = other_code_in(control.result.record(), smallest);
+      if (!control.same_fault && is_decided(control.result.verdict()) && !code.empty())
+        influence.other_code.emplace_back(each.get(control.c), code);
       if (control.same_fault) {
         add_once(influence.fails_at, each.get(control.c));
       } else if (control.result.verdict() == Verdict::ok) {

@@ -5,8 +5,8 @@
 #include "repro/family/call_plan.hpp"
 #include "repro/family/resolver.hpp"
 #include "support/errors.hpp"
-#include "support/log.hpp"
 #include "support/process.hpp"
+#include "support/regex.hpp"
 #include "support/text.hpp"
 
 namespace pa::sweep {
@@ -51,47 +51,69 @@ std::vector<std::string> disassemblers() {
   return names;
 }
 
-/// A line of the listing is "INSTRUCTION  // ADDRESS: ENCODING".
-std::string excerpt(const std::string& listing, uint64_t pc) {
-  std::vector<std::pair<uint64_t, std::string>> lines;
+struct Listed {
+  uint64_t address;
+  std::string instruction;
+  std::string source_line;
+};
+
+/// An instruction is "TEXT  // ADDRESS: ENCODING". A line "; FILE:LINE" holds for those after it.
+std::vector<Listed> instructions_in(const std::string& listing) {
+  std::vector<Listed> instructions;
+  std::string source_line;
   for (const std::string& line : split(listing, "\n")) {
     const size_t comment = line.find("// ");
-    if (comment == std::string::npos) continue;
-    lines.emplace_back(std::strtoull(line.c_str() + comment + 3, nullptr, 16),
-                       trim(line.substr(0, comment)));
+    if (line.starts_with("; ")) {
+      if (regex_matches(":[0-9]+$", line)) source_line = line.ends_with(":0") ? "" : line.substr(2);
+    } else if (comment != std::string::npos) {
+      instructions.push_back({std::strtoull(line.c_str() + comment + 3, nullptr, 16),
+                              std::string(trim(line.substr(0, comment))), source_line});
+    }
   }
-  const auto at = std::ranges::find(lines, pc, [](const auto& line) { return line.first; });
-  if (at == lines.end() || at->second.starts_with('.')) return "";
-  std::string text;
+  return instructions;
+}
+
+Disassembly excerpt(const std::vector<Listed>& lines, uint64_t pc) {
+  const auto at = std::ranges::find(lines, pc, &Listed::address);
+  if (at == lines.end() || at->instruction.starts_with('.')) return {};
+  Disassembly found{.source_line = at->source_line};
   for (auto line = at - std::min(at - lines.begin(), lines_each_side);
        line != lines.end() && line - at <= lines_each_side; ++line) {
-    text += fmt::format("{} {:#x}  {}\n", line == at ? "=>" : "  ", line->first, line->second);
+    found.text +=
+        fmt::format("{} {:#x}  {}\n", line == at ? "=>" : "  ", line->address, line->instruction);
   }
-  return text;
+  return found;
+}
+
+std::string pc_in(const Record& record) {
+  if (record.fault && !record.fault->pc.empty()) return record.fault->pc;
+  return record.mismatch && record.mismatch->store ? record.mismatch->store->pc : "";
 }
 
 }  // namespace
 
-std::string disassembly_around_fault(const Record& record) {
-  if (!record.fault || record.fault->pc.empty()) return "";
-  const uint64_t pc = std::strtoull(record.fault->pc.c_str(), nullptr, 16);
+Disassembly disassembly_around_fault(const Record& record) {
+  if (pc_in(record).empty()) return {};
+  const uint64_t pc = std::strtoull(pc_in(record).c_str(), nullptr, 16);
   try {
     const RanCode code = code_of(record, pc);
-    if (code.image.empty()) return "";
+    if (code.image.empty()) return {.why_none = "the binary has changed since it ran"};
     for (const std::string& program : disassemblers()) {
       const auto listing =
-          run_process({program, "-d", "--mcpu=" + record.kernel.arch,
+          run_process({program, "-d", "--line-numbers", "--mcpu=" + record.kernel.arch,
                        fmt::format("--start-address={}", code.begin),
                        fmt::format("--stop-address={}", pc + 16 * lines_each_side), "-"},
                       code.image);
       if (listing.exit_code != 0 || listing.err.find("not a recognized") != std::string::npos)
         continue;
-      if (std::string text = excerpt(listing.out, pc); !text.empty()) return text;
+      Disassembly found = excerpt(instructions_in(listing.out), pc);
+      if (!found.text.empty()) return found;
     }
   } catch (const Error& error) {
-    log::debug("no disassembly: {}", error.what());
+    return {.why_none = error.what()};
   }
-  return "";
+  return {.why_none = fmt::format("no llvm-objdump that knows {} is on PATH or in ROCM_PATH",
+                                  record.kernel.arch)};
 }
 
 }  // namespace pa::sweep

@@ -6,8 +6,14 @@
 
 namespace pa::sweep {
 
-/// The instructions around the record's pc, with that one marked. Empty when the record has no pc,
-/// the binary is not at hand, or no llvm-objdump on this machine knows its target.
-std::string disassembly_around_fault(const Record& record);
+/// Wholly empty for a record that has no pc.
+struct Disassembly {
+  std::string text;         ///< The instructions around the pc, with that one marked.
+  std::string source_line;  ///< "FILE:LINE", where the binary has line tables.
+  std::string why_none;
+};
+
+/// At the record's fault, or else at the store that `--trace` found.
+Disassembly disassembly_around_fault(const Record& record);
 
 }  // namespace pa::sweep

@@ -5,7 +5,6 @@
 #include "support/errors.hpp"
 #include "support/log.hpp"
 #include "support/text.hpp"
-#include "sweep/triage/disassembly.hpp"
 #include "sweep/triage/shrink.hpp"
 
 namespace pa::sweep {
@@ -39,8 +38,10 @@ Triage triage(Scheduler& scheduler, const Case& failing, int64_t trials) {
   Triage found{prober.adopt(c, trials)};
   const Record& first = found.original.record();
   if (first.verdict == Verdict::ok) {
-    throw ToolError("nothing to triage: the case is OK in {}; for a rare fault, raise --trials",
-                    count_of(trials, "run"));
+    throw ToolError(
+        "nothing to triage: the case is OK in {}; for a rare fault, raise --trials, and to search "
+        "other shapes, use `pa-sweep audit`",
+        count_of(trials, "run"));
   }
   if (!is_finding(first.verdict)) {
     throw ToolError("nothing to triage: the case gives {}: {}", first.label(), first.reason);
@@ -62,13 +63,14 @@ Triage triage(Scheduler& scheduler, const Case& failing, int64_t trials) {
   if (is_memory_fault(fault) && has_guards(smallest.placement))
     found.reach = measure_reach(prober, fault);
   found.controls = run_controls(prober, fault);
-  found.influences = influences(found.controls, smallest, first.c);
+  found.influences = influences(found.controls, fault, first.c);
   found.disassembly = disassembly_around_fault(fault);
   if (!failing.dump.empty()) {
     Case dumping = smallest;
     dumping.dump = failing.dump;
     prober.run(dumping);
   }
+  found.commits = find_commits(scheduler, fault, prober.trials_each());
   found.trials_each = prober.trials_each();
   found.processes = prober.processes();
   return found;

@@ -2,7 +2,9 @@
 #pragma once
 
 #include "sweep/report/document.hpp"
+#include "sweep/triage/commits.hpp"
 #include "sweep/triage/controls.hpp"
+#include "sweep/triage/disassembly.hpp"
 #include "sweep/triage/reach.hpp"
 
 namespace pa::sweep {
@@ -13,7 +15,8 @@ struct Triage {
   std::optional<Reach> reach;
   std::vector<Control> controls;
   std::vector<Influence> influences;
-  std::string disassembly;
+  Disassembly disassembly;
+  std::optional<FaultCommits> commits;
   int64_t trials_each = 1;
   int64_t processes = 0;
 

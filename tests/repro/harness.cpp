@@ -7,6 +7,7 @@
 
 #include "repro/case/command.hpp"
 #include "repro/case/fields.hpp"
+#include "repro/intake/intake.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
 #include "tests/common/temp_dir.hpp"
@@ -59,8 +60,9 @@ int64_t Sweep::count(Verdict verdict) const {
 }
 
 Case case_of(const std::string& flags) {
-  return case_from(*parse_command_line(
-      {.name = "test", .operands = "shape", .options = case_options()}, split(flags, " ")));
+  const auto arguments = parse_command_line(
+      {.name = "test", .operands = "shape", .options = case_options()}, split(flags, " "));
+  return case_from(with_intake(*arguments, Purpose::one_case));
 }
 
 }  // namespace pa::test

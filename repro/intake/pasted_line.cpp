@@ -1,0 +1,297 @@
+// Each statement is first broken down into claims about single quantities. The firmest claim about
+// each is kept. Those that are no field, such as the GQA, are then turned into fields.
+#include "repro/intake/pasted_line.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "repro/case/fields.hpp"
+#include "repro/case/spelling.hpp"
+#include "repro/intake/exact_line.hpp"
+#include "repro/intake/tokens.hpp"
+#include "support/errors.hpp"
+#include "support/text.hpp"
+
+namespace pa {
+namespace {
+
+using Texts = std::vector<std::string>;
+
+constexpr int64_t usual_rope_size = 64;
+constexpr size_t longest_echo = 600;
+
+struct Claim {
+  std::string quantity;
+  Texts values;  ///< Several are either a list, or a choice that the line leaves open.
+  Firmness firmness = Firmness::firm;
+  const Statement* source = nullptr;
+};
+
+/// Sizes are far below this, and their products fit.
+int64_t size_in(const std::string& text) {
+  return std::clamp<int64_t>(parse_integer(text), -1, INT32_MAX);
+}
+
+std::string after(const std::string& number) { return std::to_string(size_in(number) + 1); }
+
+std::vector<Claim> claims_of_type(const Statement& it) {
+  const DType type = parse_enum<DType>(it.values[0]);
+  if (is_8_bit(type)) return {{"kv-dtype", it.values, Firmness::bare}};
+  // Alone, fp32 is more often the reference's type than the kernel's.
+  if (type == DType::fp32) return {};
+  return {{"dtype", it.values, Firmness::bare}, {"kv-dtype", it.values, Firmness::implied}};
+}
+
+/// FlashAttention's (left, right) counts the tokens beside the query's own.
+std::vector<Claim> claims_of_window(const Statement& it) {
+  const Texts& values = it.values;
+  const bool is_pair = values.size() == 2 && (size_in(values[1]) <= 0 || values[0] == values[1]);
+  if (is_pair || (it.quantity == "window-left" && values.size() == 1))
+    return {{"window", {after(values[0])}}};
+  return {{"window", values == Texts{"-1"} ? Texts{"0"} : values}};
+}
+
+std::vector<Claim> claims_of_pairs(const Statement& it) {
+  if (it.values.size() % 2 != 0) return {};
+  Texts pairs;
+  for (size_t i = 0; i < it.values.size(); i += 2)
+    pairs.push_back(fmt::format("{}:{}", it.values[i], it.values[i + 1]));
+  return {{"seq-lens", {join(pairs, ",")}, it.firmness}};
+}
+
+std::vector<Claim> claims_in(const Statement& it) {
+  const std::string& quantity = it.quantity;
+  const Texts& values = it.values;
+  const bool is_pair = values.size() == 2;
+  if (quantity == "bare-type") return claims_of_type(it);
+  if (quantity == "types")
+    return {{"dtype", values, it.firmness}, {"kv-dtype", values, it.firmness}};
+  if (quantity.starts_with("window")) return claims_of_window(it);
+  if (quantity == "pairs") return claims_of_pairs(it);
+  if (quantity == "page-ids") return {{quantity, {join(values, ",")}}};
+  if (quantity == "gqa" && is_pair && values[1] == "1") return {{quantity, {values[0]}}};
+  if (quantity == "kv-lengths" && values.size() == 1) return {{"ctx", values}};
+  if (quantity == "query-lengths" && values.size() == 1) return {{"qlen", values}};
+  if (quantity == "heads-and-qlen" && is_pair)
+    return {{"num-q-heads", {values[0]}}, {"qlen", {values[1]}}};
+  if (quantity == "heads" && is_pair && size_in(values[1]) > 0 &&
+      size_in(values[0]) % size_in(values[1]) == 0)
+    return {{"num-q-heads", {values[0]}}, {"num-kv-heads", {values[1]}}};
+  return {{quantity.starts_with("heads") ? "num-q-heads" : quantity, values, it.firmness}};
+}
+
+/// Throws UsageError when the quantity cannot have that value.
+std::string canonical(const std::string& quantity, const std::string& value) {
+  const Field* named = find_field(quantity);
+  if (named == nullptr) return std::to_string(parse_integer(value));
+  Case scratch;
+  named->set(scratch, value);
+  const std::string printed = named->get(scratch);
+  return printed.empty() ? value : printed;
+}
+
+bool is_list(const std::string& quantity) { return quantity.ends_with("-lengths"); }
+
+class Settlement {
+ public:
+  Settlement(Statements statements, const Case& typed, const Case& known)
+      : statements_(std::move(statements)), typed_(typed), known_(known) {}
+
+  Reading settle() {
+    for (const Statement& statement : statements_.found) {
+      for (Claim& claim : claims_in(statement)) {
+        claim.source = &statement;
+        add(std::move(claim));
+      }
+    }
+    std::erase_if(claims_, [&](const auto& entry) { return is_left_open(entry.second); });
+    derive_heads();
+    derive_latent_sizes();
+    derive_from_total();
+    derive_ragged_batch();
+    for (const auto& [words, ambiguity] : statements_.doubts) settle_doubt(words, *ambiguity);
+    for (const Field& each : fields()) {
+      if (has(each.name)) reading_.flags.push_back({each.name, claims_.at(each.name).values[0]});
+    }
+    remark_on_words();
+    return std::move(reading_);
+  }
+
+ private:
+  bool has(const std::string& quantity) const { return claims_.contains(quantity); }
+
+  /// From the line, or else as it is known or assumed.
+  int64_t number(const std::string& quantity) const {
+    return size_in(has(quantity) ? claims_.at(quantity).values[0] : field(quantity).get(known_));
+  }
+
+  void derive(const std::string& name, const std::string& value, const std::string& from) {
+    claims_[name] = {name, {canonical(name, value)}, Firmness::firm, claims_.at(from).source};
+  }
+
+  void add(Claim claim) {
+    const Field* named = find_field(claim.quantity);
+    try {
+      for (std::string& value : claim.values) {
+        if (named != nullptr) remark(reading_note(*named, value));
+        value = canonical(claim.quantity, value);
+      }
+    } catch (const UsageError& error) {
+      const bool is_essential = named == nullptr || named->has(trait::fitted);
+      if (is_essential && claim.values.front() != "auto")
+        throw UsageError("in '{}', {}", claim.source->typed, error.what());
+      return;
+    }
+    const auto [entry, is_new] = claims_.try_emplace(claim.quantity, claim);
+    Claim& held = entry->second;
+    if (is_new || claim.firmness < held.firmness) return;
+    if (claim.firmness > held.firmness) {
+      held = std::move(claim);
+    } else if (claim.values != held.values && is_list(claim.quantity)) {
+      throw UsageError("'{}' and '{}' disagree", held.source->typed, claim.source->typed);
+    } else if (claim.values != held.values) {
+      held.values.insert(held.values.end(), claim.values.begin(), claim.values.end());
+    }
+  }
+
+  /// True for a choice of values that need not be made. Throws UsageError for one that must.
+  bool is_left_open(const Claim& claim) {
+    const Texts values = distinct(claim.values);
+    if (values.size() == 1 || is_list(claim.quantity)) return false;
+    const Field* named = find_field(claim.quantity == "gqa" ? "num-q-heads" : claim.quantity);
+    if (named != nullptr && named->is_given(typed_)) return true;
+    const std::string text =
+        fmt::format("the line gives {} as {}; {}", claim.quantity, prose_list(values),
+                    named != nullptr ? "choose with --" + named->name : "keep one");
+    if (claim.firmness == Firmness::firm) throw UsageError("{}", text);
+    if (claim.firmness != Firmness::implied) remark(text);
+    return true;
+  }
+
+  void derive_heads() {
+    if (!has("gqa")) return;
+    const int64_t gqa = number("gqa");
+    const bool knows_kv_heads = has("num-kv-heads") || field("num-kv-heads").is_given(typed_);
+    if (gqa > 0 && has("num-q-heads") && !knows_kv_heads && number("num-q-heads") % gqa == 0)
+      derive("num-kv-heads", std::to_string(number("num-q-heads") / gqa), "gqa");
+    const int64_t heads = gqa * number("num-kv-heads");
+    if (gqa < 1 || gqa > 4096 || (has("num-q-heads") && number("num-q-heads") != heads)) {
+      throw UsageError("GQA={} does not fit {} query heads on {} KV heads", gqa,
+                       number("num-q-heads"), number("num-kv-heads"));
+    }
+    if (!has("num-q-heads")) derive("num-q-heads", std::to_string(heads), "gqa");
+  }
+
+  /// A model's own head sizes are those before its projections are absorbed, so they give way.
+  void derive_latent_sizes() {
+    if (!has("latent-size")) return;
+    const int64_t rope = has("rope-size") ? number("rope-size") : usual_rope_size;
+    derive("mla", "yes", "latent-size");
+    derive("v-head-size", std::to_string(number("latent-size")), "latent-size");
+    derive("head-size", std::to_string(number("latent-size") + rope), "latent-size");
+  }
+
+  /// One for each of `count` sequences.
+  Texts lengths(const std::string& list, const std::string& single, size_t count) const {
+    if (!has(list)) {
+      Texts alike(count, std::to_string(number(single)));
+      return alike;
+    }
+    const Claim& claim = claims_.at(list);
+    if (claim.values.size() == count) return claim.values;
+    throw UsageError("'{}' has {}, and the other list has {}", claim.source->typed,
+                     count_of(std::ssize(claim.values), "length"), count);
+  }
+
+  void derive_from_total() {
+    if (!has("total-qo") || has("query-lengths") || (!has("bs") && !has("qlen"))) return;
+    const int64_t total = number("total-qo");
+    const int64_t known = number(has("bs") ? "bs" : "qlen");
+    const char* other = has("bs") ? "qlen" : "bs";
+    if (!has(other) && known > 0 && total % known == 0)
+      return derive(other, std::to_string(total / known), "total-qo");
+    if (total != number("bs") * number("qlen"))
+      throw UsageError("total_qo={} is not bs {} times qlen {}", total, number("bs"),
+                       number("qlen"));
+  }
+
+  void derive_ragged_batch() {
+    const char* list = has("kv-lengths") ? "kv-lengths" : "query-lengths";
+    if (!has(list)) return;
+    const size_t count = claims_.at(list).values.size();
+    if (has("bs") && number("bs") != static_cast<int64_t>(count)) {
+      throw UsageError("'{}' does not have the {} of '{}'", claims_.at(list).source->typed,
+                       count_of(number("bs"), "sequence"), claims_.at("bs").source->typed);
+    }
+    const Texts queries = lengths("query-lengths", "qlen", count);
+    const Texts contexts = lengths("kv-lengths", "ctx", count);
+    Texts pairs;
+    for (size_t i = 0; i < count; ++i)
+      pairs.push_back(fmt::format("{}:{}", queries[i], contexts[i]));
+    derive("seq-lens", join(pairs, ","), list);
+    for (const auto& [own, single] : {std::pair("query-lengths", "qlen"), {"kv-lengths", "ctx"}}) {
+      if (!has(own) && !has(single) && !field(single).is_given(known_))
+        remark(fmt::format("assumed {} {} for each sequence", single, number(single)));
+    }
+    // They have done their part, and beside --seq-lens their flags would have no effect.
+    for (const std::string single : {"bs", "qlen", "ctx"}) {
+      if (has(single)) claims_["within seq-lens: " + single] = claims_.extract(single).mapped();
+    }
+  }
+
+  void settle_doubt(const std::string& words, const Ambiguity& ambiguity) {
+    const std::string name(ambiguity.field);
+    if (!name.empty() && !has(name) && !has("seq-lens") && !field(name).is_given(typed_)) {
+      throw UsageError("'{}' means {}; give {}", tokens_of(words)[0].text, ambiguity.meanings,
+                       name);
+    }
+    remark(fmt::format("passed over '{}', which can mean {}", words, ambiguity.meanings));
+  }
+
+  void remark_on_words() {
+    Texts passed_over = statements_.passed_over;
+    for (const Statement& statement : statements_.found) {
+      Texts flags;
+      bool is_held = false;
+      for (const auto& [quantity, claim] : claims_) {
+        if (claim.source == &statement && find_field(quantity) != nullptr)
+          flags.push_back(fmt::format("--{} {}", quantity, claim.values[0]));
+        is_held = is_held || claim.source == &statement || agrees(statement, claim);
+      }
+      if (!is_held) passed_over.push_back(statement.typed);
+      const bool is_reckoned = statement.quantity.starts_with("window") && flags.size() == 1 &&
+                               !flags[0].ends_with(" " + statement.values[0]);
+      if ((!statement.is_plain || is_reckoned) && !flags.empty())
+        remark(fmt::format("took '{}' for {}", statement.typed, join(flags, " ")));
+    }
+    if (passed_over.empty()) return;
+    const std::string all = "'" + join(passed_over, "', '") + "'";
+    remark("passed over " + all.substr(0, longest_echo) + (all.size() > longest_echo ? "..." : ""));
+  }
+
+  static bool agrees(const Statement& statement, const Claim& held) {
+    return std::ranges::any_of(claims_in(statement), [&](const Claim& own) {
+      return own.quantity == held.quantity && own.values == held.values;
+    });
+  }
+
+  void remark(std::string text) {
+    if (!text.empty()) reading_.remarks.push_back(std::move(text));
+  }
+
+  Statements statements_;
+  const Case& typed_;
+  const Case& known_;
+  std::map<std::string, Claim> claims_;  ///< By quantity.
+  Reading reading_;
+};
+
+}  // namespace
+
+Reading read_pasted_line(std::string_view line, const Case& typed, const Case& known) {
+  std::optional<Statements> statements = exact_statements_in(line);
+  if (!statements) statements = statements_in(line, known.mla);
+  return Settlement(std::move(*statements), typed, known).settle();
+}
+
+}  // namespace pa

@@ -1,0 +1,307 @@
+// Goes through the tokens from left to right. At each it tries the four forms that the tables of
+// spellings have: a value and its noun, a name and its value, a keyword, and a value that speaks
+// for itself. What fits none is passed over.
+#include "repro/intake/statements.hpp"
+
+#include <algorithm>
+#include <optional>
+
+#include "repro/case/fields.hpp"
+#include "repro/intake/tokens.hpp"
+#include "repro/intake/values.hpp"
+#include "support/errors.hpp"
+#include "support/regex.hpp"
+#include "support/text.hpp"
+
+namespace pa {
+namespace {
+
+constexpr size_t most_words_in_a_name = 5;
+/// Shorter names are one letter away from too many others.
+constexpr size_t shortest_misspelling = 4;
+constexpr std::string_view assignment_marks = "= ==";
+constexpr std::string_view prose_links = ": of is";
+/// A number after one of these is a bound, or belongs to that word.
+constexpr std::string_view bound_words = "< > <= >= != \u2264 \u2265 than to per tp";
+
+/// A count for each of these is the case's own.
+constexpr std::string_view wholes = "rank gpu device tp sequence seq request step";
+
+/// Words in a row, joined.
+struct Phrase {
+  std::string key;
+  size_t end;  ///< The token after it.
+};
+
+/// What a name means, if a value of its kind follows.
+struct Meaning {
+  std::string_view quantity;
+  ValueKind kind;
+  Firmness firmness = Firmness::firm;
+  bool is_plain = true;
+};
+
+std::string script_in(const std::string& line, bool is_mla) {
+  if (const auto script = regex_search("([A-Za-z0-9_]+)\\.(py|sh)", line)) return script->at(1);
+  return is_mla || regex_matches("(^|[^a-z])mla([^a-z]|$)", lower(line)) ? "test_mla" : "test_pa";
+}
+
+/// Any other could name a file to write or to load, or loosen the check.
+bool may_come_from_prose(const Field& named) {
+  return is_among(named.group.substr(0, named.group.find(' ')), "Shape Types Attention Pages");
+}
+
+class Reader {
+ public:
+  Reader(std::string_view line, bool is_mla)
+      : line_(line), tokens_(tokens_of(line)), script_(script_in(line_, is_mla)) {}
+
+  Statements read() {
+    while (tokens_[at_].kind != Token::Kind::end) {
+      if (take_noun() || take_name() || take_ambiguity() || take_keyword() || take_bare_value())
+        continue;
+      pass_over_one();
+    }
+    end_passed_run();
+    return std::move(result_);
+  }
+
+ private:
+  const Token& token(size_t at) const { return tokens_[std::min(at, tokens_.size() - 1)]; }
+
+  std::string text_of(size_t first, size_t end) const {
+    std::string text = line_.substr(token(first).begin, token(end - 1).end - token(first).begin);
+    std::ranges::replace_if(text, [](unsigned char letter) { return letter < ' '; }, ' ');
+    return join(split(text, " \\"), " ");
+  }
+
+  /// The longest first. A slash between two words is read through, as in "q/kv".
+  std::vector<Phrase> phrases_at(size_t at) const {
+    std::vector<Phrase> phrases;
+    for (std::string key; token(at).is_word() && phrases.size() < most_words_in_a_name;) {
+      key += token(at).key;
+      phrases.insert(phrases.begin(), {key, ++at});
+      if (token(at - 1).is_flag()) break;
+      if (token(at).key == "/") ++at;
+      if (token(at).is_flag()) break;
+    }
+    return phrases;
+  }
+
+  bool is_assigned(const Phrase& name) const {
+    return token(name.end).is_one_of(assignment_marks) || token(name.end - 1).is_flag();
+  }
+
+  size_t value_after(const Phrase& name) const {
+    const Token& next = token(name.end);
+    return name.end + (next.is_one_of(assignment_marks) || next.is_one_of(prose_links) ? 1 : 0);
+  }
+
+  std::vector<Meaning> meanings_of(const Phrase& name) const {
+    const Token& last = token(name.end - 1);
+    const bool is_linked = is_assigned(name) || token(name.end).key == ":";
+    std::vector<Meaning> meanings;
+    for (const ShortFlag& row : short_flags()) {
+      if (row.flag == last.text && script_.starts_with(row.script))
+        meanings.push_back({row.quantity, row.kind, Firmness::firm, row.flag != "-n"});
+    }
+    for (const NameSpelling& row : name_spellings()) {
+      if (is_among(name.key, row.names) || (is_linked && is_among(name.key, row.terse_names)))
+        meanings.push_back({row.quantity, row.kind, row.firmness, row.firmness == Firmness::firm});
+    }
+    if (!meanings.empty() || !is_assigned(name) || name.key != last.key) return meanings;
+    const Field* named = find_field(last.text);
+    if (named != nullptr && may_come_from_prose(*named))
+      meanings.push_back({named->name, ValueKind::word});
+    return meanings;
+  }
+
+  void take(size_t end, Statement statement) {
+    end_passed_run();
+    statement.typed = text_of(at_, end);
+    if (statement.quantity.empty()) {
+      result_.passed_over.push_back(statement.typed);
+    } else {
+      result_.found.push_back(std::move(statement));
+    }
+    at_ = end;
+  }
+
+  /// True for "heads=8" and "heads 8", which have their own value, and "query tokens per wave".
+  bool goes_on(const Phrase& noun, ValueKind kind) const {
+    const Token& next = token(noun.end);
+    const Token& second = token(noun.end + 1);
+    if (is_assigned(noun) || (next.key == ":" && second.is_number())) return true;
+    if (next.key == "per") return !second.is_one_of(wholes);
+    return kind == ValueKind::number && next.is_number() && !second.is_word();
+  }
+
+  /// The noun that the value at `at` has after it.
+  std::optional<std::pair<const NounSpelling*, size_t>> noun_after(size_t at) const {
+    if (at > 0 && token(at - 1).is_one_of(bound_words) && token(at).is_number())
+      return std::nullopt;
+    for (const Phrase& noun : phrases_at(at + 1)) {
+      for (const NounSpelling& row : noun_spellings()) {
+        if (!is_among(noun.key, row.nouns) || !count_or_value(token(at), row.kind)) continue;
+        if (goes_on(noun, row.kind)) return std::nullopt;
+        return std::pair(&row, noun.end);
+      }
+      if (!meanings_of(noun).empty()) break;
+    }
+    return std::nullopt;
+  }
+
+  bool take_noun() {
+    const auto noun = noun_after(at_);
+    if (!noun) return false;
+    const NounSpelling& row = *noun->first;
+    take(noun->second, {std::string(row.quantity), {*count_or_value(token(at_), row.kind)}});
+    return true;
+  }
+
+  bool take_name() {
+    for (const Phrase& name : phrases_at(at_)) {
+      const std::vector<Meaning> meanings = meanings_of(name);
+      for (const Meaning& meaning : meanings) {
+        const size_t first = value_after(name);
+        // In "bf16 Q fp8 KV", the second type is not Q's.
+        if (first == name.end && !is_assigned(name) && meaning.kind == ValueKind::type &&
+            noun_after(first))
+          continue;
+        Values values = values_at(tokens_, first, meaning.kind, token(name.end - 1).is_flag());
+        if (values.items.empty()) continue;
+        const bool is_pairs = meaning.quantity == "kv-lengths" && values.are_pairs;
+        take(values.end, {is_pairs ? "pairs" : std::string(meaning.quantity),
+                          std::move(values.items), "", meaning.firmness, meaning.is_plain});
+        return true;
+      }
+      if (!meanings.empty() && is_assigned(name)) refuse_unreadable(name, meanings.front());
+    }
+    return take_name_with_digits();
+  }
+
+  /// "gqa16", "nhead8".
+  bool take_name_with_digits() {
+    const auto parts = regex_search("^([A-Za-z_]+)([0-9]+[kK]?)$", token(at_).text);
+    if (!parts || token(at_ + 1).is_one_of(assignment_marks)) return false;
+    for (const NameSpelling& row : name_spellings()) {
+      if (row.kind != ValueKind::number || !is_among(tokens_of(parts->at(1))[0].key, row.names))
+        continue;
+      take(at_ + 1, {std::string(row.quantity), {parts->at(2)}, "", row.firmness});
+      return true;
+    }
+    return false;
+  }
+
+  /// To go on would be to run another case than the one that was meant.
+  void refuse_unreadable(const Phrase& name, const Meaning& meaning) const {
+    const Token& value = token(value_after(name));
+    const bool is_essential = meaning.kind == ValueKind::number || meaning.kind == ValueKind::type;
+    const bool is_variable = value.is_word() && std::isalpha(value.text[0]) != 0 &&
+                             (value.text.find_first_of("_.") != std::string::npos ||
+                              !meanings_of({value.key, value_after(name) + 1}).empty());
+    if (!is_essential || meaning.quantity.empty() || is_variable || name.key.size() < 2 ||
+        name.key == "kv" || !value.is_word() || value.is_flag() || value.is_one_of("none auto"))
+      return;
+    throw UsageError("in '{}', '{}' is not a {}", text_of(at_, value_after(name) + 1), value.text,
+                     meaning.kind == ValueKind::type ? "type such as bf16 or fp8" : "number");
+  }
+
+  bool take_ambiguity() {
+    const auto glued = regex_search("^([a-z]+)[0-9]+$", token(at_).key);
+    std::vector<Phrase> names = phrases_at(at_);
+    for (const Ambiguity& row : ambiguities()) {
+      size_t end = glued && is_among(glued->at(1), row.names) ? at_ + 1 : 0;
+      for (const Phrase& name : names) {
+        if (is_among(name.key, row.names) && token(value_after(name)).is_number())
+          end = value_after(name) + 1;
+      }
+      if (end == 0) continue;
+      end_passed_run();
+      result_.doubts.emplace_back(text_of(at_, end), &row);
+      at_ = end;
+      return true;
+    }
+    return false;
+  }
+
+  bool take_keyword() {
+    for (const Phrase& phrase : phrases_at(at_)) {
+      if (token(phrase.end).is_one_of(assignment_marks)) continue;
+      const size_t first = at_;
+      for (const Keyword& row : keywords()) {
+        if (!is_among(phrase.key, row.words)) continue;
+        at_ = first;
+        take(phrase.end,
+             {std::string(row.quantity), {std::string(row.value)}, "", Firmness::loose});
+      }
+      if (at_ != first) return true;
+    }
+    return false;
+  }
+
+  bool take_bare_value() {
+    if (Values list = values_at(tokens_, at_, ValueKind::number, false);
+        token(at_).key == "[" && list.are_pairs) {
+      take(list.end, {"pairs", std::move(list.items), "", Firmness::loose, false});
+      return true;
+    }
+    for (const auto& [quantity, kind] :
+         {std::pair("bare-type", ValueKind::type), {"arch", ValueKind::chip}}) {
+      const std::optional<std::string> value = value_of(token(at_), kind);
+      // Some spellings of types, such as "half" and "float", are ordinary words too.
+      if (!value || token(at_).key.find_first_of("0123456789") == std::string::npos) continue;
+      take(at_ + 1, {quantity, {*value}, "", Firmness::bare, kind == ValueKind::chip});
+      return true;
+    }
+    return false;
+  }
+
+  /// With the value of an unknown name, which says nothing of the case even if it is a type.
+  void pass_over_one() {
+    const Phrase name{token(at_).key, at_ + 1};
+    size_t end = name.end;
+    if (token(at_).is_word() && is_assigned(name)) {
+      const Token& value = token(value_after(name));
+      if (value.is_number() || value_of(value, ValueKind::type)) {
+        refuse_misspelling(name);
+        end = value_after(name) + 1;
+      }
+    }
+    if (token(at_).kind != Token::Kind::mark) {
+      if (!passed_) passed_ = {at_, end};
+      passed_->second = end;
+    }
+    at_ = end;
+  }
+
+  void refuse_misspelling(const Phrase& name) const {
+    if (name.key.size() < shortest_misspelling || !meanings_of(name).empty()) return;
+    for (const Field& each : fields()) {
+      std::vector<std::string> names = each.aliases;
+      names.push_back(each.name);
+      for (const std::string& known : names) {
+        if (may_come_from_prose(each) && is_slip_for(name.key, replaced(known, "-", "")))
+          throw UsageError("unknown field '{}'; did you mean '{}'?", token(at_).text, known);
+      }
+    }
+  }
+
+  void end_passed_run() {
+    if (passed_) result_.passed_over.push_back(text_of(passed_->first, passed_->second));
+    passed_.reset();
+  }
+
+  std::string line_;
+  std::vector<Token> tokens_;
+  std::string script_;
+  size_t at_ = 0;
+  std::optional<std::pair<size_t, size_t>> passed_;  ///< The tokens since the last statement.
+  Statements result_;
+};
+
+}  // namespace
+
+Statements statements_in(std::string_view line, bool is_mla) { return Reader(line, is_mla).read(); }
+
+}  // namespace pa
