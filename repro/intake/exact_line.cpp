@@ -1,6 +1,9 @@
 #include "repro/intake/exact_line.hpp"
 
+#include <algorithm>
+
 #include "repro/case/fields.hpp"
+#include "repro/intake/tokens.hpp"
 #include "support/errors.hpp"
 #include "support/numbers.hpp"
 #include "support/regex.hpp"
@@ -37,36 +40,59 @@ Assignments assignments_in(std::string_view line) {
   }
 }
 
-/// Throws UsageError when there is none.
-std::string quantity_that_takes(const std::string& name, const std::string& value) {
-  if (plain_name(name) == "gqa" || plain_name(name) == "total-qo") {
-    parse_integer(value);
-    return plain_name(name);
+/// Empty for a name that is no field, nor one of those that AITER's scripts print.
+std::string quantity_named(const std::string& name) {
+  if (is_among(plain_name(name), "gqa total-qo iter")) return plain_name(name);
+  const Field* named = find_field(name);
+  return named == nullptr ? "" : named->name;
+}
+
+/// True when other programs have that name too, perhaps with other values.
+bool is_common_name(const std::string& name) {
+  const Token word = tokens_of(name).front();
+  return std::ranges::any_of(name_spellings(), [&](const NameSpelling& row) {
+    return word.is_one_of(row.names) || word.is_one_of(row.terse_names);
+  });
+}
+
+/// Throws UsageError for a bad value that can have been meant for nothing else.
+bool takes_value(const std::string& name, const std::string& value) {
+  // Python's seq_lens=[90, 200] is two lengths, and no pair.
+  if (name != "seq-lens" && quantity_named(name) == "seq-lens" &&
+      regex_matches("^\\[[^[(:]*$", value))
+    return false;
+  try {
+    Case scratch;
+    if (const Field* named = find_field(name)) {
+      named->set(scratch, value);
+    } else {
+      parse_integer(value);
+    }
+    return true;
+  } catch (const UsageError&) {
+    if (is_common_name(name) || value.find(' ') != std::string::npos) return false;
+    throw;
   }
-  const Field& named = field(name);
-  Case scratch;
-  named.set(scratch, value);
-  return named.name;
 }
 
 }  // namespace
 
 std::optional<Statements> exact_statements_in(std::string_view line) {
+  const Assignments pairs = assignments_in(trim(line));
+  const auto is_unknown = [](const auto& pair) { return quantity_named(pair.first).empty(); };
+  if (pairs.empty() || std::ranges::any_of(pairs, is_unknown)) return std::nullopt;
   Statements all;
-  for (const auto& [name, value] : assignments_in(trim(line))) {
-    if (plain_name(name) == "iter") continue;
-    try {
-      const std::string quantity = quantity_that_takes(name, value);
-      // Python's seq_lens=[90, 200] is two lengths, and no pair.
-      if (name != "seq-lens" && quantity == "seq-lens" && regex_matches("^\\[[^[(:]*$", value))
-        return std::nullopt;
-      std::erase_if(all.found, [&](const Statement& it) { return it.quantity == quantity; });
-      all.found.push_back({quantity, {value}, fmt::format("{}={}", name, value)});
-    } catch (const UsageError&) {
-      return std::nullopt;
+  for (const auto& [name, value] : pairs) {
+    const std::string quantity = quantity_named(name);
+    if (quantity == "iter") continue;
+    if (!takes_value(name, value)) return std::nullopt;
+    const auto earlier = std::ranges::find(all.found, quantity, &Statement::quantity);
+    if (earlier != all.found.end()) {
+      all.passed_over.push_back(earlier->typed);
+      all.found.erase(earlier);
     }
+    all.found.push_back({quantity, {value}, fmt::format("{}={}", name, value)});
   }
-  if (all.found.empty()) return std::nullopt;
   return all;
 }
 

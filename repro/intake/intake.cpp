@@ -108,7 +108,7 @@ class Intake {
     }
   }
 
-  void take(const char* what, const Reading& reading) {
+  void take(const std::string& what, const Reading& reading) {
     Flags overridden;
     for (const Arguments::Given& flag : reading.flags) {
       Case scratch;
@@ -116,8 +116,7 @@ class Intake {
       std::erase_if(read_, [&](const Arguments::Given& it) { return it.name == flag.name; });
       (arguments_.has(flag.name) ? overridden : read_).push_back(flag);
     }
-    if (!reading.flags.empty()) log::info("read {} as {}", what, flags_text(reading.flags));
-    if (reading.flags.empty() && !reading.remarks.empty()) log::info("{} gives no flag", what);
+    log::info("read {} as {}", what, reading.flags.empty() ? "no flag" : flags_text(reading.flags));
     for (const std::string& remark : reading.remarks) log::info("  {}", remark);
     if (!overridden.empty()) log::info("  the flags override {}", flags_text(overridden));
   }
@@ -143,7 +142,9 @@ class Intake {
     reading.remarks.insert(reading.remarks.begin(), story_of(found));
     take("the log", reading);
     if (!found.kernel->grid || purpose_ == Purpose::audit) return;
-    take("its grid", flags_for_grid(*found.kernel->grid, case_with(all_flags())));
+    const auto& grid = *found.kernel->grid;
+    take(fmt::format("its grid of {} x {} x {} workgroups", grid[0], grid[1], grid[2]),
+         flags_for_grid(grid, case_with(all_flags())));
   }
 
   /// The sizes and types that nothing gives are then the kernel's own.

@@ -6,7 +6,6 @@
 #include "repro/binary/signature.hpp"
 #include "repro/case/fields.hpp"
 #include "repro/family/resolver.hpp"
-#include "repro/source/aiter.hpp"
 #include "support/errors.hpp"
 #include "support/log.hpp"
 
@@ -84,8 +83,7 @@ Reading flags_for_kernel(const LogFindings& found, const Case& typed) {
 }
 
 Reading flags_for_grid(const std::array<int64_t, 3>& grid, const Case& c) {
-  Reading reading{
-      .remarks = {fmt::format("its grid is {} x {} x {} workgroups", grid[0], grid[1], grid[2])}};
+  Reading reading;
   try {
     const auto source = open_source(c);
     Resolver resolver(c, *source, nominal_chip(likely_arch(c, *source)));

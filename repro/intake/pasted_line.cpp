@@ -18,6 +18,7 @@ namespace {
 using Texts = std::vector<std::string>;
 
 constexpr int64_t usual_rope_size = 64;
+constexpr int64_t usual_plain_size = 256;  ///< The largest head that is not a latent one.
 constexpr size_t longest_echo = 600;
 
 struct Claim {
@@ -76,7 +77,7 @@ std::vector<Claim> claims_in(const Statement& it) {
     return {{"num-q-heads", {values[0]}}, {"qlen", {values[1]}}};
   if (quantity == "heads" && is_pair && size_in(values[1]) > 0 &&
       size_in(values[0]) % size_in(values[1]) == 0)
-    return {{"num-q-heads", {values[0]}}, {"num-kv-heads", {values[1]}}};
+    return {{"num-q-heads", {values[0]}, it.firmness}, {"num-kv-heads", {values[1]}, it.firmness}};
   return {{quantity.starts_with("heads") ? "num-q-heads" : quantity, values, it.firmness}};
 }
 
@@ -88,6 +89,17 @@ std::string canonical(const std::string& quantity, const std::string& value) {
   named->set(scratch, value);
   const std::string printed = named->get(scratch);
   return printed.empty() ? value : printed;
+}
+
+bool is_left_to_library(const Claim& claim) {
+  return claim.values.front() == "auto" ||
+         (claim.quantity == "kv-splits" && claim.values.front() == "0");
+}
+
+/// The one whose flag settles it, or null.
+const Field* field_for(const std::string& quantity) {
+  if (quantity == "gqa") return find_field("num-q-heads");
+  return find_field(quantity == "sequence-length" ? "ctx" : quantity);
 }
 
 bool is_list(const std::string& quantity) { return quantity.ends_with("-lengths"); }
@@ -104,9 +116,10 @@ class Settlement {
         add(std::move(claim));
       }
     }
-    std::erase_if(claims_, [&](const auto& entry) { return is_left_open(entry.second); });
+    drop_open_choices();
     derive_heads();
     derive_latent_sizes();
+    derive_from_sequence_length();
     derive_from_total();
     derive_ragged_batch();
     for (const auto& [words, ambiguity] : statements_.doubts) settle_doubt(words, *ambiguity);
@@ -138,7 +151,7 @@ class Settlement {
       }
     } catch (const UsageError& error) {
       const bool is_essential = named == nullptr || named->has(trait::fitted);
-      if (is_essential && claim.values.front() != "auto")
+      if (is_essential && !is_left_to_library(claim))
         throw UsageError("in '{}', {}", claim.source->typed, error.what());
       return;
     }
@@ -154,18 +167,27 @@ class Settlement {
     }
   }
 
-  /// True for a choice of values that need not be made. Throws UsageError for one that must.
-  bool is_left_open(const Claim& claim) {
-    const Texts values = distinct(claim.values);
-    if (values.size() == 1 || is_list(claim.quantity)) return false;
-    const Field* named = find_field(claim.quantity == "gqa" ? "num-q-heads" : claim.quantity);
-    if (named != nullptr && named->is_given(typed_)) return true;
-    const std::string text =
-        fmt::format("the line gives {} as {}; {}", claim.quantity, prose_list(values),
-                    named != nullptr ? "choose with --" + named->name : "keep one");
-    if (claim.firmness == Firmness::firm) throw UsageError("{}", text);
-    if (claim.firmness != Firmness::implied) remark(text);
-    return true;
+  /// Of a choice of values, a flag may settle it, and words in passing settle nothing. Throws
+  /// UsageError for any other.
+  void drop_open_choices() {
+    Texts unsettled;
+    std::erase_if(claims_, [&](const auto& entry) {
+      const Claim& claim = entry.second;
+      const Texts values = distinct(claim.values);
+      if (values.size() <= 1 || is_list(claim.quantity)) return false;
+      const Field* named = field_for(claim.quantity);
+      if (named != nullptr && named->is_given(typed_)) return true;
+      const std::string text =
+          fmt::format("{} as {} ({})", claim.quantity, prose_list(values),
+                      named != nullptr ? "choose with --" + named->name : "keep one");
+      if (claim.firmness == Firmness::firm || claim.quantity == "sequence-length") {
+        unsettled.push_back(text);
+      } else if (claim.firmness != Firmness::implied) {
+        remark("the line gives " + text);
+      }
+      return true;
+    });
+    if (!unsettled.empty()) throw UsageError("the line gives {}", join(unsettled, ", and "));
   }
 
   void derive_heads() {
@@ -184,7 +206,13 @@ class Settlement {
 
   /// A model's own head sizes are those before its projections are absorbed, so they give way.
   void derive_latent_sizes() {
-    if (!has("latent-size")) return;
+    if (!has("latent-size")) {
+      // People call a prefill with heads of 192 MLA too, and it has a V of its own.
+      const bool is_mere_word = has("mla") && claims_.at("mla").firmness != Firmness::firm;
+      if (is_mere_word && has("head-size") && number("head-size") <= usual_plain_size)
+        claims_.erase("mla");
+      return;
+    }
     const int64_t rope = has("rope-size") ? number("rope-size") : usual_rope_size;
     derive("mla", "yes", "latent-size");
     derive("v-head-size", std::to_string(number("latent-size")), "latent-size");
@@ -201,6 +229,20 @@ class Settlement {
     if (claim.values.size() == count) return claim.values;
     throw UsageError("'{}' has {}, and the other list has {}", claim.source->typed,
                      count_of(std::ssize(claim.values), "length"), count);
+  }
+
+  /// Beside a KV length, it is that of the query.
+  void derive_from_sequence_length() {
+    if (!has("sequence-length")) return;
+    const int64_t length = number("sequence-length");
+    if (has("kv-lengths")) return;
+    if (!has("ctx") || claims_.at("ctx").firmness != Firmness::firm) {
+      derive("ctx", std::to_string(length), "sequence-length");
+    } else if (!has("qlen") && length <= number("ctx")) {
+      derive("qlen", std::to_string(length), "sequence-length");
+    } else {
+      claims_.erase("sequence-length");
+    }
   }
 
   void derive_from_total() {

@@ -8,7 +8,6 @@
 #include <zlib.h>
 
 #include "repro/case/runtime_message.hpp"
-#include "repro/source/aiter.hpp"
 #include "support/bytes.hpp"
 #include "support/demangle.hpp"
 #include "support/errors.hpp"
@@ -40,6 +39,7 @@ constexpr auto leads = std::to_array<Lead>({
     {"ShaderName:", Event::launched},
     {"Kernel Name:", Event::blamed},
     {" kernel:", Event::blamed, "Memory Fault Error"},
+    {" kernel:", Event::blamed, "faulting addr"},
     {"Disassembly for function ", Event::blamed},
     {"=========     at ", Event::blamed},
 });
@@ -70,6 +70,12 @@ std::string path_in(const std::string& line) {
   return path ? replaced(path->at(1), "//", "/") : "";
 }
 
+/// People often cut the start of a path away.
+std::string chip_folder_in(const std::string& path) {
+  const auto found = has(path, "gfx") ? regex_search("(^|/)(gfx[0-9a-f]+)/", path) : std::nullopt;
+  return found ? found->at(2) : "";
+}
+
 std::optional<LoggedKernel> kernel_in(const std::string& line) {
   for (const Lead& lead : leads) {
     const size_t at = line.find(lead.text);
@@ -85,9 +91,8 @@ std::optional<LoggedKernel> kernel_in(const std::string& line) {
     if (!has(demangled(symbol), "("))
       return LoggedKernel{.symbol = std::move(symbol), .path = path_in(line)};
   }
-  if (!has(line, "hsa/")) return std::nullopt;
   std::string path = path_in(line);
-  if (!has(path, "hsa/")) return std::nullopt;
+  if (!has(path, "hsa/") && chip_folder_in(path).empty()) return std::nullopt;
   return LoggedKernel{.path = std::move(path)};
 }
 
@@ -173,8 +178,8 @@ void LogReader::take(LoggedKernel kernel) {
   if (kernel.path.empty() && paths_.contains(kernel.symbol)) kernel.path = paths_.at(kernel.symbol);
   if (!kernel.path.empty() && !kernel.symbol.empty() && paths_.size() < most_paths_kept)
     paths_[kernel.symbol] = kernel.path;
-  if (kernel.event == Event::loaded && !chip_in(kernel.path).empty())
-    found_.chip = chip_in(kernel.path);
+  if (kernel.event == Event::loaded && !chip_folder_in(kernel.path).empty())
+    found_.chip = chip_folder_in(kernel.path);
   if (speaks_of_attention(kernel.symbol)) last_attention_ = kernel.symbol;
   awaits_grid_ = kernel.event != Event::loaded;
   found_.kernel = std::move(kernel);
@@ -183,7 +188,7 @@ void LogReader::take(LoggedKernel kernel) {
 LogFindings findings_in_line(const std::string& line) {
   LoggedKernel kernel = kernel_in(line).value_or(LoggedKernel{.path = path_in(line)});
   if (kernel.symbol.empty() && kernel.path.empty()) return {};
-  return {.kernel = kernel, .chip = chip_in(kernel.path)};
+  return {.kernel = kernel, .chip = chip_folder_in(kernel.path)};
 }
 
 LogFindings read_log(const std::string& path) {

@@ -26,7 +26,7 @@ struct LoggedKernel {
 struct LogFindings {
   std::optional<LoggedKernel> kernel;
   std::optional<int64_t> fault_line;
-  std::string chip;  ///< That of the last path under `hsa/`.
+  std::string chip;  ///< That of the last path that went through a chip's folder.
   /// The last one before `kernel` whose name speaks of attention, if that of `kernel` does not.
   std::string earlier_attention;
 };

@@ -15,8 +15,8 @@ std::span<const NameSpelling> name_spellings() {
      "ctx nctx ctxlen ctxlength context contextlen contextlength contextlengths kvlen kvlength kvseq "
      "kvseqlen kvsequencelength kvcachelen kvcachelength seqkv seqk seqlenk seqlenkv seqlenkvcache "
      "maxseqlenk maxseqlenkv klen skv cachelen cacheseqlen", "sk lk"},
-    {"ctx", number, "seq seqlen seqlength sequencelength maxseqlen maxcontextlen maxkvlen", "s",
-     Firmness::loose},
+    {"ctx", number, "maxseqlen maxcontextlen maxkvlen meansk", {}, Firmness::loose},
+    {"sequence-length", number, "seq seqlen seqlength sequencelength", "s", Firmness::loose},
     {"kv-lengths", number, "seqlens ctxlens contextlens kvlens kvseqlens cacheseqlens seqlenskv"},
     {"qlen", number,
      "qlen qlength qolen querylen querylength qseqlen seqq seqlenq maxseqlenq maxseqlenqo maxqlen "
@@ -27,22 +27,22 @@ std::span<const NameSpelling> name_spellings() {
     {"heads", number, "heads nhead nheads numhead numheads headnum qkvheads hqhkv hqhk", "h nh"},
     {"num-q-heads", number,
      "qheads qoheads queryheads numqheads numqoheads numqueryheads numheadsq nheadq nheadsq headsq "
-     "headq qheadnum numattentionheads attentionheads hq qh hqo", "nq"},
+     "headq qheadnum numattentionheads attentionheads hq qh hqo numqo numqhead numqohead", "nq"},
     {"num-kv-heads", number,
      "kvheads numkvheads numkvhead nkvheads numheadsk numheadskv nheadk nheadkv nheadsk nheadskv "
-     "headsk headskv headk kvheadnum numkeyvalueheads numkheads hkv kvh", "hk nkv"},
+     "headsk headskv headk kvheadnum numkeyvalueheads numkheads hkv kvh numkv", "hk nkv"},
     {"gqa", number,
      "gqa gqaratio gqagroup gqagroupsize gqafactor headratio headgroupratio headgroupsize "
      "querygroupsize numqueriesperkv"},
     {"head-size", number,
-     "headsize headdim headdimension hdim headdimqk headdimq qkheaddim hdimq hdimqk dhead hd", "d dqk"},
+     "headsize headdim headdimension hdim headdimqk headdimq qkheaddim hdimq hdimqk qheaddim kheaddim dhead hd", "d dqk"},
     {"v-head-size", number, "vheadsize vheaddim headdimv headdimvo headsizev hdimv", "dv"},
     {"latent-size", number, "kvlorarank headdimckv"},
     {"rope-size", number, "qkropeheaddim headdimkpe"},
 
     {"block-size", number,
      "blocksize pagesize pageblocksize kvblocksize kvpagesize pagedkvblocksize tokensperblock blksz "
-     "blk"},
+     "blk", "page"},
     {"num-blocks", number, "numblocks numpages"},
     {"page-ids", number, "blockid blockids pageid pageids"},
     {"kv-splits", number, "kvsplits numkvsplits numsplits splitperbatch"},
@@ -64,7 +64,7 @@ std::span<const NameSpelling> name_spellings() {
     {"lse", truth, "lse returnlse"},
     {"mla", truth, "mla usemla"},
     {"persistent", truth, "persistent", "ps"},
-    {"kv-layout", word, {}, "kvlayout"},
+    {"kv-layout", word, {}, "kvlayout layout"},
     {"arch", chip, "arch chip gpu gpuarch gpuarchs device target gfx"},
   });
   return table;
@@ -72,7 +72,7 @@ std::span<const NameSpelling> name_spellings() {
 
 std::span<const NounSpelling> noun_spellings() {
   static constexpr auto table = std::to_array<NounSpelling>({
-    {"bs", number, "sequences seqs"},
+    {"bs", number, "sequence sequences seqs"},
     {"ctx", number, "ctx context contextlength kvtokens tokencontext tokensofcontext"},
     {"qlen", number, "querytokens querytoken"},
     {"num-q-heads", number, "heads qheads qhead qoheads queryheads queryhead attentionheads"},

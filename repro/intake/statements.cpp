@@ -4,10 +4,12 @@
 #include "repro/intake/statements.hpp"
 
 #include <algorithm>
+#include <cctype>
 #include <optional>
 
 #include "repro/case/fields.hpp"
 #include "repro/intake/tokens.hpp"
+#include "repro/intake/tuples.hpp"
 #include "repro/intake/values.hpp"
 #include "support/errors.hpp"
 #include "support/regex.hpp"
@@ -24,6 +26,9 @@ constexpr std::string_view prose_links = ": of is";
 /// A number after one of these is a bound, or belongs to that word.
 constexpr std::string_view bound_words = "< > <= >= != \u2264 \u2265 than to per tp";
 
+/// People give these to other things too.
+constexpr std::string_view vague_names = "b c d h n q s kv query kvcache precision seq";
+constexpr std::string_view not_sizes = "b100 b200 b300 d1 d2 d3";
 /// A count for each of these is the case's own.
 constexpr std::string_view wholes = "rank gpu device tp sequence seq request step";
 
@@ -41,6 +46,13 @@ struct Meaning {
   bool is_plain = true;
 };
 
+/// The form of the values can change it: seq_lens=[(1, 213)], GQA 32/8.
+std::string quantity_of(const Meaning& meaning, const Values& values) {
+  if (meaning.quantity == "kv-lengths" && values.are_pairs) return "pairs";
+  if (meaning.quantity == "gqa" && values.is_ratio && values.items[1] != "1") return "heads";
+  return std::string(meaning.quantity);
+}
+
 std::string script_in(const std::string& line, bool is_mla) {
   if (const auto script = regex_search("([A-Za-z0-9_]+)\\.(py|sh)", line)) return script->at(1);
   return is_mla || regex_matches("(^|[^a-z])mla([^a-z]|$)", lower(line)) ? "test_mla" : "test_pa";
@@ -53,8 +65,10 @@ bool may_come_from_prose(const Field& named) {
 
 class Reader {
  public:
-  Reader(std::string_view line, bool is_mla)
-      : line_(line), tokens_(tokens_of(line)), script_(script_in(line_, is_mla)) {}
+  Reader(const std::string& line, bool is_mla)
+      : line_(with_tuples_unpacked(line)),
+        tokens_(tokens_of(line_)),
+        script_(script_in(line_, is_mla)) {}
 
   Statements read() {
     while (tokens_[at_].kind != Token::Kind::end) {
@@ -151,11 +165,25 @@ class Reader {
     return std::nullopt;
   }
 
+  bool is_claimed_by_noun(size_t at) const {
+    const auto noun = noun_after(at);
+    return noun && !token(noun->second).is_number();
+  }
+
   bool take_noun() {
+    // "32 Q / 8 KV heads"
+    if (token(at_).is_number() && token(at_ + 1).is_one_of("q qo query") &&
+        token(at_ + 2).is_one_of("/ , and +")) {
+      const auto next = noun_after(at_ + 3);
+      if (!next || next->first->quantity != "num-kv-heads") return false;
+      take(at_ + 2, {"num-q-heads", {token(at_).text}, "", Firmness::loose});
+      return true;
+    }
     const auto noun = noun_after(at_);
     if (!noun) return false;
     const NounSpelling& row = *noun->first;
-    take(noun->second, {std::string(row.quantity), {*count_or_value(token(at_), row.kind)}});
+    take(noun->second,
+         {std::string(row.quantity), {*count_or_value(token(at_), row.kind)}, "", Firmness::loose});
     return true;
   }
 
@@ -164,15 +192,15 @@ class Reader {
       const std::vector<Meaning> meanings = meanings_of(name);
       for (const Meaning& meaning : meanings) {
         const size_t first = value_after(name);
-        // In "bf16 Q fp8 KV", the second type is not Q's.
-        if (first == name.end && !is_assigned(name) && meaning.kind == ValueKind::type &&
-            noun_after(first))
-          continue;
+        // In "Q fp8 KV" and "GQA: 14 query heads", the value is that of the noun after it.
+        const bool is_loose = meaning.kind == ValueKind::type
+                                  ? first == name.end
+                                  : meaning.quantity == "gqa" || token(name.end).key == ":";
+        if (is_loose && !is_assigned(name) && is_claimed_by_noun(first)) continue;
         Values values = values_at(tokens_, first, meaning.kind, token(name.end - 1).is_flag());
         if (values.items.empty()) continue;
-        const bool is_pairs = meaning.quantity == "kv-lengths" && values.are_pairs;
-        take(values.end, {is_pairs ? "pairs" : std::string(meaning.quantity),
-                          std::move(values.items), "", meaning.firmness, meaning.is_plain});
+        take(values.end,
+             {quantity_of(meaning, values), values.items, "", meaning.firmness, meaning.is_plain});
         return true;
       }
       if (!meanings.empty() && is_assigned(name)) refuse_unreadable(name, meanings.front());
@@ -180,14 +208,21 @@ class Reader {
     return take_name_with_digits();
   }
 
-  /// "gqa16", "nhead8".
+  /// "gqa16", "page-16", "B64".
   bool take_name_with_digits() {
-    const auto parts = regex_search("^([A-Za-z_]+)([0-9]+[kK]?)$", token(at_).text);
-    if (!parts || token(at_ + 1).is_one_of(assignment_marks)) return false;
+    const auto parts = regex_search("^([A-Za-z_][A-Za-z_]+|B|D)-?([0-9]+[kK]?)$", token(at_).text);
+    if (!parts || token(at_).is_one_of(not_sizes) || token(at_ + 1).is_one_of(assignment_marks))
+      return false;
+    const Token name = tokens_of(parts->at(1)).front();
     for (const NameSpelling& row : name_spellings()) {
-      if (row.kind != ValueKind::number || !is_among(tokens_of(parts->at(1))[0].key, row.names))
+      if (row.kind != ValueKind::number ||
+          !(name.is_one_of(row.names) || name.is_one_of(row.terse_names)))
         continue;
-      take(at_ + 1, {std::string(row.quantity), {parts->at(2)}, "", row.firmness});
+      take(at_ + 1, {std::string(row.quantity),
+                     {parts->at(2)},
+                     "",
+                     Firmness::loose,
+                     parts->at(1).size() > 1});
       return true;
     }
     return false;
@@ -195,16 +230,26 @@ class Reader {
 
   /// To go on would be to run another case than the one that was meant.
   void refuse_unreadable(const Phrase& name, const Meaning& meaning) const {
-    const Token& value = token(value_after(name));
-    const bool is_essential = meaning.kind == ValueKind::number || meaning.kind == ValueKind::type;
-    const bool is_variable = value.is_word() && std::isalpha(value.text[0]) != 0 &&
-                             (value.text.find_first_of("_.") != std::string::npos ||
-                              !meanings_of({value.key, value_after(name) + 1}).empty());
-    if (!is_essential || meaning.quantity.empty() || is_variable || name.key.size() < 2 ||
-        name.key == "kv" || !value.is_word() || value.is_flag() || value.is_one_of("none auto"))
+    const size_t at = value_after(name);
+    const Token& value = token(at);
+    if (meaning.quantity.empty() || is_among(name.key, vague_names)) return;
+    const bool wants_number = meaning.kind == ValueKind::number;
+    if (wants_number && (value.is_number() || (value.key == "[" && token(at + 1).is_number())))
+      throw UsageError("'{}' is given as a formula; write its value", text_of(at_, name.end));
+    if (!(wants_number || meaning.kind == ValueKind::type) || !value.is_word() ||
+        stands_for_value(at))
       return;
-    throw UsageError("in '{}', '{}' is not a {}", text_of(at_, value_after(name) + 1), value.text,
-                     meaning.kind == ValueKind::type ? "type such as bf16 or fp8" : "number");
+    throw UsageError("in '{}', '{}' is not a {}", text_of(at_, at + 1), value.text,
+                     wants_number ? "number" : "type such as bf16 or fp8");
+  }
+
+  /// True for a variable in code, and for a word that leaves the choice open.
+  bool stands_for_value(size_t at) const {
+    const Token& word = token(at);
+    if (word.is_flag() || word.is_one_of("none auto null") || token(at + 1).key == "(") return true;
+    const bool is_compound = word.text.find_first_of("_.") != std::string::npos;
+    return std::isalpha(static_cast<unsigned char>(word.text[0])) != 0 &&
+           (is_compound || word.key.size() == 1 || !meanings_of({word.key, at + 1}).empty());
   }
 
   bool take_ambiguity() {
@@ -281,7 +326,9 @@ class Reader {
       std::vector<std::string> names = each.aliases;
       names.push_back(each.name);
       for (const std::string& known : names) {
-        if (may_come_from_prose(each) && is_slip_for(name.key, replaced(known, "-", "")))
+        // With another first letter it is another thing: patch_size, o_stride.
+        if (may_come_from_prose(each) && known[0] == name.key[0] &&
+            is_slip_for(name.key, replaced(known, "-", "")))
           throw UsageError("unknown field '{}'; did you mean '{}'?", token(at_).text, known);
       }
     }
@@ -302,6 +349,8 @@ class Reader {
 
 }  // namespace
 
-Statements statements_in(std::string_view line, bool is_mla) { return Reader(line, is_mla).read(); }
+Statements statements_in(std::string_view line, bool is_mla) {
+  return Reader(std::string(line), is_mla).read();
+}
 
 }  // namespace pa

@@ -38,7 +38,17 @@ class ValueReader {
     if (!value) return false;
     values_.items.push_back(*value);
     ++values_.end;
+    take_factor();
     return true;
+  }
+
+  /// 32 * 1024
+  void take_factor() {
+    const auto left = whole_text_as<int32_t>(values_.items.back());
+    const auto right = whole_text_as<int32_t>(next(1).text);
+    if (next().key != "*" || !left || !right) return;
+    values_.items.back() = std::to_string(int64_t{*left} * *right);
+    values_.end += 2;
   }
 
   void read_brackets() {
@@ -72,6 +82,7 @@ class ValueReader {
     for (;;) {
       if (is_item_after_separator()) {
         values_.are_pairs = values_.are_pairs || next().key == ":";
+        values_.is_ratio = values_.items.size() == 1 && next().is_one_of("/ :");
         ++values_.end;
       } else if (!follows_flag || kind_ == ValueKind::word) {
         return;

@@ -17,6 +17,7 @@ std::optional<std::string> count_or_value(const Token& token, ValueKind kind);
 struct Values {
   std::vector<std::string> items;  ///< None where there is no value, or one that is a formula.
   bool are_pairs = false;          ///< `[(1, 213), (3, 16)]` or `1:213,3:16`.
+  bool is_ratio = false;           ///< `32/8` or `32:8`.
   size_t end = 0;                  ///< The token after them.
 };
 
