@@ -167,7 +167,7 @@ class Reader {
 
   bool is_claimed_by_noun(size_t at) const {
     const auto noun = noun_after(at);
-    return noun && !token(noun->second).is_number();
+    return noun && !value_of(token(noun->second), noun->first->kind);
   }
 
   bool take_noun() {

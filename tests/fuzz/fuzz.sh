@@ -13,7 +13,7 @@ build=$root/build-fuzz
 source "$root/scripts/packages.sh"
 seconds=${1:-60}
 targets=("${@:2}")
-((${#targets[@]} > 0)) || targets=(binary machine-code axis pasted expression description csv npy results)
+((${#targets[@]} > 0)) || targets=(binary machine-code axis pasted model log expression description csv npy results)
 
 need_packages "${build_packages[@]}" "${test_packages[@]}" "${sanitizer_packages[@]}"
 cmake -S "$root" -B "$build" -G Ninja -DCMAKE_CXX_COMPILER=clang++-22 -DPA_SANITIZE=ON -DPA_FUZZ=ON

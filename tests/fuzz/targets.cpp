@@ -9,6 +9,9 @@
 #include "repro/family/call_plan.hpp"
 #include "repro/family/description.hpp"
 #include "repro/family/resolve.hpp"
+#include "repro/intake/model_file.hpp"
+#include "repro/intake/pasted_line.hpp"
+#include "repro/intake/server_log.hpp"
 #include "repro/tensors/npy.hpp"
 #include "sim/sim.hpp"
 #include "support/text.hpp"
@@ -79,9 +82,16 @@ void axis(std::string_view input) {
 }
 
 void pasted(std::string_view input) {
-  Case c;
-  apply_pasted(c, input);
-  validate(c);
+  case_from({.options = read_pasted_line(input, {}, {}).flags});
+  findings_in_line(std::string(input));
+}
+
+void model(std::string_view input) { case_from({.options = read_model(input, 2).flags}); }
+
+void server_log(std::string_view input) {
+  LogReader reader;
+  reader.add(input);
+  reader.finish();
 }
 
 void expression(std::string_view input) {
@@ -131,6 +141,8 @@ const std::map<std::string, void (*)(std::string_view)>& fuzz_targets() {
       {"machine-code", machine_code},
       {"axis", axis},
       {"pasted", pasted},
+      {"model", model},
+      {"log", server_log},
       {"expression", expression},
       {"description", description},
       {"csv", csv},

@@ -30,6 +30,19 @@ class Container : public Workshop {
   }
 };
 
+TEST_F(Container, TriageDisassemblesABundleAndNamesTheSourceLine) {
+  if (!find_program("llvm-objdump-22")) GTEST_SKIP() << "needs llvm-objdump-22";
+  write("stray.hip", R"(extern "C" __attribute__((global)) void stray(const int* q, int* out) {
+  out[0] = 0;
+  out[1] = q[1 << 20];
+})");
+  write("stray.toml", "[[launch]]\ngrid = [1]\nblock = [64]\nargs = [\"Q\", \"O\"]\n");
+  run("hip stray.hip -o k --offload-arch=gfx942 --offload-arch=gfx950 -gline-tables-only");
+  EXPECT_TRUE(reads_as(
+      run("pa-sweep triage --kernel k --abi stray.toml --device sim --bs 1 --ctx 3 --trials 1"),
+      "...The instruction is from ...stray.hip:3...=> 0x...load_dword..."));
+}
+
 TEST_F(Container, CodeObject) {
   compile("--offload-arch=gfx950 --no-gpu-bundle-output");
   EXPECT_TRUE(reads_as(run("pa-repro --kernel k --inspect"), R"(k

@@ -50,8 +50,8 @@ TEST_F(Host, AReadBeforeTheStartNeedsTheOtherGuard) {
 
 TEST_F(Host, AWritePastTheEndIsCaughtInTheCallThatMakesIt) {
   build("static int calls; if (++calls == 3) ((volatile char*)c->out)[4096] = 0;");
-  EXPECT_TRUE(
-      reads_as(headline(run_it, 1), "CRASH@2  ... 0 bytes past the end of O (4,096 bytes)"));
+  EXPECT_TRUE(reads_as(headline(run_it, 1),
+                       "CRASH@2  ... past the end of O (4,096 bytes), at the first byte after it"));
 #ifdef __x86_64__
   EXPECT_TRUE(reads_as(run(run_it + "--json", 1), R"(..."access":"write"...)"));
 #endif

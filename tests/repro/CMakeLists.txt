@@ -9,6 +9,7 @@ pa_test(repro_tests
   aiter_test.cpp case_test.cpp check_test.cpp cuda_test.cpp harness.cpp hip_test.cpp inputs_test.cpp
   blame_test.cpp fit_test.cpp load_test.cpp made_up_aiter_test.cpp released_test.cpp resolve_test.cpp
   aiter_mla_test.cpp mla_host_test.cpp mla_test.cpp
+  cause_test.cpp model_file_test.cpp pasted_line_test.cpp server_log_test.cpp
   placement_test.cpp program_test.cpp property_test.cpp specimen_test.cpp timing_test.cpp
   USES pa_run rapidcheck)
 target_compile_definitions(repro_tests PRIVATE

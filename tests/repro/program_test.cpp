@@ -16,7 +16,7 @@ const std::string kernels = shell_quote(PA_BIN_DIR "/../kernels/");
 TEST(Program, ACrashSaysWhatWhereAndOnWhat) {
   const auto result = shell("pa-repro --device sim --kernel specimen:q-overread --bs 1 --ctx 16");
   EXPECT_EQ(result.exit_code, 1);
-  EXPECT_TRUE(regex_search(R"(^CRASH@0  read 0 bytes past the end of Q \(6,144 bytes\)
+  EXPECT_TRUE(regex_search(R"(^CRASH@0  read up to 2,048 bytes past the end of Q \(6,144 bytes\)
          pc 0x[0-9a-f]+ global_load_[a-z]+, workgroup \(0,0,0\), wave 3, lane 0
          specimen:q-overread, gfx950, simulated on the CPU
          placement guard-end, check sample, fp8 is fp8_e4m3

@@ -32,6 +32,26 @@ TEST_F(AiterAudit, FindsTheFaultsOfTheDecodeKernel) {
                    "WRONG@0 wrong values from a 4 GiB offset"}));
 }
 
+TEST_F(AiterAudit, GoesFromALogToTheFaultAndItsFix) {
+  write("server.log",
+        "[aiter] LoadKernel: _ZN5aiter40pa_bf16_pertokenFp8_gqa8_1tg_4w_mtp_msk1E\n"
+        "Memory access fault by GPU node-2 on address 0x7f0000000000. Reason: Unknown.\n");
+  const auto first = binary("--rev aff40475dd --arch gfx950 --log server.log")["findings"][0];
+  EXPECT_EQ(first["reason"],
+            "reads up to 2,048 bytes past Q at qlen 3 (pc 0xb424 buffer_load_dword)");
+  const std::string found = out(replaced(first["command"], "pa-repro", "pa-sweep triage --json"));
+  EXPECT_TRUE(json_at(found, "/brought_by").starts_with("34ab196dca"));
+  EXPECT_TRUE(json_at(found, "/fixed_by").starts_with("b847e4d8c8"));
+}
+
+TEST_F(AiterAudit, NamesTheTokensThatGetWeight) {
+  const auto first = binary("--rev " + aiter_head +
+                            " --path hsa/gfx942/pa/pa_bf16_noquant_gqa8_1tg_4w.co")["findings"][0];
+  EXPECT_EQ(
+      first["reason"],
+      "wrong values at ctx 241..255 (cause: tokens 241 to 255, past the context, get weight)");
+}
+
 TEST_F(AiterAudit, FindsTheFaultsOfAKernelForSeveralTokens) {
   const Words found = at_head("gfx950/pa/pa_bf16_pertokenFp8_gqa16_1tg_4w_mtp_msk1.co");
   for (const std::string& line :

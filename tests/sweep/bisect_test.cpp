@@ -57,6 +57,41 @@ TEST_F(Bisect, FindsABreakAndTestsEachBinaryOnce) {
   EXPECT_EQ(json_at(found, "/runs"), "2");
 }
 
+TEST_F(Bisect, TriageGoesOnToTheCommitsThatBroughtAndFixedTheFault) {
+  const Words ids = commit("good good2 bad bad2 good3");
+  const auto triage = [&](const std::string& rev) {
+    return out("pa-sweep triage --json --trials 1 --git . --path k.co --rev " + rev + shape);
+  };
+  const auto commits_in = [](const std::string& found) {
+    return Words{json_at(found, "/brought_by"), json_at(found, "/fixed_by")};
+  };
+  EXPECT_EQ(commits_in(triage(ids[3])), Words({ids[2], ids[4]}));
+
+  git("checkout -q -b side " + ids[3]);
+  const std::string side = commit("bad3")[0];
+  const std::string unfixed = triage(side);
+  EXPECT_EQ(commits_in(unfixed), Words({ids[2], "null"}));
+  EXPECT_TRUE(contains(json_at(unfixed, "/markdown"), "It is in HEAD"));
+  git("checkout -q main");
+  EXPECT_EQ(commits_in(triage(side)), Words({ids[2], ids[4]}));
+
+  git("checkout -q -b other " + ids[1]);
+  const std::string own = commit("bad4")[0];
+  git("checkout -q main");
+  EXPECT_EQ(commits_in(triage(own)), Words({own, "null"}));
+}
+
+TEST_F(Bisect, TriageLooksInsideASquashedPullRequest) {
+  const std::string base = commit("bad")[0];
+  const Words branch = commit("bad2 good good2");
+  git("update-ref refs/pull/7/head HEAD && git reset -q --soft " + base +
+      " && git commit -q -m 'Tidy (#7)'");
+  const std::string report =
+      out("pa-sweep triage --trials 1 --git . --path k.co --rev " + base + shape);
+  EXPECT_TRUE(contains(report, "It is fixed by " + git("rev-parse --short=10 HEAD")));
+  EXPECT_TRUE(contains(report, "that it squashes, that is " + branch[1].substr(0, 10)));
+}
+
 TEST_F(Bisect, FindsAFixAndEndsWithBothCommands) {
   const Words ids = commit("bad1 bad2 junk bad3 good1 good2");
   const std::string text = bisect(ids[0], "");

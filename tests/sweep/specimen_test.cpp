@@ -1,6 +1,7 @@
 // Sweeps and triage with the real pa-repro, on the bundled kernels and on AITER's.
 #include "support/text.hpp"
 #include "tests/common/aiter.hpp"
+#include "tests/common/made_up_aiter.hpp"
 #include "tests/sweep/harness.hpp"
 
 namespace pa::test {
@@ -111,6 +112,22 @@ TEST_F(Triage, ShrinksAnOverReadAndMeasuresIt) {
   if (find_program("llvm-objdump-22")) {
     EXPECT_TRUE(contains(report, "=> " + json_at(found, "/smallest/fault/pc") + "  "));
   }
+}
+
+TEST_F(Triage, SaysWhenAnotherValueRanAnotherBinary) {
+  const MadeUpAiter tree;
+  tree.place("overreading-decode", "hsa/gfx950/pa/decode.co");
+  EXPECT_TRUE(contains(
+      out("pa-sweep triage --trials 1 --bs 1 --ctx 9 --qlen 1 --kv-dtype bf16" + tree.flags()),
+      "- qlen matters, but perhaps only because it chooses the binary: fails at 1; OK at 2. "
+      "Another "
+      "binary ran there: at 2 masked.co.\n"));
+}
+
+TEST_F(Triage, SaysWhyThereIsNoDisassembly) {
+  EXPECT_TRUE(contains(out("ROCM_PATH=none PATH=none " + shell_quote(pa_sweep) +
+                           " triage --trials 1 --kernel specimen:q-overread --bs 1" + small),
+                       "There is none: no llvm-objdump that knows gfx950"));
 }
 
 TEST_F(Triage, MeasuresAnUnderReadOnItsOwnSide) {
