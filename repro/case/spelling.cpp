@@ -71,7 +71,7 @@ std::string parse_arch(std::string_view text) {
   constexpr std::array<Spelling, 4> chips{{{"gfx90a", "mi210 mi250 mi250x"},
                                            {"gfx942", "mi300 mi300a mi300x mi308x mi325 mi325x"},
                                            {"gfx950", "mi350 mi350x mi355 mi355x"},
-                                           {"sm_90", "sm90 sm_90a sm90a h100 h200"}}};
+                                           {"sm_90", "sm90 sm_90a sm90a h100 h200 gh200"}}};
   std::string word = comparable(text.substr(0, text.find(':')));
   if (const auto chip = find_choice(word, chips)) return std::string(chips.at(*chip).name);
   if (word.empty() || word == "auto") return "";

@@ -73,6 +73,9 @@ std::vector<Claim> claims_in(const Statement& it) {
   if (quantity == "gqa" && is_pair && values[1] == "1") return {{quantity, {values[0]}}};
   if (quantity == "kv-lengths" && values.size() == 1) return {{"ctx", values}};
   if (quantity == "query-lengths" && values.size() == 1) return {{"qlen", values}};
+  if (quantity == "head-sizes" && size_in(values[0]) > size_in(values[1]))
+    return {{"head-size", {values[0]}, it.firmness}, {"v-head-size", {values[1]}, it.firmness}};
+  if (quantity == "head-sizes") return {{"head-size", values, it.firmness}};
   if (quantity == "heads-and-qlen" && is_pair)
     return {{"num-q-heads", {values[0]}}, {"qlen", {values[1]}}};
   if (quantity == "heads" && is_pair && size_in(values[1]) > 0 &&

@@ -2,17 +2,37 @@
 
 #include <array>
 
+#include "repro/intake/tokens.hpp"
+
 namespace pa {
 
 using enum ValueKind;
 
+bool is_spelling_of(std::string_view key, std::string_view names) {
+  constexpr std::array prefixes{"",        "n",      "num",    "max",   "cache",
+                                "kvcache", "cached", "paged",  "local", "tplocal",
+                                "attn",    "decode", "actual", "mean",  "avg"};
+  constexpr std::array suffixes{"", "s", "perrank", "pergpu", "local", "perseq", "perreq"};
+  for (const std::string_view prefix : prefixes) {
+    for (const std::string_view suffix : suffixes) {
+      // What is left must be too long to be there by chance.
+      const size_t added = prefix.size() + suffix.size();
+      if ((added > 0 && key.size() < added + 4) || !key.starts_with(prefix) ||
+          !key.ends_with(suffix))
+        continue;
+      if (is_among(key.substr(prefix.size(), key.size() - added), names)) return true;
+    }
+  }
+  return false;
+}
+
 // clang-format off
 std::span<const NameSpelling> name_spellings() {
   static constexpr auto table = std::to_array<NameSpelling>({
-    {"bs", number, "bs bsz batch batchsize batchsizes numseqs numsequences numreqs numrequests", "b"},
+    {"bs", number, "bs bsz batch batchsize numseqs numsequences numreqs numrequests", "b"},
     {"bs", number, "maxnumseqs maxbatchsize", {}, Firmness::loose},
     {"ctx", number,
-     "ctx nctx ctxlen ctxlength context contextlen contextlength contextlengths kvlen kvlength kvseq "
+     "ctx nctx ctxlen ctxlength context contextlen contextlength kvlen kvlength kvseq "
      "kvseqlen kvsequencelength kvcachelen kvcachelength seqkv seqk seqlenk seqlenkv seqlenkvcache "
      "maxseqlenk maxseqlenkv klen skv cachelen cacheseqlen", "sk lk"},
     {"ctx", number, "maxseqlen maxcontextlen maxkvlen meansk", {}, Firmness::loose},
@@ -30,19 +50,19 @@ std::span<const NameSpelling> name_spellings() {
      "headq qheadnum numattentionheads attentionheads hq qh hqo numqo numqhead numqohead", "nq"},
     {"num-kv-heads", number,
      "kvheads numkvheads numkvhead nkvheads numheadsk numheadskv nheadk nheadkv nheadsk nheadskv "
-     "headsk headskv headk kvheadnum numkeyvalueheads numkheads hkv kvh numkv", "hk nkv"},
+     "headsk headskv headk kvheadnum numkeyvalueheads numkheads hkv kvh numkv nkvhead", "hk nkv"},
     {"gqa", number,
      "gqa gqaratio gqagroup gqagroupsize gqafactor headratio headgroupratio headgroupsize "
      "querygroupsize numqueriesperkv"},
     {"head-size", number,
      "headsize headdim headdimension hdim headdimqk headdimq qkheaddim hdimq hdimqk qheaddim kheaddim dhead hd", "d dqk"},
-    {"v-head-size", number, "vheadsize vheaddim headdimv headdimvo headsizev hdimv", "dv"},
+    {"v-head-size", number, "vheadsize vheaddim headdimv headdimvo headsizev hdimv", "dv dvo"},
     {"latent-size", number, "kvlorarank headdimckv"},
     {"rope-size", number, "qkropeheaddim headdimkpe"},
 
     {"block-size", number,
      "blocksize pagesize pageblocksize kvblocksize kvpagesize pagedkvblocksize tokensperblock blksz "
-     "blk", "page"},
+     "blk", "page block"},
     {"num-blocks", number, "numblocks numpages"},
     {"page-ids", number, "blockid blockids pageid pageids"},
     {"kv-splits", number, "kvsplits numkvsplits numsplits splitperbatch"},
@@ -105,6 +125,7 @@ std::span<const ShortFlag> short_flags() {
     {"test_mla", "-k", "latent-size", number},
     {"test_mla", "-qr", "rope-size", number},
     {"test_mla", "-splits", "kv-splits", number},
+    {"tile_example_fmha", "-mask", "causal", truth},
     {"test_pa", "-q", "qlen", number},
     {"test_", "-c", "ctx", number},
     {"test_", "-n", "heads", number},
@@ -119,7 +140,7 @@ std::span<const Keyword> keywords() {
     {"mla testmlapy testmlapersistentpy mladecodefwd", "mla", "yes"},
     {"testmlapersistentpy testpapspy", "persistent", "yes"},
     {"causal", "causal", "yes"},
-    {"noncausal nocausal notcausal withoutcausal", "causal", "no"},
+    {"noncausal nocausal notcausal withoutcausal nomask", "causal", "no"},
     {"lse returnlse", "lse", "yes"},
     {"nolse withoutlse", "lse", "no"},
     {"fp8kv fp8kvcache kvfp8", "kv-dtype", "fp8"},
@@ -133,7 +154,7 @@ std::span<const Ambiguity> ambiguities() {
   static constexpr auto table = std::to_array<Ambiguity>({
     {"mtp", "qlen - 1, qlen or qlen + 10, by who writes it", "qlen"},
     {"q kv", "a length or a count of heads", ""},
-    {"groupsize", "the GQA or a group of values that share a scale", ""},
+    {"group groupsize", "the GQA, a count of groups, or values that share a scale", ""},
     {"tp tpsize tensorparallelsize", "that the heads are shared out, which only --model does", ""},
   });
   return table;

@@ -53,6 +53,10 @@ struct Ambiguity {
   std::string_view field;  ///< The line is refused unless this is known otherwise. May be empty.
 };
 
+/// True when `key` is one of `names`, perhaps as a plural, or with a word before or after it that
+/// changes nothing: "cacheblocksize", "headsperrank".
+bool is_spelling_of(std::string_view key, std::string_view names);
+
 std::span<const NameSpelling> name_spellings();
 std::span<const NounSpelling> noun_spellings();
 std::span<const ShortFlag> short_flags();

@@ -50,11 +50,13 @@ struct Meaning {
 std::string quantity_of(const Meaning& meaning, const Values& values) {
   if (meaning.quantity == "kv-lengths" && values.are_pairs) return "pairs";
   if (meaning.quantity == "gqa" && values.is_ratio && values.items[1] != "1") return "heads";
+  if (meaning.quantity == "head-size" && values.is_ratio) return "head-sizes";
   return std::string(meaning.quantity);
 }
 
 std::string script_in(const std::string& line, bool is_mla) {
-  if (const auto script = regex_search("([A-Za-z0-9_]+)\\.(py|sh)", line)) return script->at(1);
+  if (const auto script = regex_search("[A-Za-z0-9_]+\\.(py|sh)|tile_example_[a-z_]+", line))
+    return script->at(0);
   return is_mla || regex_matches("(^|[^a-z])mla([^a-z]|$)", lower(line)) ? "test_mla" : "test_pa";
 }
 
@@ -113,7 +115,9 @@ class Reader {
 
   std::vector<Meaning> meanings_of(const Phrase& name) const {
     const Token& last = token(name.end - 1);
-    const bool is_linked = is_assigned(name) || token(name.end).key == ":";
+    // In a list such as "4 KV heads, page 32", a whole word needs no link.
+    const bool is_listed = name.key.size() > 3 && name.end > 1 && token(name.end - 2).key == ",";
+    const bool is_linked = is_assigned(name) || token(name.end).key == ":" || is_listed;
     std::vector<Meaning> meanings;
     for (const ShortFlag& row : short_flags()) {
       if (row.flag == last.text && script_.starts_with(row.script))
@@ -123,10 +127,14 @@ class Reader {
       if (is_among(name.key, row.names) || (is_linked && is_among(name.key, row.terse_names)))
         meanings.push_back({row.quantity, row.kind, row.firmness, row.firmness == Firmness::firm});
     }
-    if (!meanings.empty() || !is_assigned(name) || name.key != last.key) return meanings;
-    const Field* named = find_field(last.text);
-    if (named != nullptr && may_come_from_prose(*named))
-      meanings.push_back({named->name, ValueKind::word});
+    if (!meanings.empty()) return meanings;
+    const Field* named =
+        is_assigned(name) && name.key == last.key ? find_field(last.text) : nullptr;
+    if (named != nullptr && may_come_from_prose(*named)) return {{named->name, ValueKind::word}};
+    for (const NameSpelling& row : name_spellings()) {
+      if (row.kind == ValueKind::number && is_spelling_of(name.key, row.names))
+        meanings.push_back({row.quantity, row.kind, Firmness::loose, false});
+    }
     return meanings;
   }
 
@@ -156,7 +164,7 @@ class Reader {
       return std::nullopt;
     for (const Phrase& noun : phrases_at(at + 1)) {
       for (const NounSpelling& row : noun_spellings()) {
-        if (!is_among(noun.key, row.nouns) || !count_or_value(token(at), row.kind)) continue;
+        if (!is_spelling_of(noun.key, row.nouns) || !count_or_value(token(at), row.kind)) continue;
         if (goes_on(noun, row.kind)) return std::nullopt;
         return std::pair(&row, noun.end);
       }

@@ -188,7 +188,7 @@ TEST_F(Triage, HasNothingToSayOfASoundCase) {
   EXPECT_EQ(result.exit_code, 125);
   EXPECT_EQ(result.out + result.err,
             "pa-sweep: error: nothing to triage: the case is OK in 3 runs; "
-            "for a rare fault, raise --trials\n");
+            "for a rare fault, raise --trials, and to search other shapes, use `pa-sweep audit`\n");
 }
 
 using TriageOnAiter = WithAiter;
