@@ -51,14 +51,17 @@ const Command* subcommand_in(const Command& command, const std::vector<std::stri
   throw UsageError("unknown command '{}'; the commands are {}", words[0], join(names, ", "));
 }
 
-/// True for a quoted operand such as '-b 4 -c 1024', unless the word before it is a flag's name.
-bool only_starts_like_a_flag(const std::string& word, const std::string& before,
-                             const Command& command) {
+/// True for an operand that CLI11 would not leave whole: '-b 4 -c 1024' is a flag to it, and
+/// '[(1, 213)]' a list to split.
+bool needs_leading_space(const std::string& word, const std::string& before,
+                         const Command& command) {
   const auto awaits_it = [&](const Option& option) {
     return before == "--" + option.name && option.value == Option::Value::required;
   };
-  return word.starts_with('-') && word.find_first_of(" \t\n") < word.find('=') &&
-         !command.operands.empty() && std::ranges::none_of(command.options, awaits_it);
+  const bool is_like_flag = word.starts_with('-') && word.find_first_of(" \t\n") < word.find('=');
+  const bool is_like_list = word.starts_with('[') && word.ends_with(']');
+  return (is_like_flag || is_like_list) && !command.operands.empty() &&
+         std::ranges::none_of(command.options, awaits_it);
 }
 
 /// Gives each flag its own name. An unknown one is refused here, with a suggestion.
@@ -74,8 +77,7 @@ std::vector<std::string> respell(const Command& command, const std::vector<std::
   bool flags_ended = false;
   for (const std::string& word : words) {
     flags_ended = flags_ended || word == "--";
-    if (!flags_ended &&
-        only_starts_like_a_flag(word, result.empty() ? "" : result.back(), command)) {
+    if (needs_leading_space(word, result.empty() ? "" : result.back(), command)) {
       result.push_back(" " + word);
       continue;
     }

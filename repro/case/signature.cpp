@@ -43,6 +43,10 @@ bool may_be_same_fault(const Signature& a, const Signature& b) {
          agree(a.signal, b.signal);
 }
 
+std::string cause_kind(const Record& record) {
+  return record.mismatch && record.mismatch->cause ? record.mismatch->cause->kind : "";
+}
+
 std::vector<Spelling> fault_kind_words() {
   std::vector<Spelling> words;
   for (const auto& table :

@@ -33,6 +33,10 @@ struct Signature {
 /// False when the two differ in something that both know.
 bool may_be_same_fault(const Signature& a, const Signature& b);
 
+/// That of the record's wrong output, or "". One fault can have another at another shape, so it is
+/// no part of a signature.
+std::string cause_kind(const Record& record);
+
 /// The kinds of faults and of mismatches, and the two kinds of access.
 std::vector<Spelling> fault_kind_words();
 

@@ -15,12 +15,11 @@ bool tells_guesses_apart(const ReferenceRow& row) {
   return std::set(row.values.begin(), row.values.end()).size() >= least_different_values;
 }
 
-/// Among thousands of guesses, one will fit a few values.
+/// Among thousands of guesses, one will fit a few values, or rows that see little but one token.
 bool can_bear_a_search(const Evidence& evidence) {
   constexpr int64_t least_values = 64;
-  int64_t rows = 0;
-  for (const auto& [token, own] : evidence.rows()) rows += std::ssize(own);
-  return rows * evidence.call().problem.v_size() >= least_values;
+  return evidence.has_flat_row() &&
+         evidence.row_count() * evidence.call().problem.v_size() >= least_values;
 }
 
 }  // namespace

@@ -31,6 +31,7 @@ class EdgeGuesses {
     weigh_shifts(1);
     weigh_other_masks();
     for (int64_t shift = 2; shift <= largest_shift; ++shift) weigh_shifts(shift);
+    weigh_empty_tails();
     weigh_fitted_tails();
   }
 
@@ -52,6 +53,27 @@ class EdgeGuesses {
     for (const TokenSpan tail : tails()) {
       evidence_.weigh(cause_in("extra-tokens", tail, gain_text(tail)), [&](int64_t token) {
         return evidence_.attending_to(token, {evidence_.visible(token), tail});
+      });
+    }
+  }
+
+  /// As when only V is masked, or when a masked load gives zeros and its logits are not masked.
+  void weigh_empty_tails() {
+    if (evidence_.row_count() < least_rows_for_factor) return;
+    const auto weigh_with = [&](TokenSpan tail, const char* how, const Evidence::Prediction& part) {
+      evidence_.weigh(cause_in("extra-tokens", tail, gain_text(tail) + how), [&](int64_t token) {
+        return evidence_.merged({evidence_.part(token, evidence_.visible(token)), part(token)});
+      });
+    };
+    for (const TokenSpan tail : tails()) {
+      weigh_with(tail, ", with a V of zeros",
+                 [&](int64_t token) { return without_values(evidence_.part(token, tail)); });
+    }
+    for (const int64_t tile : {16, 32, 64, 128, 256}) {
+      const TokenSpan tail{sequence_.ctx, round_up(sequence_.ctx, tile)};
+      if (tail.begin == tail.end) continue;
+      weigh_with(tail, ", with a K and a V of zeros", [&](int64_t token) {
+        return as_zeros(evidence_.part(token, evidence_.visible(token)), tail.end - tail.begin);
       });
     }
   }
@@ -142,7 +164,10 @@ class EdgeGuesses {
     const bool gains = !changed.empty();
     add({right.begin, own.begin}, false);
     add({own.end, right.end}, false);
-    if (changed.empty()) return;
+    // To lose many tokens is much like having sharper logits, unless some row is flat.
+    const bool loses_many =
+        !gains && !changed.empty() && changed[0].end - changed[0].begin > largest_shift;
+    if (changed.empty() || (loses_many && !evidence_.has_flat_row())) return;
 
     Cause cause = cause_in(gains ? "extra-tokens" : "lost-tokens", changed[0],
                            fmt::format("{}: {}", mistake, join(effects, ", and ")));

@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "repro/attention/query.hpp"
 #include "repro/check/limits.hpp"
 
 namespace pa {
@@ -25,10 +26,13 @@ constexpr double negligible_misfit = 1e-3;
 /// Guesses often make the same rows, and then the earlier, more modest one stays.
 constexpr double clearly_nearer = 0.98;
 
+/// Those that share its KV head come first.
 std::vector<int64_t> heads_around(const Problem& problem, int64_t head) {
-  std::vector<int64_t> heads(std::min(problem.gqa(), most_heads));
-  const int64_t group_end = (head / problem.gqa() + 1) * problem.gqa();
-  std::iota(heads.begin(), heads.end(), std::min(head, group_end - std::ssize(heads)));
+  std::vector<int64_t> heads(std::min(problem.num_q_heads, most_heads));
+  const int64_t group_start = head - head % problem.gqa();
+  const int64_t end =
+      std::min(group_start + std::max(problem.gqa(), most_heads), problem.num_q_heads);
+  std::iota(heads.begin(), heads.end(), std::min(head, end - std::ssize(heads)));
   return heads;
 }
 
@@ -87,10 +91,12 @@ Evidence::Evidence(const Call& call, const RowId& failing)
     : call_(call), failing_(failing), heads_(heads_around(call.problem, failing.head)) {
   for (const int64_t token : tokens_around(sequence(), failing.token, std::ssize(heads_))) {
     if (rows_.contains(token)) continue;
-    for (ReferenceRow& right : reference_rows(call, group_of(token))) {
-      RowOutput output = read_output(call, {failing.sequence, token, right.head});
+    for (ReferenceRow& right : rows_in(call, token)) {
+      const RowId id{failing.sequence, token, right.head};
+      has_flat_row_ = has_flat_row_ || call.problem.is_loaded || !probe_in(call, id);
+      RowOutput output = read_output(call, id);
       const RowFit fit = fit_of(call.problem, output, right);
-      if (token == failing.token && right.head == failing.head)
+      if (id == failing)
         failing_log_sum_ = fit.log_sum.ratio() > 1 && fit.values.ratio() <= sequence_share;
       rows_[token].push_back(
           {std::move(output), std::move(right), fit.misfit(), !fit.is_within(sequence_share)});
@@ -98,13 +104,21 @@ Evidence::Evidence(const Call& call, const RowId& failing)
   }
 }
 
-RowGroup Evidence::group_of(int64_t token) const {
-  return {failing_.sequence, failing_.head / call_.problem.gqa(), {token}, heads_};
+TokenRows Evidence::rows_in(const Call& changed, int64_t token, std::optional<TokenSpan> keys,
+                            const std::function<int64_t(int64_t)>& kv_head_for) const {
+  std::map<int64_t, std::vector<int64_t>> by_kv_head;
+  for (const int64_t head : heads_) by_kv_head[head / call_.problem.gqa()].push_back(head);
+  TokenRows rows;
+  for (const auto& [kv_head, heads] : by_kv_head) {
+    const RowGroup group{failing_.sequence, kv_head_for(kv_head), {token}, heads};
+    std::ranges::move(reference_rows(changed, group, keys), std::back_inserter(rows));
+  }
+  return rows;
 }
 
 const TokenRows& Evidence::part(int64_t token, TokenSpan keys) {
   TokenRows& rows = parts_[{token, keys.begin, keys.end}];
-  if (rows.empty()) rows = reference_rows(call_, group_of(token), keys);
+  if (rows.empty()) rows = rows_in(call_, token, keys);
   return rows;
 }
 
@@ -159,6 +173,19 @@ void Evidence::weigh(Cause cause, const Prediction& predict, int64_t fitted) {
   if (!explains || (cause_ && misfit >= clearly_nearer * least_misfit_)) return;
   cause_ = std::move(cause);
   least_misfit_ = misfit;
+}
+
+TokenRows without_values(TokenRows part) {
+  for (ReferenceRow& row : part) {
+    std::ranges::fill(row.values, 0.0F);
+    row.magnitude = 0;
+  }
+  return part;
+}
+
+TokenRows as_zeros(TokenRows part, int64_t count) {
+  for (ReferenceRow& row : part) row.log_sum_exp = std::log(count);
+  return without_values(std::move(part));
 }
 
 int64_t slots_of(const Call& call, const Sequence& sequence) {

@@ -36,7 +36,13 @@ class Evidence {
   const Row& failing_row() const { return rows_.at(failing_.token).at(failing_.head - heads_[0]); }
   /// By query token.
   const std::map<int64_t, std::vector<Row>>& rows() const { return rows_; }
-  RowGroup group_of(int64_t token) const;
+  int64_t row_count() const { return std::ssize(rows_) * std::ssize(heads_); }
+  /// True when some row probes no token. A probe says little of any token but its own.
+  bool has_flat_row() const { return has_flat_row_; }
+  /// The token's rows by the reference, on a call that is like this one but for some change. Each
+  /// head takes the K and V of the one that `kv_head_for` gives for its own.
+  TokenRows rows_in(const Call& changed, int64_t token, std::optional<TokenSpan> keys = {},
+                    const std::function<int64_t(int64_t)>& kv_head_for = std::identity()) const;
   TokenSpan visible(int64_t token) const { return sequence().visible(token, call_.problem.window); }
 
   /// The token's rows if they attended to `keys` alone.
@@ -56,12 +62,21 @@ class Evidence {
   const Call& call_;
   RowId failing_;
   bool failing_log_sum_ = false;  ///< That row's values are right.
+  bool has_flat_row_ = false;
   std::vector<int64_t> heads_;
   std::map<int64_t, std::vector<Row>> rows_;
   std::map<std::array<int64_t, 3>, TokenRows> parts_;  ///< By token, and the ends of the keys.
   std::optional<Cause> cause_;
   double least_misfit_ = 0;
 };
+
+/// With fewer rows, a factor that differs from row to row could pass for another.
+constexpr int64_t least_rows_for_factor = 4;
+
+/// A part that keeps its weight, and adds nothing to the output.
+TokenRows without_values(TokenRows part);
+/// A part of `count` tokens whose K and V are zeros.
+TokenRows as_zeros(TokenRows part, int64_t count);
 
 /// The tokens that the sequence's pages have room for.
 int64_t slots_of(const Call& call, const Sequence& sequence);

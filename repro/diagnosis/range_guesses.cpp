@@ -89,13 +89,14 @@ TokenSpan suspect_range(Evidence& evidence) {
 /// What a query token's rows take from `keys`, in place of what they should. Empty for nothing.
 using StandIn = std::function<TokenRows(int64_t token, TokenSpan keys)>;
 
-void weigh_range(Evidence& evidence, TokenSpan range, Cause cause, const StandIn& stand_in) {
-  // A range that runs to the end of what one query token sees does so for the others too.
-  const TokenSpan seen = evidence.visible(evidence.failing().token);
-  if (range.end == seen.end) range.end = evidence.sequence().ctx;
-  if (range.begin == seen.begin) range.begin = 0;
+/// The range that is at fault for a query token.
+using RangeOf = std::function<TokenSpan(int64_t token)>;
+
+void weigh_range(Evidence& evidence, const RangeOf& range_of, Cause cause,
+                 const StandIn& stand_in) {
   evidence.weigh(std::move(cause), [&](int64_t token) {
     const TokenSpan visible = evidence.visible(token);
+    const TokenSpan range = range_of(token);
     const TokenSpan within{std::clamp(range.begin, visible.begin, visible.end),
                            std::clamp(range.end, visible.begin, visible.end)};
     std::vector<TokenRows> parts;
@@ -107,6 +108,23 @@ void weigh_range(Evidence& evidence, TokenSpan range, Cause cause, const StandIn
     std::erase_if(parts, [](const TokenRows& part) { return part.empty(); });
     return evidence.merged(parts);
   });
+}
+
+/// The same positions for every query token. A range that runs to the end of what the failing one
+/// sees does so for the others too.
+RangeOf in_place(const Evidence& evidence, TokenSpan range) {
+  const TokenSpan seen = evidence.visible(evidence.failing().token);
+  if (range.end == seen.end) range.end = evidence.sequence().ctx;
+  if (range.begin == seen.begin) range.begin = 0;
+  return [range](int64_t /*token*/) { return range; };
+}
+
+/// As far from each query token as `range` is from the failing one, as a mask's would be.
+RangeOf moving(const Evidence& evidence, TokenSpan range) {
+  const bool is_from_start = range.begin == evidence.visible(evidence.failing().token).begin;
+  return [=, own = evidence.failing().token](int64_t token) {
+    return TokenSpan{is_from_start ? 0 : range.begin + token - own, range.end + token - own};
+  };
 }
 
 /// Splits differ from kernel to kernel, but not by much.
@@ -125,29 +143,20 @@ void guess_lost(Evidence& evidence, TokenSpan range) {
     if (!is_split) return cause_in("lost-tokens", range, text);
     return cause_in("lost-split", range, "one split is lost: " + text);
   };
-  const auto without_values = [&](int64_t token, TokenSpan keys) {
-    TokenRows rows = evidence.part(token, keys);
-    for (ReferenceRow& row : rows) {
-      std::ranges::fill(row.values, 0.0F);
-      row.magnitude = 0;
-    }
-    return rows;
-  };
-  const auto as_zeros = [&](int64_t token, TokenSpan keys) {
-    TokenRows rows = without_values(token, keys);
-    for (ReferenceRow& row : rows) row.log_sum_exp = std::log(keys.end - keys.begin);
-    return rows;
-  };
-  weigh_range(evidence, range, cause(verb_for(range, "gets", "get") + " no weight"),
-              [](int64_t /*token*/, TokenSpan /*keys*/) { return TokenRows(); });
+  for (const RangeOf& range_of : {in_place(evidence, range), moving(evidence, range)}) {
+    weigh_range(evidence, range_of, cause(verb_for(range, "gets", "get") + " no weight"),
+                [](int64_t /*token*/, TokenSpan /*keys*/) { return TokenRows(); });
+  }
   weigh_range(
-      evidence, range,
+      evidence, in_place(evidence, range),
       cause(verb_for(range, "takes weight, but adds", "take weight, but add") + " no value"),
-      without_values);
-  weigh_range(evidence, range,
+      [&](int64_t token, TokenSpan keys) { return without_values(evidence.part(token, keys)); });
+  weigh_range(evidence, in_place(evidence, range),
               cause_in("zeros", range,
                        fmt::format("the K and V of {} are read as zeros", tokens_text(range))),
-              as_zeros);
+              [&](int64_t token, TokenSpan keys) {
+                return as_zeros(evidence.part(token, keys), keys.end - keys.begin);
+              });
 }
 
 /// By id, whose they are: the failing sequence's first, and as many of the others as is quick.
@@ -180,10 +189,9 @@ void guess_other_page(Evidence& evidence, int64_t position) {
     const std::string text =
         fmt::format("{} {} read from page {} ({}), not from page {}", tokens_text(range),
                     verb_for(range, "is", "are"), id, whose, evidence.sequence().pages[position]);
-    weigh_range(evidence, range, cause_in("other-pages", range, text),
-                [&](int64_t token, TokenSpan keys) {
-                  return reference_rows(changed, evidence.group_of(token), keys);
-                });
+    weigh_range(
+        evidence, [&](int64_t /*token*/) { return range; }, cause_in("other-pages", range, text),
+        [&](int64_t token, TokenSpan keys) { return evidence.rows_in(changed, token, keys); });
   }
 }
 

@@ -11,9 +11,6 @@
 namespace pa {
 namespace {
 
-/// With fewer, a factor that differs from row to row could pass for a constant.
-constexpr int64_t least_rows_for_factor = 4;
-
 /// Each right row, through `change`.
 Evidence::Prediction changed_rows(const Evidence& evidence,
                                   std::function<void(const Evidence::Row&, ReferenceRow&)> change) {
@@ -27,14 +24,13 @@ Evidence::Prediction changed_rows(const Evidence& evidence,
   };
 }
 
-/// By least squares, with each row counted alike. Nothing when there are too few.
-std::optional<double> common_factor(const Evidence& evidence) {
+/// By least squares, with each row counted alike.
+double common_factor(const Evidence& evidence) {
   double dots = 0;
   double squares = 0;
-  int64_t count = 0;
+
   for (const auto& [token, rows] : evidence.rows()) {
     for (const Evidence::Row& row : rows) {
-      ++count;
       for (size_t d = 0; d < row.right.values.size(); ++d) {
         const double right = row.right.values[d] / row.right.magnitude;
         dots += right * row.output.values[d] / row.right.magnitude;
@@ -42,7 +38,7 @@ std::optional<double> common_factor(const Evidence& evidence) {
       }
     }
   }
-  if (count < least_rows_for_factor) return std::nullopt;
+
   return dots / squares;
 }
 
@@ -71,13 +67,13 @@ void guess_factor(Evidence& evidence) {
                      guess.log_sum_exp *= std::numbers::log2e;
                    }));
   }
-  const std::optional<double> factor = common_factor(evidence);
-  if (!factor) return;
+  if (evidence.row_count() < least_rows_for_factor) return;
+  const double factor = common_factor(evidence);
   evidence.weigh(
-      {"constant-factor", fmt::format("the output is {:.4g} times what it should be", *factor)},
+      {"constant-factor", fmt::format("the output is {:.4g} times what it should be", factor)},
       changed_rows(evidence, [&](const Evidence::Row& /*row*/, ReferenceRow& guess) {
-        multiply(guess.values, static_cast<float>(*factor));
-        guess.magnitude *= std::abs(*factor);
+        multiply(guess.values, static_cast<float>(factor));
+        guess.magnitude *= std::abs(factor);
       }));
 }
 

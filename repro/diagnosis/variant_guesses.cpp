@@ -1,4 +1,5 @@
 // Guesses that are the reference itself, on a call with one thing changed.
+#include <array>
 #include <numbers>
 #include <set>
 
@@ -15,31 +16,20 @@ struct Variant {
       : problem(evidence.call().problem),
         call{.problem = problem,
              .cache = evidence.call().cache,
-             .sequences = {evidence.sequence()},
+             .sequences = evidence.call().sequences,
              .slopes = evidence.call().slopes,
              .sinks = evidence.call().sinks,
-             .tensors = evidence.call().tensors},
-        kv_head(evidence.failing().head / problem.gqa()) {}
+             .tensors = evidence.call().tensors} {}
 
   Problem problem;
-  Call call;  ///< With the failing sequence alone.
-  int64_t kv_head;
+  Call call;
 };
 
 void weigh_variant(Evidence& evidence, Cause cause, const std::function<void(Variant&)>& change) {
   Variant variant(evidence);
   change(variant);
-  evidence.weigh(std::move(cause), [&](int64_t token) {
-    return reference_rows(variant.call,
-                          {0, variant.kv_head, {token}, evidence.group_of(token).heads});
-  });
-}
-
-/// Those of `count` that a wrong index most often gives in place of `own`.
-std::set<int64_t> likely_mixups(int64_t own, int64_t count) {
-  std::set<int64_t> others{0, own - 1, own + 1};
-  std::erase_if(others, [&](int64_t other) { return other == own || other < 0 || other >= count; });
-  return others;
+  evidence.weigh(std::move(cause),
+                 [&](int64_t token) { return evidence.rows_in(variant.call, token); });
 }
 
 void guess_wrong_logits(Evidence& evidence) {
@@ -60,22 +50,31 @@ void guess_wrong_logits(Evidence& evidence) {
   });
 }
 
-void guess_other_caches(Evidence& evidence) {
-  const Call& call = evidence.call();
-  const int64_t own_head = evidence.failing().head / call.problem.gqa();
-  for (const int64_t head : likely_mixups(own_head, call.problem.num_kv_heads)) {
-    weigh_variant(
-        evidence,
-        {"other-pages", fmt::format("K and V are those of KV head {}, not of {}", head, own_head)},
-        [&](Variant& it) { it.kv_head = head; });
+void guess_other_heads(Evidence& evidence) {
+  const int64_t count = evidence.call().problem.num_kv_heads;
+  const int64_t own = evidence.failing().head / evidence.call().problem.gqa();
+  const std::array<std::function<int64_t(int64_t)>, 4> mixups{
+      [](int64_t /*head*/) { return 0; }, [&](int64_t head) { return (head + 1) % count; },
+      [&](int64_t head) { return (head + count - 1) % count; },
+      [&](int64_t head) { return (head ^ 1) % count; }};
+  for (const auto& mixup : mixups) {
+    if (mixup(own) == own) continue;
+    evidence.weigh(
+        {"other-pages", fmt::format("K and V are those of KV head {}, not of {}", mixup(own), own)},
+        [&](int64_t token) { return evidence.rows_in(evidence.call(), token, {}, mixup); });
   }
-  for (const int64_t other :
-       likely_mixups(evidence.failing().sequence, std::ssize(call.sequences))) {
+}
+
+void guess_other_sequences(Evidence& evidence) {
+  const Call& call = evidence.call();
+  const int64_t own = evidence.failing().sequence;
+  for (const int64_t other : std::set<int64_t>{0, own - 1, own + 1}) {
+    if (other == own || other < 0 || other >= std::ssize(call.sequences)) continue;
     const Sequence& theirs = call.sequences[other];
     if (slots_of(call, theirs) < evidence.sequence().ctx) continue;
     weigh_variant(evidence,
                   {"other-pages", fmt::format("K and V come from the pages of sequence {}", other)},
-                  [&](Variant& it) { it.call.sequences[0].pages = theirs.pages; });
+                  [&](Variant& it) { it.call.sequences[own].pages = theirs.pages; });
   }
 }
 
@@ -83,7 +82,8 @@ void guess_other_caches(Evidence& evidence) {
 
 void guess_variants(Evidence& evidence) {
   guess_wrong_logits(evidence);
-  guess_other_caches(evidence);
+  guess_other_heads(evidence);
+  guess_other_sequences(evidence);
 }
 
 }  // namespace pa

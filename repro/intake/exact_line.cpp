@@ -61,6 +61,9 @@ bool takes_value(const std::string& name, const std::string& value) {
   if (name != "seq-lens" && quantity_named(name) == "seq-lens" &&
       regex_matches("^\\[[^[(:]*$", value))
     return false;
+  const bool is_count = find_field(name) != nullptr && field(name).kind() == Field::Kind::integer;
+  if (is_count && std::ranges::count(tokens_of(value), ",", &Token::key) > 0)
+    return false;  // 64,128
   try {
     Case scratch;
     if (const Field* named = find_field(name)) {

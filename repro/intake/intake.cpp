@@ -109,6 +109,9 @@ class Intake {
   }
 
   void take(const std::string& what, const Reading& reading) {
+    std::erase_if(arguments_.options, [&](const Arguments::Given& flag) {
+      return std::ranges::count(reading.used_flags, flag.name) > 0;
+    });
     Flags overridden;
     for (const Arguments::Given& flag : reading.flags) {
       Case scratch;
@@ -136,7 +139,7 @@ class Intake {
     if (!found.kernel) {
       throw UsageError(
           "it names no kernel; AITER names each as it loads it, and HIP each launch under "
-          "AMD_LOG_LEVEL=3");
+          "AMD_LOG_LEVEL=3. The file must be text, or a whole gzip file");
     }
     Reading reading = kernel_from(found);
     reading.remarks.insert(reading.remarks.begin(), story_of(found));

@@ -52,7 +52,7 @@ std::string story_of(const LogFindings& found) {
   const std::string named = fmt::format("line {} names {}", kernel.line, kernel.name());
   if (kernel.event == LoggedKernel::Event::blamed) return named + " as the kernel at fault";
   if (!found.fault_line) return named + ", the last kernel; no line tells of a GPU fault";
-  const std::string story =
+  std::string story =
       fmt::format("{}, the last kernel before the fault on line {}", named, *found.fault_line);
   if (kernel.event == LoggedKernel::Event::launched) return story;
   return story + "; it was the last to be loaded, and need not be the last that ran";

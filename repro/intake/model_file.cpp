@@ -19,16 +19,17 @@ namespace {
 constexpr const char* section_keys = "thinker_config text_config llm_config language_config";
 constexpr const char* q_head_keys = "num_attention_heads n_head n_heads num_heads";
 constexpr const char* kv_head_keys =
-    "n_head_kv num_kv_heads num_key_value_heads multi_query_group_num num_attention_groups "
+    "n_head_kv num_kv_heads n_kv_heads num_key_value_heads multi_query_group_num "
+    "num_attention_groups "
     "attn_config/kv_n_heads";
 constexpr const char* head_size_keys = "head_dim hidden_size_per_head";
-constexpr const char* width_keys = "hidden_size n_embd d_model";
+constexpr const char* width_keys = "hidden_size n_embd n_embed d_model dim";
 constexpr const char* type_keys = "dtype torch_dtype";
 constexpr const char* kv_scheme_keys =
     "quantization_config/kv_cache_scheme quantization_config/kv_cache_quant_algo "
     "quantization_config/quantization/kv_cache_quant_algo";
 
-/// A nested section leaves out what equals the defaults of its class.
+/// What a model's class has unless its file says otherwise. A nested section often does not.
 struct ClassDefaults {
   std::string_view model_type;
   const char* values;
@@ -38,6 +39,11 @@ constexpr auto class_defaults = std::to_array<ClassDefaults>({
     {"gemma3_text",
      R"({"num_attention_heads": 8, "num_key_value_heads": 4, "head_dim": 256,
          "query_pre_attn_scalar": 256, "sliding_window": 4096})"},
+    {"gemma2",
+     R"({"num_attention_heads": 8, "num_key_value_heads": 4, "head_dim": 256,
+         "query_pre_attn_scalar": 256, "sliding_window": 4096, "attn_logit_softcapping": 50})"},
+    {"gemma", R"({"num_attention_heads": 16, "num_key_value_heads": 16, "head_dim": 256})"},
+    {"bloom", R"({"alibi": true})"},
     {"llama", R"({"num_attention_heads": 32, "hidden_size": 4096})"},
     {"mistral", R"({"num_attention_heads": 32, "num_key_value_heads": 8, "hidden_size": 4096})"},
     {"gpt_oss", R"({"has_sinks": true})"},

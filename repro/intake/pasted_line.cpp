@@ -26,6 +26,7 @@ struct Claim {
   Texts values;  ///< Several are either a list, or a choice that the line leaves open.
   Firmness firmness = Firmness::firm;
   const Statement* source = nullptr;
+  bool is_spent = false;  ///< It has gone into --seq-lens, so it gives no flag of its own.
 };
 
 /// Sizes are far below this, and their products fit.
@@ -95,8 +96,9 @@ std::string canonical(const std::string& quantity, const std::string& value) {
 }
 
 bool is_left_to_library(const Claim& claim) {
-  return claim.values.front() == "auto" ||
-         (claim.quantity == "kv-splits" && claim.values.front() == "0");
+  return is_among(claim.values.front(), "auto None") ||
+         (claim.quantity == "kv-splits" && claim.values.front() == "0") ||
+         (claim.quantity == "soft-cap" && claim.values.front().starts_with('-'));
 }
 
 /// The one whose flag settles it, or null.
@@ -127,7 +129,8 @@ class Settlement {
     derive_ragged_batch();
     for (const auto& [words, ambiguity] : statements_.doubts) settle_doubt(words, *ambiguity);
     for (const Field& each : fields()) {
-      if (has(each.name)) reading_.flags.push_back({each.name, claims_.at(each.name).values[0]});
+      if (has(each.name) && !claims_.at(each.name).is_spent)
+        reading_.flags.push_back({each.name, claims_.at(each.name).values[0]});
     }
     remark_on_words();
     return std::move(reading_);
@@ -153,8 +156,10 @@ class Settlement {
         value = canonical(claim.quantity, value);
       }
     } catch (const UsageError& error) {
-      const bool is_essential = named == nullptr || named->has(trait::fitted);
-      if (is_essential && !is_left_to_library(claim))
+      // Other programs have layouts, scales and strides that mean other things.
+      const bool is_foreign = named != nullptr && named->group == field("kv-layout").group &&
+                              !named->has(trait::fitted);
+      if (!is_foreign && !is_left_to_library(claim))
         throw UsageError("in '{}', {}", claim.source->typed, error.what());
       return;
     }
@@ -223,9 +228,13 @@ class Settlement {
   }
 
   /// One for each of `count` sequences.
-  Texts lengths(const std::string& list, const std::string& single, size_t count) const {
-    if (!has(list)) {
-      Texts alike(count, std::to_string(number(single)));
+  Texts lengths(const std::string& list, const std::string& single, size_t count) {
+    const bool is_typed = field(single).is_given(typed_);
+    if (is_typed || !has(list)) {
+      Texts alike(count, is_typed ? field(single).get(typed_) : std::to_string(number(single)));
+      if (is_typed) reading_.used_flags.push_back(single);
+      if (!is_typed && !has(single))
+        remark(fmt::format("assumed {} {} for each sequence", single, alike[0]));
       return alike;
     }
     const Claim& claim = claims_.at(list);
@@ -249,10 +258,15 @@ class Settlement {
   }
 
   void derive_from_total() {
-    if (!has("total-qo") || has("query-lengths") || (!has("bs") && !has("qlen"))) return;
+    if (!has("total-qo") || has("query-lengths")) return;
+    const bool knows_bs = has("bs") || (!has("qlen") && field("bs").is_given(typed_));
     const int64_t total = number("total-qo");
-    const int64_t known = number(has("bs") ? "bs" : "qlen");
-    const char* other = has("bs") ? "qlen" : "bs";
+    const int64_t known = number(knows_bs ? "bs" : "qlen");
+    const char* other = knows_bs ? "qlen" : "bs";
+    if (!knows_bs && !has("qlen") && !field("qlen").is_given(typed_)) {
+      claims_.erase("total-qo");
+      return;
+    }
     if (!has(other) && known > 0 && total % known == 0)
       return derive(other, std::to_string(total / known), "total-qo");
     if (total != number("bs") * number("qlen"))
@@ -274,13 +288,8 @@ class Settlement {
     for (size_t i = 0; i < count; ++i)
       pairs.push_back(fmt::format("{}:{}", queries[i], contexts[i]));
     derive("seq-lens", join(pairs, ","), list);
-    for (const auto& [own, single] : {std::pair("query-lengths", "qlen"), {"kv-lengths", "ctx"}}) {
-      if (!has(own) && !has(single) && !field(single).is_given(known_))
-        remark(fmt::format("assumed {} {} for each sequence", single, number(single)));
-    }
-    // They have done their part, and beside --seq-lens their flags would have no effect.
-    for (const std::string single : {"bs", "qlen", "ctx"}) {
-      if (has(single)) claims_["within seq-lens: " + single] = claims_.extract(single).mapped();
+    for (const char* single : {"bs", "qlen", "ctx"}) {
+      if (has(single)) claims_.at(single).is_spent = true;
     }
   }
 

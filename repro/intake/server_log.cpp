@@ -76,6 +76,21 @@ std::string chip_folder_in(const std::string& path) {
   return found ? found->at(2) : "";
 }
 
+void erase_colours(std::string& line) {
+  for (size_t at = 0; (at = line.find("\x1b[", at)) != std::string::npos;) {
+    const size_t end = line.find_first_not_of("0123456789;", at + 2);
+    line.erase(at, end == std::string::npos ? end : end + 1 - at);
+  }
+}
+
+/// Several processes can write into one line.
+std::string last_load_in(const std::string& line) {
+  for (const char* start : {"hipModuleLoad:", "LoadKernel:"}) {
+    if (has(line, start)) return line.substr(line.rfind(start));
+  }
+  return line;
+}
+
 std::optional<LoggedKernel> kernel_in(const std::string& line) {
   for (const Lead& lead : leads) {
     const size_t at = line.find(lead.text);
@@ -158,7 +173,8 @@ LogFindings LogReader::finish() {
 
 void LogReader::read_line() {
   std::erase(line_, '\0');  // UTF-16 has one after each letter.
-  if (std::optional<LoggedKernel> kernel = kernel_in(line_)) take(std::move(*kernel));
+  erase_colours(line_);
+  if (std::optional<LoggedKernel> kernel = kernel_in(last_load_in(line_))) take(std::move(*kernel));
   if (awaits_grid_ && has(line_, "grid=[")) {
     found_.kernel->grid = grid_in(line_);
     awaits_grid_ = false;

@@ -12,7 +12,7 @@ bool is_spelling_of(std::string_view key, std::string_view names) {
   constexpr std::array prefixes{"",        "n",      "num",    "max",   "cache",
                                 "kvcache", "cached", "paged",  "local", "tplocal",
                                 "attn",    "decode", "actual", "mean",  "avg"};
-  constexpr std::array suffixes{"", "s", "perrank", "pergpu", "local", "perseq", "perreq"};
+  constexpr std::array suffixes{"", "s", "perrank", "pergpu", "local"};
   for (const std::string_view prefix : prefixes) {
     for (const std::string_view suffix : suffixes) {
       // What is left must be too long to be there by chance.
@@ -72,7 +72,7 @@ std::span<const NameSpelling> name_spellings() {
      "kvdtype kvtype kvcachedtype kvcachetype cachedtype dtypekv kvdatatype kdtype kvcache kv"},
     {"types", type, "qkv qkvdtype qandkv inputdtype prec precision"},
     {"", type, "outdtype outputdtype odtype weightdtype weights weight quantization scaledtype output"},
-    {"", number, "threadblocksize quantblocksize indexheads"},
+    {"", number, "maxnumblocks maxnumpages threadblocksize quantblocksize indexheads"},
 
     {"window", number, "window windowsize slidingwindow slidingwindowsize"},
     {"window-left", number, "windowleft windowsizeleft"},
@@ -140,9 +140,9 @@ std::span<const Keyword> keywords() {
     {"mla testmlapy testmlapersistentpy mladecodefwd", "mla", "yes"},
     {"testmlapersistentpy testpapspy", "persistent", "yes"},
     {"causal", "causal", "yes"},
-    {"noncausal nocausal notcausal withoutcausal nomask", "causal", "no"},
+    {"noncausal nocausal nomask", "causal", "no"},
     {"lse returnlse", "lse", "yes"},
-    {"nolse withoutlse", "lse", "no"},
+    {"nolse", "lse", "no"},
     {"fp8kv fp8kvcache kvfp8", "kv-dtype", "fp8"},
     {"bf16kv bf16kvcache kvbf16", "kv-dtype", "bf16"},
     {"fp8fp8", "types", "fp8"},

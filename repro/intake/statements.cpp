@@ -29,6 +29,8 @@ constexpr std::string_view bound_words = "< > <= >= != \u2264 \u2265 than to per
 /// People give these to other things too.
 constexpr std::string_view vague_names = "b c d h n q s kv query kvcache precision seq";
 constexpr std::string_view not_sizes = "b100 b200 b300 d1 d2 d3";
+constexpr std::string_view denials = "no not non without";
+constexpr std::string_view later_denials = "disabled off";
 /// A count for each of these is the case's own.
 constexpr std::string_view wholes = "rank gpu device tp sequence seq request step";
 
@@ -282,11 +284,18 @@ class Reader {
     for (const Phrase& phrase : phrases_at(at_)) {
       if (token(phrase.end).is_one_of(assignment_marks)) continue;
       const size_t first = at_;
+      const bool is_denied =
+          (at_ > 0 && token(at_ - 1).is_one_of(denials)) ||
+          token(phrase.end).is_one_of(later_denials) ||
+          (token(phrase.end).is_word() && token(phrase.end + 1).is_one_of(later_denials));
       for (const Keyword& row : keywords()) {
         if (!is_among(phrase.key, row.words)) continue;
+        if (is_denied && row.value != "yes") return false;
         at_ = first;
-        take(phrase.end,
-             {std::string(row.quantity), {std::string(row.value)}, "", Firmness::loose});
+        take(phrase.end, {std::string(row.quantity),
+                          {is_denied ? "no" : std::string(row.value)},
+                          "",
+                          Firmness::loose});
       }
       if (at_ != first) return true;
     }
@@ -329,7 +338,9 @@ class Reader {
   }
 
   void refuse_misspelling(const Phrase& name) const {
-    if (name.key.size() < shortest_misspelling || !meanings_of(name).empty()) return;
+    // BLOCK_SIZE_M is a name of its own.
+    const bool has_tag = regex_matches("_[A-Za-z]$", token(at_).text);
+    if (name.key.size() < shortest_misspelling || has_tag || !meanings_of(name).empty()) return;
     for (const Field& each : fields()) {
       std::vector<std::string> names = each.aliases;
       names.push_back(each.name);
@@ -358,6 +369,9 @@ class Reader {
 }  // namespace
 
 Statements statements_in(std::string_view line, bool is_mla) {
+  constexpr size_t longest_line = 4000;
+  if (line.size() > longest_line)
+    throw UsageError("a pasted line has at most 4,000 bytes; a whole log goes after --log");
   return Reader(std::string(line), is_mla).read();
 }
 

@@ -26,8 +26,10 @@ size_t digits_at(std::string_view text) {
 bool is_thousands_comma(std::string_view before, std::string_view after) {
   const std::string_view lead = before.substr(0, before.find(','));
   if (digits_at(lead) != lead.size() || lead.size() > 3 || digits_at(after) != 3) return false;
-  return after.starts_with('0') ||
-         !std::has_single_bit(*whole_text_as<unsigned>(after.substr(0, 3)));
+  if (after.starts_with('0')) return true;
+  const bool is_far_too_large =
+      lead.size() == 3 && after.substr(3).starts_with(',') && digits_at(after.substr(4)) > 0;
+  return !is_far_too_large && !std::has_single_bit(*whole_text_as<unsigned>(after.substr(0, 3)));
 }
 
 /// Of the word or number that `text` starts with. Commas separate the items within brackets.

@@ -5,12 +5,13 @@
 
 #include "repro/case/spelling.hpp"
 #include "support/errors.hpp"
+#include "support/text.hpp"
 
 namespace pa {
 namespace {
 
 constexpr std::array number_words{"one", "two", "three", "four", "five", "six", "seven", "eight"};
-constexpr std::string_view operators = "* x + % \u00d7";
+constexpr std::string_view operators = "* x % << \u00d7";
 constexpr std::string_view separators = ", / : and or to vs \u2013 ~";
 
 class ValueReader {
@@ -24,7 +25,9 @@ class ValueReader {
     } else {
       read_row(follows_flag);
     }
-    if (next().is_one_of(operators) && next(1).is_number()) return {};
+    // A sign before a phrase is punctuation: "bs=4 - 3 runs of 5 fail".
+    const bool is_sum = next().is_one_of("+ -") && (!next(2).is_word() || next(3).key == "=");
+    if ((next().is_one_of(operators) || is_sum) && next(1).is_number()) return {};
     return values_;
   }
 
@@ -78,7 +81,10 @@ class ValueReader {
   }
 
   void read_row(bool follows_flag) {
+    const std::string first = next().key;
     if (!take_value() || kind_ == ValueKind::truth) return;
+    // No script takes commas within a number.
+    if (follows_flag && first.find(',') != std::string::npos) values_.items = split(first, ",");
     for (;;) {
       if (is_item_after_separator()) {
         values_.are_pairs = values_.are_pairs || next().key == ":";

@@ -17,7 +17,10 @@ Change change_between(const std::vector<Stretch>& stretches, size_t before, size
 }  // namespace
 
 bool are_alike(const Result& a, const Result& b) {
-  return may_be_same_fault(Signature(a.record()), Signature(b.record()));
+  const std::string cause = cause_kind(a.record());
+  const std::string other = cause_kind(b.record());
+  return may_be_same_fault(Signature(a.record()), Signature(b.record())) &&
+         (cause.empty() || other.empty() || cause == other);
 }
 
 std::vector<Stretch> stretches_of(const History& history) {

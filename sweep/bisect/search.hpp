@@ -51,7 +51,7 @@ class Search {
   std::map<std::string, Result> by_binary_;
 };
 
-/// The same verdict and, for a finding, the same fault.
+/// For results of one case: the same verdict and, for a finding, the same fault and cause.
 bool are_alike(const Result& a, const Result& b);
 
 }  // namespace pa::sweep

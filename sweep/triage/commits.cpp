@@ -2,7 +2,6 @@
 
 #include <filesystem>
 
-#include "repro/case/signature.hpp"
 #include "support/errors.hpp"
 #include "support/log.hpp"
 #include "support/regex.hpp"
@@ -18,8 +17,12 @@ std::string commit_text(const Commit& commit) {
 
 class CommitSearch {
  public:
-  CommitSearch(Scheduler& scheduler, const Record& fault, int64_t trials)
-      : scheduler_(scheduler), fault_(fault), trials_(trials), git_(fault.c.repository()) {}
+  CommitSearch(Scheduler& scheduler, const Result& smallest, int64_t trials)
+      : scheduler_(scheduler),
+        smallest_(smallest),
+        fault_(smallest.record()),
+        trials_(trials),
+        git_(fault_.c.repository()) {}
 
   CommitFinding brought() {
     const std::string own = own_commit();
@@ -29,7 +32,7 @@ class CommitSearch {
     if (!shows_fault(search, search.stretches.back().last))
       return {.text =
                   fmt::format("The commit {:.10} does not show it, so it is not committed.", own)};
-    if (!search.changes.empty()) return from_change(search, "It came with ");
+    if (!search.changes.empty()) return from_change(search, search.changes.back(), "It came with ");
     // Wherever the case can run at all, it fails.
     for (const Stretch& stretch : search.stretches) {
       if (shows_fault(search, stretch.first))
@@ -51,12 +54,19 @@ class CommitSearch {
       return {.text = fmt::format(
                   "It is not in {:.10}, where the revision's branch left that of HEAD.", fork)};
     }
-    if (shows_fault(search, search.stretches.back().last))
+    const bool is_in_head = shows_fault(search, search.stretches.back().last);
+    if (is_in_head && search.changes.empty())
       return {.text = fmt::format("It is still in HEAD, {:.10}.", head)};
+    if (is_in_head) {
+      return {.text = fmt::format("It goes with {}, and is back in HEAD since {}.",
+                                  commit_text(commit_of(search.changes.front().after.name)),
+                                  commit_text(commit_of(search.changes.back().after.name)))};
+    }
     if (search.changes.empty())
       return {.text = "No commit fixes it, up to where the case can no longer run."};
     const Result& after = *search.search.result_of(search.changes[0].after);
-    if (after.verdict() == Verdict::ok) return from_change(search, "It is fixed by ");
+    if (after.verdict() == Verdict::ok)
+      return from_change(search, search.changes[0], "It is fixed by ");
     return {.text = fmt::format("It gives way to another fault, {} {}, with {}.", after.label(),
                                 after.record().reason,
                                 commit_text(commit_of(search.changes[0].after.name)))};
@@ -72,15 +82,17 @@ class CommitSearch {
     return output.substr(0, output.find('\n'));
   }
 
+  /// A fault can come and go, so each distinct binary is run.
   Bisection between(const std::string& old_rev, const std::string& new_rev) {
     Case c = fault_.c;
     c.rev.clear();
-    return bisect({.c = c, .old_rev = old_rev, .new_rev = new_rev, .trials = trials_}, scheduler_);
+    return bisect({.c = c, .old_rev = old_rev, .new_rev = new_rev, .all = true, .trials = trials_},
+                  scheduler_);
   }
 
   bool shows_fault(const Bisection& search, const Version& version) const {
     const Result* result = search.search.result_of(version);
-    return result != nullptr && may_be_same_fault(Signature(result->record()), Signature(fault_));
+    return result != nullptr && are_alike(*result, smallest_);
   }
 
   Commit commit_of(const std::string& id) const { return {id, GitHistory(fault_.c).summary(id)}; }
@@ -90,8 +102,8 @@ class CommitSearch {
     return {.commit = commit, .text = lead + commit_text(commit) + "."};
   }
 
-  CommitFinding from_change(const Bisection& search, const std::string& lead) {
-    const Change& change = search.changes[0];
+  CommitFinding from_change(const Bisection& search, const Change& change,
+                            const std::string& lead) {
     if (!change.hidden.empty()) {
       return {.text =
                   fmt::format("{}a commit from {:.10} to {:.10}; the case cannot run in between.",
@@ -113,8 +125,8 @@ class CommitSearch {
     try {
       const std::string tip = git_.commit(fmt::format("refs/pull/{}/head", number->at(1)));
       const Bisection search = between(first_line({"merge-base", tip, squash.id}), tip);
-      if (!search.is_settled()) return std::nullopt;
-      const Version& version = search.changes[0].after;
+      if (search.changes.empty() || !search.changes.back().hidden.empty()) return std::nullopt;
+      const Version& version = search.changes.back().after;
       if (are_alike(*search.search.result_of(version), after)) return commit_of(version.name);
     } catch (const Error& error) {
       log::debug("the pull request was not searched: {}", error.what());
@@ -123,6 +135,7 @@ class CommitSearch {
   }
 
   Scheduler& scheduler_;
+  const Result& smallest_;
   const Record& fault_;
   int64_t trials_;
   Git git_;
@@ -140,13 +153,14 @@ CommitFinding or_why_not(const char* what, const std::function<CommitFinding()>&
 
 }  // namespace
 
-std::optional<FaultCommits> find_commits(Scheduler& scheduler, const Record& fault,
+std::optional<FaultCommits> find_commits(Scheduler& scheduler, const Result& smallest,
                                          int64_t trials) {
+  const Record& fault = smallest.record();
   const std::string& folder = fault.c.repository();
   std::error_code unreadable;
   const bool is_checkout = !folder.empty() && std::filesystem::exists(folder + "/.git", unreadable);
   if (fault.kernel.commit.empty() && !is_checkout) return std::nullopt;
-  CommitSearch search(scheduler, fault, trials);
+  CommitSearch search(scheduler, smallest, trials);
   return FaultCommits{or_why_not("brought", [&] { return search.brought(); }),
                       or_why_not("fixed", [&] { return search.fixed(); })};
 }

@@ -24,8 +24,9 @@ struct FaultCommits {
   CommitFinding fixed;
 };
 
-/// Bisects before the record's revision, and from there to HEAD. Nothing for a binary that is in no
+/// Searches before the case's revision, and from there to HEAD. Nothing for a binary that is in no
 /// git repository.
-std::optional<FaultCommits> find_commits(Scheduler& scheduler, const Record& fault, int64_t trials);
+std::optional<FaultCommits> find_commits(Scheduler& scheduler, const Result& smallest,
+                                         int64_t trials);
 
 }  // namespace pa::sweep

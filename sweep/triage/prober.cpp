@@ -62,7 +62,10 @@ bool Prober::is_same_fault(const Result& result) const {
 bool Prober::still_fails(const Case& c) {
   if (!contradiction(c).empty()) return false;
   const Result& result = run(c);
-  return is_same_fault(result) && result.record().kernel.sha256 == fault_.kernel.sha256;
+  const bool keeps_cause =
+      cause_kind(fault_).empty() || cause_kind(result.record()) == cause_kind(fault_);
+  return is_same_fault(result) && keeps_cause &&
+         result.record().kernel.sha256 == fault_.kernel.sha256;
 }
 
 }  // namespace pa::sweep

@@ -25,7 +25,8 @@ class Prober {
 
   /// The same verdict and kind of fault, in the same tensor where both name one.
   bool is_same_fault(const Result& result) const;
-  /// True when `c` is a valid case that shows the same fault in the same binary.
+  /// True when `c` is a valid case that shows the same fault in the same binary, and with
+  /// the same cause if one was found.
   bool still_fails(const Case& c);
 
   int64_t trials_each() const { return trials_each_; }

@@ -70,7 +70,7 @@ Triage triage(Scheduler& scheduler, const Case& failing, int64_t trials) {
     dumping.dump = failing.dump;
     prober.run(dumping);
   }
-  found.commits = find_commits(scheduler, fault, prober.trials_each());
+  found.commits = find_commits(scheduler, found.smallest, prober.trials_each());
   found.trials_each = prober.trials_each();
   found.processes = prober.processes();
   return found;

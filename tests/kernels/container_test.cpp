@@ -36,12 +36,12 @@ TEST_F(Container, TriageDisassemblesABundleAndNamesTheSourceLine) {
   out[0] = 0;
   out[1] = q[1 << 20];
 })");
-  write("stray.toml", R"(supports = {dtype = ["bf16"], kv-dtype = ["fp8"], kv-layout = ["plain"]}
+  write("stray.toml", R"(supports = {dtype = ["bf16"], kv-dtype = ["auto"], kv-layout = ["plain"]}
 launch = [{grid = [1], block = [64], args = ["Q", "O"]}])");
   run("hip stray.hip -o k --offload-arch=gfx942 --offload-arch=gfx950 -gline-tables-only");
-  EXPECT_TRUE(reads_as(
-      run("pa-sweep triage --kernel k --abi stray.toml --device sim --bs 1 --ctx 3 --trials 1"),
-      "...The instruction is from ...stray.hip:3...=> 0x...load_dword..."));
+  EXPECT_TRUE(reads_as(run("pa-sweep triage --kernel k --abi stray.toml --kv-dtype auto --device "
+                           "sim --bs 1 --ctx 3 --trials 1"),
+                       "...The instruction is from ...stray.hip:3...=> 0x...load_dword..."));
 }
 
 TEST_F(Container, CodeObject) {

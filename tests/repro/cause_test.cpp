@@ -120,7 +120,10 @@ MakeRow attending(const std::vector<Weighted>& spans) {
       if (span.keys.begin < sequence.ctx)
         span.keys.end = std::min(span.keys.end, sequence.visible(row.token, 0).end);
       const ReferenceRow part =
-          reference_rows(call, {row.sequence, 0, {row.token}, {row.head}}, span.keys).front();
+          reference_rows(call,
+                         {row.sequence, row.head / call.problem.gqa(), {row.token}, {row.head}},
+                         span.keys)
+              .front();
       const double weight = span.factor * std::exp(part.log_sum_exp);
       sum += weight;
       for (size_t d = 0; d < total.size(); ++d)
@@ -171,6 +174,8 @@ TEST(Cause, AConstantFactor) {
   };
   EXPECT_EQ(cause_of(bf16_decode + "90", scaled),
             "constant-factor: the output is 0.5 times what it should be");
+  EXPECT_EQ(cause_of(bf16_decode + "90 --num-kv-heads 8", scaled),
+            "constant-factor: the output is 0.5 times what it should be");
   EXPECT_EQ(cause_of(bf16_decode + "90 --num-q-heads 1", scaled), "none");
 }
 
@@ -193,6 +198,34 @@ TEST(Cause, AnotherRowOrPage) {
   EXPECT_EQ(cause_of(bf16_decode + "90 --page-ids sequential",
                      with_call_changed([](Call& it) { it.sequences[0].pages[3] = 5000; })),
             "zeros 48..63: the K and V of tokens 48 to 63 are read as zeros");
+}
+
+TEST(Cause, APeakedRowAloneIsNoEvidenceOfOtherTokens) {
+  const MakeRow first_twice = attending({{{0, 300}}, {{0, 1}}});
+  for (const char* flags :
+       {"--num-q-heads 4 --num-kv-heads 4", "--inputs first", "--num-q-heads 1"})
+    EXPECT_FALSE(
+        cause_of(fmt::format("{}300 {}", bf16_decode, flags), first_twice).starts_with("other"))
+        << flags;
+  EXPECT_EQ(cause_of(bf16_decode + "300 --inputs first", attending({{{0, 1}, 1e6}, {{1, 300}}})),
+            "none");
+}
+
+TEST(Cause, ALossThatMovesWithTheQueryAndATailOfZeros) {
+  const auto short_by_nine = [](const Call& call, const RowId& row) {
+    const int64_t end = call.sequences[row.sequence].visible(row.token, 0).end;
+    return attending({{{0, end - 9}}})(call, row);
+  };
+  EXPECT_TRUE(regex_matches("^lost-tokens (289..297|290..298|291..299): ",
+                            cause_of("--bs 1 --ctx 300 --kv-dtype bf16", short_by_nine)));
+  const auto padded_to_a_tile = [](const Call& call, const RowId& row) {
+    ReferenceRow right = reference_row(call, row);
+    multiply(right.values, static_cast<float>(1 / (1 + 38 * std::exp(-right.log_sum_exp))));
+    return right.values;
+  };
+  EXPECT_EQ(cause_of(bf16_decode + "90", padded_to_a_tile),
+            "extra-tokens 90..127: tokens 90 to 127, past the context, get weight, with a K and a "
+            "V of zeros");
 }
 
 TEST(Cause, NoiseThatOnlyJustFailsHasNone) {

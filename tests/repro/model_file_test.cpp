@@ -34,6 +34,8 @@ TEST(ModelFile, HeadsAreSharedOutAndKvHeadsCopied) {
             "num-q-heads 12, num-kv-heads 12, head-size 64");
   EXPECT_EQ(model_fields(R"("n_head": 8, "hidden_size": 512, "multi_query": true)"),
             "num-q-heads 8, num-kv-heads 1, head-size 64");
+  EXPECT_EQ(model_fields(R"("n_heads": 32, "n_kv_heads": 8, "dim": 4096)"),
+            "num-q-heads 32, num-kv-heads 8, head-size 128");
   EXPECT_EQ(model_fields(grouped, 3), "--tp 3 does not divide its 64 query heads");
 }
 

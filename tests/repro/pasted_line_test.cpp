@@ -57,6 +57,7 @@ TEST(PastedLine, Prose) {
        "num-q-heads 4, block-size 8"},
       {"Llama 3 batch size 5, on 2 GPUs", "bs 5"},
       {"needs num_heads >= 16, takes one query token per wave, bs 2", "bs 2"},
+      {"without MLA, and with the causal mask disabled", "mla no, causal no"},
       {"non-causal, context length 90", "ctx 90, causal no"},
   });
 }
@@ -115,6 +116,11 @@ TEST(PastedLine, ADoubtIsRefusedUnlessAFlagSettlesIt) {
       {"run at bs=64,128", "the line gives bs as 64 and 128 (choose with --bs)"},
       {"bs=127 passes, and bs=128 fails", "the line gives bs as 127 and 128 (choose with --bs)"},
       {"q_lens=[1,2] kv_lens=[5,6,7]", "'q_lens=[1,2]' has 2 lengths, and the other list has 3"},
+      {"-b 4 -c 300,500", "the line gives ctx as 300 and 500 (choose with --ctx)"},
+      {"bs=4,ctx=128,256", "the line gives ctx as 128 and 256 (choose with --ctx)"},
+      {"ctx=1<<12 qlen=1", "'ctx' is given as a formula; write its value"},
+      {"ctx=4096 - 1", "'ctx' is given as a formula; write its value"},
+      {"bs=4 - 3 runs of 5, BLOCK_SIZE_M=64, max_num_blocks_per_seq=19", "bs 4"},
       {"bs=1 mtp=2 qlen=3", "bs 1, qlen 3"},
   });
   EXPECT_EQ(fields_in("-b 1 64 -c 100", "--bs 64"), "ctx 100");
@@ -125,7 +131,7 @@ TEST(PastedLine, OneOfFieldsAloneCanSetAnyAsInRelease01) {
   expect_lines({
       {"bs=1 poison=k-tail,v-tail kernel=specimen:q-overread seq_lens=1:5",
        "bs 1, seq-lens 1:5, poison k-tail,v-tail, kernel specimen:q-overread"},
-      {"bs=1 bs=2 ctx=64,128", "bs 2, ctx 64128"},
+      {"bs=1 bs=2 ctx=65,536", "bs 2, ctx 65536"},
       {"CRASH at iter=2  bs=2 qlen=3 total_qo=6: HIP error: 700", "bs 2, qlen 3"},
       {"bs=1 placement=gard-end",
        "--placement: 'gard-end' is not one of guard-end, guard-start, plain, torch; did you mean "
@@ -146,6 +152,9 @@ TEST(PastedLine, TheProgramSaysHowItWasRead) {
             "pa-repro:   passed over 'NaN at', 'in'\n"
             "pa-repro:   the flags override --ctx 241\n"
             "pa-repro: assumed --qlen 3 --num-kv-heads 1 --head-size 128 --block-size 16\n");
+  EXPECT_EQ(simulate("'[(1, 21), (3, 16)]'").c.seq_lens, (Batch{{1, 21}, {3, 16}}));
+  EXPECT_EQ(simulate("'[rank0] ctx_lens=[9,20] qlen=4 [x]' --qlen 1").c.seq_lens,
+            (Batch{{1, 9}, {1, 20}}));
   EXPECT_EQ(case_command(simulate("'-b 1 -c 9'").c),
             "pa-repro --bs 1 --ctx 9 --qlen 3 --kv-dtype fp8 --device sim");
 }

@@ -31,12 +31,15 @@ TEST(ServerLog, EachWayToNameAKernel) {
        "one /x/hsa/gfx950/pa/a.co"},
       {"hipModuleLoad: /x/hsa/a.co GetFunction: one Success", "one /x/hsa/a.co"},
       {":3:rocvirtual.cpp :9: 5 us: ShaderName : void ns::f<a<1>, 2>(int*)", "ns::f<a<1>, 2>"},
-      {"\x1b[32mShaderName : one\x1b[0m", "one"},
+      {"ShaderName : \x1b[1;32mone\x1b[0m", "one"},
+      {"hipModuleLoad: a.co GetFunction: onehipModuleLoad: b.co GetFunction: two Success",
+       "two b.co"},
       {"opening hsa/gfx942/mla/b.co.", "hsa/gfx942/mla/b.co"},
       {"in _ZN5aiter3oneE, it seems", "_ZN5aiter3oneE"},
       {"frame 2: _ZN5aiter4hostEv, see example.com/hsa/x.conf", "none"},
   };
-  for (const auto& [line, kernel] : rows) EXPECT_EQ(kernel_of(line + "\r\n" + fault_line), kernel);
+  for (const auto& [line, kernel] : rows)
+    EXPECT_EQ(kernel_of(fmt::format("{}\r\n{}", line, fault_line)), kernel);
 }
 
 TEST(ServerLog, TheLastKernelBeforeTheFirstFaultIsTaken) {
@@ -81,9 +84,10 @@ TEST_F(LoggedAiter, ASymbolAloneFindsItsBinaryOnDiskAndInGit) {
   const std::string only_on_gfx942 = run("--path two-tokens.co --fit").kernel.symbol;
   for (const std::string& rev : {std::string(), " --rev " + tree.commit()}) {
     // By the table, one query token would go to decode.co.
-    const Record found = run("--qlen 1 --kv-dtype bf16 --symbol " + masked + rev);
+    const Record found = run(fmt::format("--qlen 1 --kv-dtype bf16 --symbol {}{}", masked, rev));
     EXPECT_EQ(summary(found) + " " + found.kernel.name, "OK masked.co");
-    const KernelIdentity other = run("--fit --symbol " + only_on_gfx942 + rev).kernel;
+    const KernelIdentity other =
+        run(fmt::format("--fit --symbol {}{}", only_on_gfx942, rev)).kernel;
     EXPECT_EQ(other.name + " " + other.arch, "two-tokens.co gfx942");
     EXPECT_TRUE(run("--symbol no_such" + rev).reason.ends_with(" has a kernel no_such"));
   }

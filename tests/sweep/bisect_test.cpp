@@ -81,6 +81,14 @@ TEST_F(Bisect, TriageGoesOnToTheCommitsThatBroughtAndFixedTheFault) {
   EXPECT_EQ(commits_in(triage(own)), Words({own, "null"}));
 }
 
+TEST_F(Bisect, TriageNamesTheNearestCommitsOfAFaultThatComesAndGoes) {
+  const Words ids = commit("good bad good2 bad2 good3 bad3 bad4 bad5 bad6 good4");
+  const std::string found =
+      out("pa-sweep triage --json --trials 1 --git . --path k.co --rev " + ids[3] + shape);
+  EXPECT_EQ(json_at(found, "/brought_by"), ids[3]);
+  EXPECT_EQ(json_at(found, "/fixed_by"), ids[4]);
+}
+
 TEST_F(Bisect, TriageLooksInsideASquashedPullRequest) {
   const std::string base = commit("bad")[0];
   const Words branch = commit("bad2 good good2");

@@ -124,6 +124,13 @@ TEST_F(Triage, SaysWhenAnotherValueRanAnotherBinary) {
       "binary ran there: at 2 masked.co.\n"));
 }
 
+TEST_F(Triage, ShrinksOnlyAsFarAsTheCauseStays) {
+  const std::string found = out(
+      "pa-sweep triage --json --trials 1 --kernel specimen:missing-mask --bs 1 --qlen 5" + small);
+  EXPECT_EQ(json_at(found, "/smallest/mismatch/cause/kind"), "no-mask");
+  EXPECT_EQ(json_at(found, "/smallest/case/qlen"), "3");
+}
+
 TEST_F(Triage, SaysWhyThereIsNoDisassembly) {
   EXPECT_TRUE(contains(out("ROCM_PATH=none PATH=none " + shell_quote(pa_sweep) +
                            " triage --trials 1 --kernel specimen:q-overread --bs 1" + small),
