@@ -106,6 +106,8 @@ class Dispatcher {
     for (const ClippedLoads& loads : done.observed.clipped)
       add_clipped_loads(loads, result_.clipped);
     if (done.observed.traced_store) result_.traced_store = std::move(done.observed.traced_store);
+    if (!result_.strays.is_empty()) since_stray_ += done.instructions;
+    if (since_stray_ > options_.budget_after_stray) done.stop = {.kind = Stop::Kind::deadline};
     result_.strays.add(done.observed.strays);
     if (done.stop) {
       result_.stop = std::move(done.stop);
@@ -134,6 +136,7 @@ class Dispatcher {
   std::mutex mutex_;
   std::condition_variable turn_passed_;
   u64 next_ = 0;
+  u64 since_stray_ = 0;        ///< Instructions.
   std::atomic<u64> turn_ = 0;  ///< The lowest-numbered workgroup that has not been accepted.
   std::atomic<bool> is_over_ = false;
   /// Workgroups read what others write, so the rest do not run ahead.

@@ -10,7 +10,6 @@ namespace pa {
 struct TokenSpan {
   int64_t begin;
   int64_t end;
-  bool operator==(const TokenSpan&) const = default;
 };
 
 struct Sequence {

@@ -103,10 +103,10 @@ class EdgeGuesses {
         const int64_t last = window_ > 0 && !sequence_.causal ? at + window_ : right.end;
         return TokenSpan{std::max<int64_t>(first + begin, 0), std::min(last + end, limit)};
       };
-      // In a short sequence, the output cannot tell the two apart.
+      // With few query tokens, the output may not tell the two apart.
       const bool is_like_none =
-          (end > 0 && sequence_.causal && agree(mask, mask_with(false, window_))) ||
-          (begin < 0 && agree(mask, mask_with(sequence_.causal, 0)));
+          (end > 0 && sequence_.causal && fits_as_well(mask_with(false, window_), mask)) ||
+          (begin < 0 && fits_as_well(mask_with(sequence_.causal, 0), mask));
       weigh("", fmt::format("{} is {}off by {}", what, is_like_none ? "missing or " : "", size),
             mask);
     };
@@ -126,9 +126,16 @@ class EdgeGuesses {
     return [=](int64_t token) { return other.visible(token, window); };
   }
 
-  bool agree(const Mask& a, const Mask& b) const {
-    return std::ranges::all_of(evidence_.rows(),
-                               [&](const auto& rows) { return a(rows.first) == b(rows.first); });
+  Evidence::Prediction rows_under(const Mask& mask) const {
+    return [this, mask](int64_t token) {
+      return evidence_.attending_to(token, pieces_of(mask(token), evidence_.visible(token)));
+    };
+  }
+
+  bool fits_as_well(const Mask& rival, const Mask& mask) const {
+    const auto own = evidence_.fit_of(rows_under(mask));
+    const auto other = own ? evidence_.fit_of(rows_under(rival)) : std::nullopt;
+    return other && !evidence_.is_clearly_nearer(*own, *other);
   }
 
   void weigh_other_masks() {
@@ -173,9 +180,7 @@ class EdgeGuesses {
                            fmt::format("{}: {}", mistake, join(effects, ", and ")));
     if (!kind.empty()) cause.kind = kind;
     if (changed.size() > 1) cause.tokens.reset();
-    evidence_.weigh(std::move(cause), [&](int64_t each) {
-      return evidence_.attending_to(each, pieces_of(mask(each), evidence_.visible(each)));
-    });
+    evidence_.weigh(std::move(cause), rows_under(mask));
   }
 
   /// The part for `right` is the long one, and is computed once for all the guesses that have it.

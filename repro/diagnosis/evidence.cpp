@@ -20,11 +20,10 @@ constexpr int64_t least_rows = 16;
 // The limits alone would let any guess explain a row that only just fails. So, in squares of
 // errors:
 constexpr double most_left_in_off_rows = 1.0 / 9;
+constexpr double most_left_after_fitting = 1.0 / 36;
 constexpr double most_growth_in_other_rows = 2;
 /// Below this, in squares of a limit, a row's error is only that of rounding.
 constexpr double negligible_misfit = 1e-3;
-/// Guesses often make the same rows, and then the earlier, more modest one stays.
-constexpr double clearly_nearer = 0.98;
 
 /// Those that share its KV head come first.
 std::vector<int64_t> heads_around(const Problem& problem, int64_t head) {
@@ -52,7 +51,7 @@ struct RowFit {
   double misfit() const { return std::pow(values.ratio(), 2) + std::pow(log_sum.ratio(), 2); }
 };
 
-RowFit fit_of(const Problem& problem, const RowOutput& output, const ReferenceRow& reference) {
+RowFit row_fit(const Problem& problem, const RowOutput& output, const ReferenceRow& reference) {
   return {error_of_values(problem, output.values, reference),
           problem.lse ? error_of_log_sum(problem, output.log_sum_exp, reference) : RowError()};
 }
@@ -93,13 +92,14 @@ Evidence::Evidence(const Call& call, const RowId& failing)
     if (rows_.contains(token)) continue;
     for (ReferenceRow& right : rows_in(call, token)) {
       const RowId id{failing.sequence, token, right.head};
-      has_flat_row_ = has_flat_row_ || call.problem.is_loaded || !probe_in(call, id);
+      const bool is_flat = call.problem.is_loaded || !probe_in(call, id);
+      has_flat_row_ = has_flat_row_ || is_flat;
       RowOutput output = read_output(call, id);
-      const RowFit fit = fit_of(call.problem, output, right);
+      const RowFit fit = row_fit(call.problem, output, right);
       if (id == failing)
         failing_log_sum_ = fit.log_sum.ratio() > 1 && fit.values.ratio() <= sequence_share;
-      rows_[token].push_back(
-          {std::move(output), std::move(right), fit.misfit(), !fit.is_within(sequence_share)});
+      rows_[token].push_back({std::move(output), std::move(right), fit.misfit(),
+                              !fit.is_within(sequence_share), is_flat});
     }
   }
 }
@@ -137,42 +137,57 @@ TokenRows Evidence::attending_to(int64_t token, const std::vector<TokenSpan>& sp
   return merged(parts);
 }
 
-void Evidence::weigh(Cause cause, const Prediction& predict, int64_t fitted) {
+std::optional<Evidence::Fit> Evidence::fit_of(const Prediction& predict, int64_t fitted) const {
   std::vector<int64_t> tokens{failing_.token};  // Nearly every guess falls at the first.
   for (const auto& [token, rows] : rows_) {
     if (token != failing_.token) tokens.push_back(token);
   }
+  double residual = 0;
   Misfits off;
   Misfits others;
   std::vector<RowError> errors;
   for (const int64_t token : tokens) {
     TokenRows predicted = predict(token);
-    if (predicted.empty()) return;
+    if (predicted.empty()) return std::nullopt;
     for (size_t i = 0; i < predicted.size(); ++i) {
       const Row& row = rows_.at(token)[i];
       // The limits are the row's own. A guess that takes in a huge logit must not widen them.
       predicted[i].peak_logit = row.right.peak_logit;
       predicted[i].sensitivity = row.right.sensitivity;
-      const RowFit fit = fit_of(call_.problem, row.output, predicted[i]);
+      const RowFit fit = row_fit(call_.problem, row.output, predicted[i]);
       // Too many things make zeros for them to speak for any guess.
-      if (!fit.is_within(1) || !(predicted[i].magnitude > 0)) return;
+      if (!fit.is_within(1) || !(predicted[i].magnitude > 0)) return std::nullopt;
       Misfits& sums = row.is_off ? off : others;
       sums.before += std::max(row.misfit, negligible_misfit);
       sums.after += fit.misfit();
       errors.push_back(fit.values);
       if (&row == &failing_row())
-        cause.residual = failing_log_sum_ ? fit.log_sum.error : fit.values.error;
+        residual = failing_log_sum_ ? fit.log_sum.error : fit.values.error;
     }
   }
-  const bool explains = error_of_sequence(call_.problem, errors).ratio() <= 1 &&
-                        off.after < most_left_in_off_rows * off.before &&
-                        others.after <= most_growth_in_other_rows * others.before;
+  const bool explains =
+      error_of_sequence(call_.problem, errors).ratio() <= 1 &&
+      off.after < (fitted > 0 ? most_left_after_fitting : most_left_in_off_rows) * off.before &&
+      others.after <= most_growth_in_other_rows * others.before;
   // Each fitted number takes up one element's share of any error, so it is charged for two.
   const double share = static_cast<double>(fitted) / static_cast<double>(call_.problem.v_size());
-  const double misfit = (off.after + others.after) / (1 - 2 * share);
-  if (!explains || (cause_ && misfit >= clearly_nearer * least_misfit_)) return;
+  if (!explains) return std::nullopt;
+  return Fit{(off.after + others.after) / (1 - 2 * share), residual};
+}
+
+bool Evidence::is_clearly_nearer(const Fit& one, const Fit& other) const {
+  // By chance, a guess can take up a few elements' share of the error.
+  const auto elements = static_cast<double>(row_count() * call_.problem.v_size());
+  return one.misfit < other.misfit * (1 - std::clamp(16 / elements, 0.02, 0.5));
+}
+
+void Evidence::weigh(Cause cause, const Prediction& predict, int64_t fitted) {
+  const std::optional<Fit> fit = fit_of(predict, fitted);
+  // Guesses often make the same rows, and then the earlier, more modest one stays.
+  if (!fit || (cause_ && !is_clearly_nearer(*fit, best_fit_))) return;
   cause_ = std::move(cause);
-  least_misfit_ = misfit;
+  cause_->residual = fit->residual;
+  best_fit_ = *fit;
 }
 
 TokenRows without_values(TokenRows part) {

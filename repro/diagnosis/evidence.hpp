@@ -22,6 +22,7 @@ class Evidence {
     ReferenceRow right;
     double misfit = 0;  ///< The square of its error, in limits.
     bool is_off = false;
+    bool is_flat = false;  ///< It probes no token.
   };
 
   /// What a guess makes of a query token. Empty when it makes nothing of it.
@@ -37,7 +38,7 @@ class Evidence {
   /// By query token.
   const std::map<int64_t, std::vector<Row>>& rows() const { return rows_; }
   int64_t row_count() const { return std::ssize(rows_) * std::ssize(heads_); }
-  /// True when some row probes no token. A probe says little of any token but its own.
+  /// A probe says little of any token but its own.
   bool has_flat_row() const { return has_flat_row_; }
   /// The token's rows by the reference, on a call that is like this one but for some change. Each
   /// head takes the K and V of the one that `kv_head_for` gives for its own.
@@ -52,9 +53,17 @@ class Evidence {
   /// The same from the parts for these spans, of which the empty ones are passed over.
   TokenRows attending_to(int64_t token, const std::vector<TokenSpan>& spans);
 
+  struct Fit {
+    double misfit = 0;    ///< Summed over the rows.
+    double residual = 0;  ///< The failing row's error.
+  };
+
+  /// Nothing unless the prediction explains the rows. `fitted` counts the numbers that it chose to
+  /// suit a row.
+  std::optional<Fit> fit_of(const Prediction& predict, int64_t fitted = 0) const;
+  bool is_clearly_nearer(const Fit& one, const Fit& other) const;
   /// Makes `cause` the cause, if its prediction explains the rows and is clearly the nearest so
   /// far.
-  /// `fitted` counts the numbers that it chose to suit each row.
   void weigh(Cause cause, const Prediction& predict, int64_t fitted = 0);
   const std::optional<Cause>& cause() const { return cause_; }
 
@@ -67,7 +76,7 @@ class Evidence {
   std::map<int64_t, std::vector<Row>> rows_;
   std::map<std::array<int64_t, 3>, TokenRows> parts_;  ///< By token, and the ends of the keys.
   std::optional<Cause> cause_;
-  double least_misfit_ = 0;
+  Fit best_fit_;
 };
 
 /// With fewer rows, a factor that differs from row to row could pass for another.

@@ -42,6 +42,18 @@ double common_factor(const Evidence& evidence) {
   return dots / squares;
 }
 
+/// Rows that mix few tokens, as probes do, are much like each other.
+bool has_distinctive_wrong_row(const Evidence& evidence) {
+  constexpr int64_t least_tokens = 8;
+  for (const auto& [token, rows] : evidence.rows()) {
+    const TokenSpan visible = evidence.visible(token);
+    const auto is_telling = [](const Evidence::Row& row) { return row.is_off && row.is_flat; };
+    if (visible.end - visible.begin >= least_tokens && std::ranges::any_of(rows, is_telling))
+      return true;
+  }
+  return false;
+}
+
 struct PlacedRow {
   int64_t sequence;
   ReferenceRow reference;
@@ -67,17 +79,21 @@ void guess_factor(Evidence& evidence) {
                      guess.log_sum_exp *= std::numbers::log2e;
                    }));
   }
-  if (evidence.row_count() < least_rows_for_factor) return;
+  // Probes of one token are so alike that many mistakes scale them alike.
+  if (evidence.row_count() < least_rows_for_factor || !evidence.has_flat_row()) return;
   const double factor = common_factor(evidence);
   evidence.weigh(
       {"constant-factor", fmt::format("the output is {:.4g} times what it should be", factor)},
-      changed_rows(evidence, [&](const Evidence::Row& /*row*/, ReferenceRow& guess) {
-        multiply(guess.values, static_cast<float>(factor));
-        guess.magnitude *= std::abs(factor);
-      }));
+      changed_rows(evidence,
+                   [&](const Evidence::Row& /*row*/, ReferenceRow& guess) {
+                     multiply(guess.values, static_cast<float>(factor));
+                     guess.magnitude *= std::abs(factor);
+                   }),
+      1);
 }
 
 void guess_other_rows(Evidence& evidence) {
+  if (!has_distinctive_wrong_row(evidence)) return;
   const std::vector<PlacedRow> others = rows_to_confuse(evidence.call());
   if (others.empty()) return;
   const auto nearest_to = [&](const Evidence::Row& row) -> const PlacedRow& {
@@ -89,9 +105,11 @@ void guess_other_rows(Evidence& evidence) {
   evidence.weigh(
       {"other-row", fmt::format("the row holds what belongs at sequence {}, token {}, head {}",
                                 source.sequence, source.reference.token, source.reference.head)},
-      changed_rows(evidence, [&](const Evidence::Row& row, ReferenceRow& guess) {
-        if (row.is_off) guess = nearest_to(row).reference;
-      }));
+      changed_rows(evidence,
+                   [&](const Evidence::Row& row, ReferenceRow& guess) {
+                     if (row.is_off) guess = nearest_to(row).reference;
+                   }),
+      1);
 }
 
 }  // namespace pa

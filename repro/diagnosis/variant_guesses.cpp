@@ -45,9 +45,9 @@ void guess_wrong_logits(Evidence& evidence) {
     weigh("the softmax scale is ignored for 1 / sqrt(head size)",
           [](Variant& it) { it.problem.softmax_scale.reset(); });
   }
-  weigh("the softmax takes powers of 2, where it should take powers of e", [](Variant& it) {
-    it.problem.softmax_scale = it.problem.logit_scale() * std::numbers::ln2;
-  });
+  weigh(
+      "the logits are about 0.69 times what they should be, as in a softmax in base 2",
+      [](Variant& it) { it.problem.softmax_scale = it.problem.logit_scale() * std::numbers::ln2; });
 }
 
 void guess_other_heads(Evidence& evidence) {

@@ -40,7 +40,7 @@ TEST_F(Container, TriageDisassemblesABundleAndNamesTheSourceLine) {
 launch = [{grid = [1], block = [64], args = ["Q", "O"]}])");
   run("hip stray.hip -o k --offload-arch=gfx942 --offload-arch=gfx950 -gline-tables-only");
   EXPECT_TRUE(reads_as(run("pa-sweep triage --kernel k --abi stray.toml --kv-dtype auto --device "
-                           "sim --bs 1 --ctx 3 --trials 1"),
+                           "sim --bs 1 --ctx 3 --qlen 1 --trials 1"),
                        "...The instruction is from ...stray.hip:3...=> 0x...load_dword..."));
 }
 

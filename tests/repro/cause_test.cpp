@@ -45,6 +45,9 @@ const std::vector<Diagnosed> diagnosed{
     {"missing-mask --mla --ctx 40 --dtype fp8", "no-mask 3[89]..39: there is no causal mask: .*"},
     {"missing-mask --ctx 90 --qlen 20 --num-q-heads 1",
      "no-mask [0-9]+..89: there is no causal .*"},
+    {"missing-mask --bs 1 --ctx 703 --seed 460 --kv-dtype int8 --dtype fp16 --num-q-heads 1 "
+     "--block-size 7",
+     "(no-mask|extra-tokens .* is missing or off by 1).*"},
     {"window-off-by-one --ctx 1024 --window 256", too_far_back},
     {"window-off-by-one --ctx 50 --qlen 1 --window 7 --kv-dtype int8", too_far_back},
     {"window-off-by-one --ctx 50 --qlen 20 --window 7 --causal no",
@@ -59,6 +62,10 @@ const std::vector<Diagnosed> diagnosed{
     {"missed-rescale --ctx 33 --qlen 1 --num-q-heads 1 --inputs last", "none"},
     {"missing-barrier --ctx 64", "none"},
     {"missing-barrier --ctx 71 --qlen 1 --num-q-heads 1 --head-size 16 --inputs last --seed 995",
+     "none"},
+    {"missing-barrier --bs 3 --ctx 9 --qlen 7 --seed 825 --kv-dtype fp8_e5m2 --causal no", "none"},
+    {"q-underread --ctx 2 --qlen 1 --seed 1109 --kv-dtype auto --dtype fp8 --inputs uniform "
+     "--num-q-heads 16 --head-size 256 --guard none",
      "none"},
     {"missing-wait --ctx 64 --schedule late", "none"},
     {"dirty-scratch --ctx 17 --kv-splits 2 --poison scratch,v-tail", "none"},
@@ -279,6 +286,13 @@ TEST(Trace, ShowsTheStoreOfTheFirstBadElement) {
   EXPECT_EQ(
       simulate("--kernel specimen:unwritten-rows --bs 1 --ctx 9 --trace 4").notes,
       std::vector<std::string>{"--trace: no store of the kernel's wrote the first bad element"});
+}
+
+TEST(Reach, IsLeftOutWhereAnEarlyCrashWouldHaveToRunOnForLong) {
+  const Record record =
+      simulate("--kernel specimen:q-underread --placement guard-start --num-blocks 64");
+  EXPECT_EQ(summary(record), "CRASH@0 read before the start of Q");
+  EXPECT_EQ(record.fault.value_or(Fault()).reach_bytes, std::nullopt);
 }
 
 TEST(Reach, IsTheLeastSlackThatStopsTheCrash) {
