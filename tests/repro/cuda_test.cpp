@@ -1,4 +1,5 @@
 // These need an NVIDIA GPU, and a build with nvcc. They raise about 25 real faults on it.
+#include <fmt/core.h>
 #include <gtest/gtest.h>
 
 #include "tests/repro/harness.hpp"
@@ -33,6 +34,21 @@ TEST_F(Cuda, GuardsGiveSimsTable) {
                                       "CRASH@0: bs 128 qlen 3", "CRASH@0: bs 512 qlen 3"}));
   EXPECT_EQ(real.count(Verdict::ok), 8);
   EXPECT_EQ(Sweep(flags + "sim").findings({"bs", "qlen"}), real.findings({"bs", "qlen"}));
+}
+
+TEST_F(Cuda, CausesAreNamedAsOnSim) {
+  for (const std::string flags :
+       {"causal-off-by-one", "window-off-by-one --window 64", "missing-mask --mla",
+        "missed-rescale", "unmasked-tail --poison v-tail", "ignored-soft-cap --soft-cap 50",
+        "wrong-lse --lse"}) {
+    const auto cause_on = [&](const char* device) {
+      const Record record =
+          repro(fmt::format("--device {} --bs 2 --ctx 300 --kernel specimen:{}", device, flags));
+      EXPECT_EQ(record.verdict, Verdict::wrong) << flags;
+      return record.mismatch.value_or(Mismatch()).cause.value_or(Cause()).kind;
+    };
+    EXPECT_EQ(cause_on("cuda"), cause_on("sim")) << flags;
+  }
 }
 
 TEST_F(Cuda, PlainPlacementMissesTheOverRead) {
