@@ -56,9 +56,9 @@ pa_library(pa_family
   USES pa_source)
 
 pa_library(pa_intake
-  intake/exact_line.cpp intake/intake.cpp intake/logged_kernel.cpp intake/model_file.cpp
-  intake/pasted_line.cpp intake/server_log.cpp intake/spellings.cpp intake/statements.cpp
-  intake/tokens.cpp intake/tuples.cpp intake/values.cpp
+  intake/claims.cpp intake/exact_line.cpp intake/intake.cpp intake/line.cpp intake/logged_kernel.cpp
+  intake/model_file.cpp intake/pasted_line.cpp intake/server_log.cpp intake/slips.cpp
+  intake/spellings.cpp intake/statements.cpp intake/tokens.cpp intake/tuples.cpp intake/values.cpp
   USES pa_family pa::z)
 
 pa_library(pa_sim_module device/sim_module.cpp USES pa_elf pa_sim)

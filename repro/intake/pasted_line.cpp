@@ -6,84 +6,19 @@
 #include <map>
 
 #include "repro/case/fields.hpp"
-#include "repro/case/spelling.hpp"
+#include "repro/intake/claims.hpp"
 #include "repro/intake/exact_line.hpp"
 #include "repro/intake/tokens.hpp"
 #include "support/errors.hpp"
+#include "support/numbers.hpp"
 #include "support/text.hpp"
 
 namespace pa {
 namespace {
 
-using Texts = std::vector<std::string>;
-
 constexpr int64_t usual_rope_size = 64;
 constexpr int64_t usual_plain_size = 256;  ///< The largest head that is not a latent one.
 constexpr size_t longest_echo = 600;
-
-struct Claim {
-  std::string quantity;
-  Texts values;  ///< Several are either a list, or a choice that the line leaves open.
-  Firmness firmness = Firmness::firm;
-  const Statement* source = nullptr;
-  bool is_spent = false;  ///< It has gone into --seq-lens, so it gives no flag of its own.
-};
-
-/// Sizes are far below this, and their products fit.
-int64_t size_in(const std::string& text) {
-  return std::clamp<int64_t>(parse_integer(text), -1, INT32_MAX);
-}
-
-std::string after(const std::string& number) { return std::to_string(size_in(number) + 1); }
-
-std::vector<Claim> claims_of_type(const Statement& it) {
-  const DType type = parse_enum<DType>(it.values[0]);
-  if (is_8_bit(type)) return {{"kv-dtype", it.values, Firmness::bare}};
-  // Alone, fp32 is more often the reference's type than the kernel's.
-  if (type == DType::fp32) return {};
-  return {{"dtype", it.values, Firmness::bare}, {"kv-dtype", it.values, Firmness::implied}};
-}
-
-/// FlashAttention's (left, right) counts the tokens beside the query's own.
-std::vector<Claim> claims_of_window(const Statement& it) {
-  const Texts& values = it.values;
-  const bool is_pair = values.size() == 2 && (size_in(values[1]) <= 0 || values[0] == values[1]);
-  if (is_pair || (it.quantity == "window-left" && values.size() == 1))
-    return {{"window", {after(values[0])}}};
-  return {{"window", values == Texts{"-1"} ? Texts{"0"} : values}};
-}
-
-std::vector<Claim> claims_of_pairs(const Statement& it) {
-  if (it.values.size() % 2 != 0) return {};
-  Texts pairs;
-  for (size_t i = 0; i < it.values.size(); i += 2)
-    pairs.push_back(fmt::format("{}:{}", it.values[i], it.values[i + 1]));
-  return {{"seq-lens", {join(pairs, ",")}, it.firmness}};
-}
-
-std::vector<Claim> claims_in(const Statement& it) {
-  const std::string& quantity = it.quantity;
-  const Texts& values = it.values;
-  const bool is_pair = values.size() == 2;
-  if (quantity == "bare-type") return claims_of_type(it);
-  if (quantity == "types")
-    return {{"dtype", values, it.firmness}, {"kv-dtype", values, it.firmness}};
-  if (quantity.starts_with("window")) return claims_of_window(it);
-  if (quantity == "pairs") return claims_of_pairs(it);
-  if (quantity == "page-ids") return {{quantity, {join(values, ",")}}};
-  if (quantity == "gqa" && is_pair && values[1] == "1") return {{quantity, {values[0]}}};
-  if (quantity == "kv-lengths" && values.size() == 1) return {{"ctx", values}};
-  if (quantity == "query-lengths" && values.size() == 1) return {{"qlen", values}};
-  if (quantity == "head-sizes" && size_in(values[0]) > size_in(values[1]))
-    return {{"head-size", {values[0]}, it.firmness}, {"v-head-size", {values[1]}, it.firmness}};
-  if (quantity == "head-sizes") return {{"head-size", values, it.firmness}};
-  if (quantity == "heads-and-qlen" && is_pair)
-    return {{"num-q-heads", {values[0]}}, {"qlen", {values[1]}}};
-  if (quantity == "heads" && is_pair && size_in(values[1]) > 0 &&
-      size_in(values[0]) % size_in(values[1]) == 0)
-    return {{"num-q-heads", {values[0]}, it.firmness}, {"num-kv-heads", {values[1]}, it.firmness}};
-  return {{quantity.starts_with("heads") ? "num-q-heads" : quantity, values, it.firmness}};
-}
 
 /// Throws UsageError when the quantity cannot have that value.
 std::string canonical(const std::string& quantity, const std::string& value) {

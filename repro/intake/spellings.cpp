@@ -125,6 +125,7 @@ std::span<const ShortFlag> short_flags() {
     {"test_mla", "-k", "latent-size", number},
     {"test_mla", "-qr", "rope-size", number},
     {"test_mla", "-splits", "kv-splits", number},
+    {"tile_example_fmha", "-s", "qlen-and-ctx", number},
     {"tile_example_fmha", "-mask", "causal", truth},
     {"test_pa", "-q", "qlen", number},
     {"test_", "-c", "ctx", number},

@@ -1,8 +1,8 @@
 // How people write the shape of a case. A new spelling is a word in one of these tables.
 //
 // Words are keys, as tokens.hpp makes them, so "headsize" stands for head_size, --head-size,
-// headSize and "head size". A quantity is a field, or one of those that pasted_line.cpp knows. An
-// empty one is for a phrase that only seems to speak of the case.
+// headSize and "head size". A quantity is a field, or one that claims.cpp or pasted_line.cpp turns
+// into fields. An empty one is for a phrase that only seems to speak of the case.
 #pragma once
 
 #include <span>

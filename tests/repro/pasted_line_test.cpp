@@ -96,6 +96,8 @@ TEST(PastedLine, AFlagMeansWhatItsScriptTakesItFor) {
        "qlen 2, num-q-heads 16, head-size 288, v-head-size 256, mla yes"},
       {"python test_batch_prefill.py -c false -q 4 -k 2",
        "num-q-heads 4, num-kv-heads 2, causal no"},
+      {"./tile_example_fmha_fwd -b=2 -s=64 -mask=0", "bs 2, ctx 64, qlen 64, causal no"},
+      {"./tile_example_fmha_fwd -s=2 -s_k=900", "ctx 900, qlen 2"},
       {"python load.py -c 64 -n 100 -d 64 --batch-size 2", "bs 2, head-size 64"},
       {"vllm serve m --max-num-seqs 64 --quantization fp8 --block-size 32", "bs 64, block-size 32"},
   });
