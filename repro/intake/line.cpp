@@ -57,7 +57,11 @@ bool Line::is_assigned(const Phrase& name) const {
 
 size_t Line::value_after(const Phrase& name) const {
   const Token& next = token(name.end);
-  return name.end + (next.is_one_of(assignment_marks) || next.is_one_of(prose_links) ? 1 : 0);
+  size_t at = name.end + (next.is_one_of(assignment_marks) || next.is_one_of(prose_links) ? 1 : 0);
+  // "Hq = Hkv = 2" is a chain, and in "window= bs=4" the first has no value.
+  const bool is_even = next.begin - token(name.end - 1).end == token(at).begin - next.end;
+  while (next.key == "=" && is_even && token(at).is_word() && token(at + 1).key == "=") at += 2;
+  return at;
 }
 
 std::vector<Meaning> Line::meanings_of(const Phrase& name) const {

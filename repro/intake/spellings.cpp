@@ -29,7 +29,7 @@ bool is_spelling_of(std::string_view key, std::string_view names) {
 // clang-format off
 std::span<const NameSpelling> name_spellings() {
   static constexpr auto table = std::to_array<NameSpelling>({
-    {"bs", number, "bs bsz batch batchsize numseqs numsequences numreqs numrequests", "b"},
+    {"bs", number, "bs bsz batch batchsize nseq numseqs numsequences numreqs numrequests", "b"},
     {"bs", number, "maxnumseqs maxbatchsize", {}, Firmness::loose},
     {"ctx", number,
      "ctx nctx ctxlen ctxlength context contextlen contextlength kvlen kvlength kvseq "
@@ -50,15 +50,16 @@ std::span<const NameSpelling> name_spellings() {
      "headq qheadnum numattentionheads attentionheads hq qh hqo numqo numqhead numqohead", "nq"},
     {"num-kv-heads", number,
      "kvheads numkvheads numkvhead nkvheads numheadsk numheadskv nheadk nheadkv nheadsk nheadskv "
-     "headsk headskv headk kvheadnum numkeyvalueheads numkheads hkv kvh numkv nkvhead", "hk nkv"},
+     "headsk headskv headk kvheadnum numkeyvalueheads numkheads hkv kvh numkv nkvhead numgqagroups "
+     "numquerygroups", "hk nkv"},
     {"gqa", number,
      "gqa gqaratio gqagroup gqagroupsize gqafactor headratio headgroupratio headgroupsize "
      "querygroupsize numqueriesperkv"},
     {"head-size", number,
      "headsize headdim headdimension hdim headdimqk headdimq qkheaddim hdimq hdimqk qheaddim kheaddim dhead hd", "d dqk"},
     {"v-head-size", number, "vheadsize vheaddim headdimv headdimvo headsizev hdimv", "dv dvo"},
-    {"latent-size", number, "kvlorarank headdimckv"},
-    {"rope-size", number, "qkropeheaddim headdimkpe"},
+    {"latent-size", number, "kvlorarank headdimckv latentdim"},
+    {"rope-size", number, "qkropeheaddim headdimkpe ropedim"},
 
     {"block-size", number,
      "blocksize pagesize pageblocksize kvblocksize kvpagesize pagedkvblocksize tokensperblock blksz "
@@ -70,7 +71,7 @@ std::span<const NameSpelling> name_spellings() {
     {"dtype", type, "dtype qdtype qtype querydtype querytype dtypeq qdatatype q query"},
     {"kv-dtype", type,
      "kvdtype kvtype kvcachedtype kvcachetype cachedtype dtypekv kvdatatype kdtype kvcache kv"},
-    {"types", type, "qkv qkvdtype qandkv inputdtype prec precision"},
+    {"types", type, "qkv qkvdtype qandkv indtype inputdtype prec precision"},
     {"", type, "outdtype outputdtype odtype weightdtype weights weight quantization scaledtype output"},
     {"", number, "maxnumblocks maxnumpages threadblocksize quantblocksize indexheads"},
 
@@ -78,7 +79,7 @@ std::span<const NameSpelling> name_spellings() {
     {"window-left", number, "windowleft windowsizeleft"},
     {"soft-cap", number, "softcap logitssoftcap logitsoftcap logitcap"},
     {"softmax-scale", number, "softmaxscale smscale"},
-    {"causal", truth, "causal iscausal"},
+    {"causal", truth, "causal iscausal", "mask"},
     {"alibi", truth, "alibi usealibi"},
     {"sinks", truth, "sinks sink usesinks usesink hassink"},
     {"lse", truth, "lse returnlse"},

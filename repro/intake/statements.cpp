@@ -91,7 +91,9 @@ class Reader {
         Values values =
             values_at(line_.tokens(), first, meaning.kind, line_.token(name.end - 1).is_flag());
         if (values.items.empty()) continue;
-        take(values.end,
+        // In a chain, the next name takes the value too.
+        const size_t end = first > name.end + 1 ? name.end + 1 : values.end;
+        take(end,
              {quantity_of(meaning, values), values.items, "", meaning.firmness, meaning.is_plain});
         return true;
       }

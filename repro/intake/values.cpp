@@ -59,7 +59,8 @@ class ValueReader {
     do {
       if (take_value()) continue;
       if (next().is_one_of("( [ {")) {
-        values_.are_pairs = ++depth == 2;
+        ++depth;
+        values_.are_pairs = depth == 2 && next(2).key == "," && next(4).is_one_of(") ]");
       } else if (next().is_one_of(") ] }")) {
         --depth;
       } else if (next().key != ",") {

@@ -39,6 +39,10 @@ TEST(PastedLine, NamesAndSeparators) {
       {"b:2 h:8 d:64 causal:0", "bs 2, num-q-heads 8, head-size 64, causal no"},
       {"at ctx=65,536 with block_id = 70,000", "ctx 65536, page-ids 70000"},
       {"kv_len = 4 * 1024, seq_len=2", "ctx 4096, qlen 2"},
+      {"Hq=Hkv=2, Sq=1", "qlen 1, num-q-heads 2, num-kv-heads 2"},
+      {"--num-heads 16 --num-gqa-groups 8", "num-q-heads 16, num-kv-heads 8"},
+      {"bs 3, shapes [(3, 2, 2048, 128)]", "bs 3"},
+      {"window_size= bs=4 x", "bs 4"},
       {"bs=2 total_qo=8", "bs 2, qlen 4"},
   });
 }
