@@ -216,8 +216,8 @@ class Reader {
 }  // namespace
 
 Statements statements_in(std::string_view line, bool is_mla) {
-  constexpr size_t longest_line = 4000;
-  if (line.size() > longest_line)
+  constexpr size_t longest_pasted_line = 4000;
+  if (line.size() > longest_pasted_line)
     throw UsageError("a pasted line has at most 4,000 bytes; a whole log goes after --log");
   return Reader(Line(with_tuples_unpacked(std::string(line)), is_mla)).read();
 }
