@@ -1,5 +1,6 @@
 #include "repro/intake/server_log.hpp"
 
+#include <fmt/core.h>
 #include <gtest/gtest.h>
 
 #include "repro/case/command.hpp"
