@@ -14,6 +14,9 @@
 namespace pa::sim {
 namespace {
 
+/// Instructions for the workgroups after the first with a watched stray, in all.
+constexpr u64 budget_after_stray = 100'000'000;
+
 /// One thread's observers: none for what `options` leaves off.
 std::vector<std::unique_ptr<Observer>> make_observers(const Options& options) {
   std::vector<std::unique_ptr<Observer>> observers;
@@ -107,7 +110,7 @@ class Dispatcher {
       add_clipped_loads(loads, result_.clipped);
     if (done.observed.traced_store) result_.traced_store = std::move(done.observed.traced_store);
     if (!result_.strays.is_empty()) since_stray_ += done.instructions;
-    if (since_stray_ > options_.budget_after_stray) done.stop = {.kind = Stop::Kind::deadline};
+    if (since_stray_ > budget_after_stray) done.stop = {.kind = Stop::Kind::deadline};
     result_.strays.add(done.observed.strays);
     if (done.stop) {
       result_.stop = std::move(done.stop);

@@ -90,10 +90,8 @@ struct Options {
   int trace = 0;  ///< How many of the stopped wave's last instructions to report.
   std::optional<uint64_t> traced_byte;  ///< With `trace`, fills Result::traced_store.
   /// With these, no access is a memory fault: a load outside every region gives zeros, and a store
-  /// there is dropped. Fills Result::strays.
+  /// there is dropped. Fills Result::strays, or ends in Kind::deadline if that would take long.
   std::optional<Hull> watched_strays;
-  /// For the workgroups after the first with such a stray, in all. Past it comes Kind::deadline.
-  uint64_t budget_after_stray = 100'000'000;
 };
 
 /// Why a dispatch did not finish. Of several, it is the first in the lowest-numbered workgroup.

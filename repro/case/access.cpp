@@ -3,6 +3,7 @@
 #include <cctype>
 
 #include "repro/attention/tensor_table.hpp"
+#include "support/sorting.hpp"
 
 namespace pa::access {
 namespace {
@@ -27,12 +28,6 @@ double non_negative(std::string_view text) {
 
 std::string integers(const std::vector<int64_t>& values) {
   return joined(values, [](int64_t value) { return std::to_string(value); });
-}
-
-template <class Item>
-void sort_unique(std::vector<Item>& items) {
-  std::ranges::sort(items);
-  items.erase(std::unique(items.begin(), items.end()), items.end());
 }
 
 }  // namespace

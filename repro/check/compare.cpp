@@ -12,6 +12,7 @@
 #include "repro/check/wrong_rows.hpp"
 #include "support/errors.hpp"
 #include "support/parallel.hpp"
+#include "support/sorting.hpp"
 
 namespace pa {
 namespace {
@@ -140,14 +141,11 @@ class Findings {
     const bool is_from_scan = mismatch.kind != Mismatch::Kind::values;
     std::vector<RowId> compared = is_from_scan ? judged_rows(call_) : compared_;
     compared.insert(compared.end(), wrong_.begin(), wrong_.end());
-    describe_pattern(call_, sorted_once(wrong_), sorted_once(compared), mismatch);
+    std::vector<RowId> wrong = wrong_;
+    sort_unique(wrong);
+    sort_unique(compared);
+    describe_pattern(call_, wrong, compared, mismatch);
     describe_row(call_, mismatch);
-  }
-
-  static std::vector<RowId> sorted_once(std::vector<RowId> rows) {
-    std::ranges::sort(rows);
-    rows.erase(std::unique(rows.begin(), rows.end()), rows.end());
-    return rows;
   }
 
   const Call& call_;

@@ -93,7 +93,6 @@ Evidence::Evidence(const Call& call, const RowId& failing)
     for (ReferenceRow& right : rows_in(call, token)) {
       const RowId id{failing.sequence, token, right.head};
       const bool is_flat = call.problem.is_loaded || !probe_in(call, id);
-      has_flat_row_ = has_flat_row_ || is_flat;
       RowOutput output = read_output(call, id);
       const RowFit fit = row_fit(call.problem, output, right);
       if (id == failing)
@@ -102,6 +101,11 @@ Evidence::Evidence(const Call& call, const RowId& failing)
                               !fit.is_within(sequence_share), is_flat});
     }
   }
+}
+
+bool Evidence::has_flat_row() const {
+  return std::ranges::any_of(
+      rows_, [](const auto& entry) { return std::ranges::any_of(entry.second, &Row::is_flat); });
 }
 
 TokenRows Evidence::rows_in(const Call& changed, int64_t token, std::optional<TokenSpan> keys,

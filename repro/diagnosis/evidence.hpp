@@ -39,7 +39,7 @@ class Evidence {
   const std::map<int64_t, std::vector<Row>>& rows() const { return rows_; }
   int64_t row_count() const { return std::ssize(rows_) * std::ssize(heads_); }
   /// A probe says little of any token but its own.
-  bool has_flat_row() const { return has_flat_row_; }
+  bool has_flat_row() const;
   /// The token's rows by the reference, on a call that is like this one but for some change. Each
   /// head takes the K and V of the one that `kv_head_for` gives for its own.
   TokenRows rows_in(const Call& changed, int64_t token, std::optional<TokenSpan> keys = {},
@@ -71,7 +71,6 @@ class Evidence {
   const Call& call_;
   RowId failing_;
   bool failing_log_sum_ = false;  ///< That row's values are right.
-  bool has_flat_row_ = false;
   std::vector<int64_t> heads_;
   std::map<int64_t, std::vector<Row>> rows_;
   std::map<std::array<int64_t, 3>, TokenRows> parts_;  ///< By token, and the ends of the keys.

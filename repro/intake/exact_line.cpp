@@ -50,9 +50,8 @@ std::string quantity_named(const std::string& name) {
 /// True when other programs have that name too, perhaps with other values.
 bool is_common_name(const std::string& name) {
   const Token word = tokens_of(name).front();
-  return std::ranges::any_of(name_spellings(), [&](const NameSpelling& row) {
-    return word.is_one_of(row.names) || word.is_one_of(row.terse_names);
-  });
+  return std::ranges::any_of(name_spellings(),
+                             [&](const NameSpelling& row) { return row.has_name(word.key); });
 }
 
 /// Throws UsageError for a bad value that can have been meant for nothing else.

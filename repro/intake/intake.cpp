@@ -28,6 +28,10 @@ bool has_flag(const Flags& flags, std::string_view name) {
   return std::ranges::count(flags, name, &Arguments::Given::name) > 0;
 }
 
+bool has_line(const Arguments& arguments, Purpose purpose) {
+  return purpose == Purpose::one_case && !arguments.operands.empty();
+}
+
 /// A value that is no single one, such as a sweep's axis, is left for its command to read.
 Case case_with(const Flags& flags) {
   Case c;
@@ -74,12 +78,10 @@ class Intake {
         typed_(case_with(arguments_.options)) {}
 
   Arguments run() {
-    const bool has_line = purpose_ == Purpose::one_case && !arguments_.operands.empty();
-    if (arguments_.has("tp") && !arguments_.has("model")) throw UsageError("--tp needs --model");
-    if (!has_line && !arguments_.has("model") && !arguments_.has("log")) return arguments_;
     with_file("model", [&](const std::string& path) { take_model(path); });
     with_file("log", [&](const std::string& path) { take_log(path); });
-    if (has_line) take_line(join(std::exchange(arguments_.operands, {}), " "));
+    if (has_line(arguments_, purpose_))
+      take_line(join(std::exchange(arguments_.operands, {}), " "));
     if (arguments_.has("model")) follow_model_type();
     if (purpose_ == Purpose::one_case) say_what_is_assumed();
 
@@ -223,6 +225,9 @@ std::vector<Option> intake_options() {
 }
 
 Arguments with_intake(Arguments arguments, Purpose purpose) {
+  if (arguments.has("tp") && !arguments.has("model")) throw UsageError("--tp needs --model");
+  if (!has_line(arguments, purpose) && !arguments.has("model") && !arguments.has("log"))
+    return arguments;
   return Intake(std::move(arguments), purpose).run();
 }
 

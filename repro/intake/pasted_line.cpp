@@ -241,11 +241,12 @@ class Settlement {
     Texts passed_over = statements_.passed_over;
     for (const Statement& statement : statements_.found) {
       Texts flags;
+      const std::vector<Claim> own = claims_in(statement);
       bool is_held = false;
       for (const auto& [quantity, claim] : claims_) {
         if (claim.source == &statement && find_field(quantity) != nullptr)
           flags.push_back(fmt::format("--{} {}", quantity, claim.values[0]));
-        is_held = is_held || claim.source == &statement || agrees(statement, claim);
+        is_held = is_held || claim.source == &statement || agrees(own, claim);
       }
       if (!is_held) passed_over.push_back(statement.typed);
       const bool is_reckoned = statement.quantity.starts_with("window") && flags.size() == 1 &&
@@ -258,8 +259,8 @@ class Settlement {
     remark("passed over " + all.substr(0, longest_echo) + (all.size() > longest_echo ? "..." : ""));
   }
 
-  static bool agrees(const Statement& statement, const Claim& held) {
-    return std::ranges::any_of(claims_in(statement), [&](const Claim& own) {
+  static bool agrees(const std::vector<Claim>& claims, const Claim& held) {
+    return std::ranges::any_of(claims, [&](const Claim& own) {
       return own.quantity == held.quantity && own.values == held.values;
     });
   }

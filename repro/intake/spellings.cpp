@@ -8,6 +8,10 @@ namespace pa {
 
 using enum ValueKind;
 
+bool NameSpelling::has_name(std::string_view key) const {
+  return is_among(key, names) || is_among(key, terse_names);
+}
+
 bool is_spelling_of(std::string_view key, std::string_view names) {
   constexpr std::array prefixes{"",        "n",      "num",    "max",   "cache",
                                 "kvcache", "cached", "paged",  "local", "tplocal",

@@ -22,6 +22,9 @@ struct NameSpelling {
   std::string_view names;
   std::string_view terse_names = {};  ///< Those that count only before `=` or `:`, or as a flag.
   Firmness firmness = Firmness::firm;
+
+  /// True for any of its names, terse or not.
+  bool has_name(std::string_view key) const;
 };
 
 /// VALUE NOUN: "16 query heads", "fp8 KV cache".

@@ -110,9 +110,7 @@ class Reader {
       return false;
     const Token name = tokens_of(parts->at(1)).front();
     for (const NameSpelling& row : name_spellings()) {
-      if (row.kind != ValueKind::number ||
-          !(name.is_one_of(row.names) || name.is_one_of(row.terse_names)))
-        continue;
+      if (row.kind != ValueKind::number || !row.has_name(name.key)) continue;
       take(at_ + 1, {std::string(row.quantity),
                      {parts->at(2)},
                      "",

@@ -14,8 +14,7 @@ constexpr std::string_view item_marks = ", /";
 
 bool names_a_number(const Token* name) {
   return std::ranges::any_of(name_spellings(), [&](const NameSpelling& row) {
-    return row.kind == ValueKind::number &&
-           (name->is_one_of(row.names) || name->is_one_of(row.terse_names));
+    return row.kind == ValueKind::number && row.has_name(name->key);
   });
 }
 

@@ -9,6 +9,7 @@
 #include "repro/case/spelling.hpp"
 #include "support/numbers.hpp"
 #include "support/sha256.hpp"
+#include "support/sorting.hpp"
 #include "support/text.hpp"
 
 namespace pa::sweep {
@@ -49,8 +50,7 @@ void check_size(const Matrix& matrix) {
 /// Dealing the cells out in the order of their ids gives even shards, whatever the order of the
 /// file, and gives no shard all the slow values of an axis.
 std::unordered_set<CellId> ids_in_shard(std::vector<CellId> ids, Shard shard) {
-  std::ranges::sort(ids);
-  ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
+  sort_unique(ids);
   std::unordered_set<CellId> dealt;
   for (int64_t i = shard.index - 1; i < std::ssize(ids); i += shard.count) dealt.insert(ids[i]);
   return dealt;
