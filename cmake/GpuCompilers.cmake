@@ -2,7 +2,7 @@
 # ROCm's device headers nor its device libraries are needed.
 
 set(pa_hip_flags -x hip -std=c++17 --cuda-device-only --no-gpu-bundle-output -nogpuinc -nogpulib
-  -fuse-cuid=none)
+  -fuse-cuid=none -mcode-object-version=5)  # ROCm 6.0 and 6.1 refuse version 6.
 
 # A validator for find_program: whether `compiler` compiles and links for ${arch}.
 function(pa_builds_arch result compiler)

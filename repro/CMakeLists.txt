@@ -66,8 +66,10 @@ pa_library(pa_hazards inspect/hazards.cpp USES pa_family pa_sim_module)
 
 # pa-sweep links those above, and none of these.
 pa_library(pa_device
-  device/cuda.cpp device/device_tensors.cpp device/extent.cpp device/gpu_device.cpp device/hip.cpp
-  device/host_call.cpp device/host_device.cpp device/placement.cpp device/shared_library.cpp
+  device/cuda.cpp device/device_tensors.cpp device/extent.cpp device/gpu_device.cpp
+  device/gpu_launch.cpp device/gpu_memory.cpp device/gpu_streams.cpp device/hip.cpp
+  device/host_call.cpp device/host_device.cpp device/placement.cpp device/runtime_call.cpp
+  device/shared_library.cpp
   device/sim_device.cpp device/torch_allocator.cpp device/torch_placement.cpp
   USES pa_case pa_binary pa_sim_module pa::hip ${CMAKE_DL_LIBS})
 

@@ -1,5 +1,6 @@
 // Binds CUDA's driver, loaded at run time, to gpu::Driver. It needs no CUDA header, so that any
 // build of pa-repro can run NVIDIA binaries.
+#include <algorithm>
 #include <cstdlib>
 
 #include "repro/device/gpu_driver.hpp"
@@ -48,10 +49,11 @@ class Cuda {
   SharedLibrary library_{{"libcuda.so.1"}, "cannot load the driver"};
 };
 
-Cuda start_driver() {
-  setenv("CUDA_LAUNCH_BLOCKING", "1", 1);
-  // One stream needs one connection, and each further one slows the start of the process.
-  setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);
+Cuda start_driver(int streams) {
+  setenv("CUDA_LAUNCH_BLOCKING", streams > 0 ? "0" : "1", 1);
+  // Each stream needs a connection, and each connection slows the start of the process.
+  setenv("CUDA_DEVICE_MAX_CONNECTIONS", std::to_string(std::clamp(streams, 1, 32)).c_str(),
+         streams > 1 ? 1 : 0);
   try {
     Cuda cuda;
     cuda.call("cuInit", 0U);
@@ -78,10 +80,22 @@ DeviceInfo describe(const Cuda& cuda, int index, int device) {
                .compute_units = cuda.attribute(multiprocessor_count, device)}};
 }
 
+void bind_streams(const Cuda& cuda, gpu::Driver& driver) {
+  cuda.bind(driver.stream_create, "cuStreamCreate");
+  cuda.bind(driver.begin_capture, "cuStreamBeginCapture_v2");
+  cuda.bind(driver.end_capture, "cuStreamEndCapture");
+  cuda.bind(driver.graph_instantiate, "cuGraphInstantiateWithFlags");
+  cuda.bind(driver.graph_launch, "cuGraphLaunch");
+  cuda.bind(driver.graph_destroy, "cuGraphDestroy");
+  cuda.bind(driver.graph_exec_destroy, "cuGraphExecDestroy");
+}
+
 }  // namespace
 
-std::unique_ptr<Device> open_cuda(int index) {
-  const Cuda cuda = start_driver();
+std::unique_ptr<Device> open_cuda(const GpuRequest& request) {
+  const RuntimeCall mark("the start of CUDA's driver", RuntimeCall::Pace::slow);
+  const int index = request.index;
+  const Cuda cuda = start_driver(request.streams);
   int count = 0;
   cuda.call("cuDeviceGetCount", &count);
   if (index >= count) throw ToolError("there is no cuda:{}; the driver finds {}", index, count);
@@ -121,6 +135,7 @@ std::unique_ptr<Device> open_cuda(int index) {
     cuda.bind(driver.mem_unmap, "cuMemUnmap");
     cuda.bind(driver.set_access, "cuMemSetAccess");
   }
+  if (request.streams > 0) bind_streams(cuda, driver);
   return gpu::make_device(std::move(driver));
 }
 

@@ -12,6 +12,7 @@
 #include "repro/case/verdict.hpp"
 #include "repro/device/chip.hpp"
 #include "repro/device/launch.hpp"
+#include "repro/device/streams.hpp"
 #include "sim/check.hpp"
 #include "sim/hull.hpp"
 #include "sim/schedule.hpp"
@@ -79,9 +80,6 @@ struct LaunchResult {
   sim::Hull strays;
 };
 
-/// A binary that a device has loaded, counted from 0.
-using ModuleId = size_t;
-
 /// Anything that is not the kernel's fault throws ToolError.
 class Device {
  public:
@@ -93,6 +91,8 @@ class Device {
   /// the context, which is the slow part.
   virtual ModuleId load(const Binary& binary) = 0;
   virtual Guards guards() = 0;
+  /// For the record: how the guards so far fall short of what isolate() promises, or "".
+  virtual std::string guard_note() const { return ""; }
 
   /// From the runtime's own allocator.
   virtual Block allocate(const BlockRequest& request) = 0;
@@ -109,6 +109,17 @@ class Device {
 
   /// Returns when the kernel has ended.
   virtual LaunchResult launch(ModuleId module, const Launch& launch, const SimOptions& options) = 0;
+  /// Only for a GPU that was opened with GpuRequest::streams.
+  virtual std::unique_ptr<Streams> open_streams(int /*count*/, bool /*uses_graphs*/) {
+    return nullptr;
+  }
+};
+
+/// What a GPU's runtime must be told before it starts.
+struct GpuRequest {
+  int index = 0;
+  bool wants_guards = true;  ///< They change how ROCm allocates.
+  int streams = 0;           ///< 0 has the runtime serialise every launch.
 };
 
 /// The lowest address from `floor` on that is `phase` modulo `guard_span`.
@@ -117,9 +128,8 @@ constexpr uint64_t address_in_phase(uint64_t floor, uint64_t phase) {
 }
 
 std::unique_ptr<Device> open_sim(const std::string& arch);
-/// Guards change how ROCm allocates, and it must be told before it starts.
-std::unique_ptr<Device> open_hip(int index, bool wants_guards);
-std::unique_ptr<Device> open_cuda(int index);
+std::unique_ptr<Device> open_hip(const GpuRequest& request);
+std::unique_ptr<Device> open_cuda(const GpuRequest& request);
 std::unique_ptr<Device> open_host();
 
 }  // namespace pa

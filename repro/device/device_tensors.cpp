@@ -20,7 +20,7 @@ void DeviceTensors::place(const Tensors& tensors) {
   std::vector<Buffer*> buffers;
   buffers.reserve(placed_.size());
   for (const auto& [name, placed] : placed_) buffers.push_back(placed.buffer.get());
-  const auto sites = placer_->place(buffers);
+  const auto sites = placer_->place(buffers, 0);
   for (size_t i = 0; i < buffers.size(); ++i) placed_.at(buffers[i]->name).site = sites[i];
 
   for (const auto& [name, placed] : placed_) {

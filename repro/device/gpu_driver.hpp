@@ -6,6 +6,7 @@
 #include <string>
 
 #include "repro/device/device.hpp"
+#include "repro/device/runtime_call.hpp"
 
 namespace pa::gpu {
 
@@ -53,7 +54,16 @@ template <class... Parameters>
 struct Function {
   std::string name;
   Status (*function)(Parameters...) = nullptr;
+
+  Status operator()(Parameters... arguments) const {
+    const RuntimeCall mark(name, RuntimeCall::Pace::quick);
+    return function(arguments...);
+  }
 };
+
+/// The one checker of runtime calls. Throws ToolError, naming the call.
+void check(const std::function<std::string(Status)>& error_name, std::string_view call,
+           Status result);
 
 struct Driver {
   DeviceInfo info;
@@ -63,6 +73,8 @@ struct Driver {
   std::function<std::string(Status)> error_name;
   /// Lets a kernel have this much dynamic shared memory, where a runtime wants to be asked.
   std::function<void(Handle function, uint32_t bytes)> allow_shared;
+  /// What may explain that a binary did not load, or "". It may be left empty.
+  std::function<std::string(const Binary&)> why_refused;
   void* end_of_extra = nullptr;  ///< The tag that ends a launch's `extra` list.
 
   Function<Handle*, const void*> module_load_data;
@@ -90,11 +102,22 @@ struct Driver {
   Function<Address, size_t, size_t, Handle, unsigned long long> mem_map;
   Function<Address, size_t> mem_unmap;
   Function<Address, size_t, const AccessDescription*, size_t> set_access;
-};
 
-/// The one checker of runtime calls. Throws ToolError, naming the call.
-void check(const std::function<std::string(Status)>& error_name, std::string_view call,
-           Status result);
+  // These are bound only for calls that overlap.
+  Function<Handle*, unsigned> stream_create;
+  Function<Handle, int> begin_capture;
+  Function<Handle, Handle*> end_capture;
+  Function<Handle*, Handle, unsigned long long> graph_instantiate;
+  Function<Handle, Handle> graph_launch;
+  Function<Handle> graph_destroy;
+  Function<Handle> graph_exec_destroy;
+
+  template <class... Parameters>
+  void call(const Function<Parameters...>& entry,
+            std::type_identity_t<Parameters>... arguments) const {
+    check(error_name, entry.name, entry(arguments...));
+  }
+};
 
 std::unique_ptr<Device> make_device(Driver driver);
 

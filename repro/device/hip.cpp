@@ -52,9 +52,9 @@ using HostMalloc = hipError_t(void**, size_t, unsigned);
   gpu::check(driver.error_name, #name, library.require<decltype(name)>(#name)(__VA_ARGS__))
 
 /// The runtime reads these once, at its first call.
-void set_environment() {
-  setenv("AMD_SERIALIZE_KERNEL", "3", 1);
-  setenv("HIP_LAUNCH_BLOCKING", "1", 1);
+void set_environment(bool serialises) {
+  setenv("AMD_SERIALIZE_KERNEL", serialises ? "3" : "0", 1);
+  setenv("HIP_LAUNCH_BLOCKING", serialises ? "1" : "0", 1);
   // ROCm 7 otherwise keeps the address of a fault to itself when core dumps are off.
   setenv("HIP_SKIP_ABORT_ON_GPU_ERROR", "0", 0);
 }
@@ -110,6 +110,16 @@ void bind_virtual_memory(const SharedLibrary& library, gpu::Driver& driver) {
   PA_BIND(set_access, hipMemSetAccess);
 }
 
+void bind_streams(const SharedLibrary& library, gpu::Driver& driver) {
+  PA_BIND(stream_create, hipStreamCreateWithFlags);
+  PA_BIND(begin_capture, hipStreamBeginCapture);
+  PA_BIND(end_capture, hipStreamEndCapture);
+  PA_BIND(graph_instantiate, hipGraphInstantiateWithFlags);
+  PA_BIND(graph_launch, hipGraphLaunch);
+  PA_BIND(graph_destroy, hipGraphDestroy);
+  PA_BIND(graph_exec_destroy, hipGraphExecDestroy);
+}
+
 bool environment_is(const char* name, const char* value) {
   setenv(name, value, 0);
   return std::strcmp(std::getenv(name), value) == 0;
@@ -117,11 +127,14 @@ bool environment_is(const char* name, const char* value) {
 
 }  // namespace
 
-std::unique_ptr<Device> open_hip(int index, bool wants_guards) {
-  set_environment();
+std::unique_ptr<Device> open_hip(const GpuRequest& request) {
+  const RuntimeCall mark("the start of HIP's runtime", RuntimeCall::Pace::slow);
+  const int index = request.index;
+  set_environment(request.streams == 0);
   gpu::Driver driver{.device = index, .end_of_extra = HIP_LAUNCH_PARAM_END};
   // The fallback: without packing into 2 MiB blocks, each allocation is followed by a guard page.
-  driver.has_guard_pages = wants_guards && environment_is("HSA_DISABLE_FRAGMENT_ALLOCATOR", "1") &&
+  driver.has_guard_pages = request.wants_guards &&
+                           environment_is("HSA_DISABLE_FRAGMENT_ALLOCATOR", "1") &&
                            environment_is("HSA_SVM_GUARD_PAGES", "1");
   const SharedLibrary library = load_runtime();
   driver.error_name =
@@ -154,6 +167,7 @@ std::unique_ptr<Device> open_hip(int index, bool wants_guards) {
   PA_BIND(copy_to_host, hipMemcpyDtoH);
   PA_BIND(set_bytes, hipMemsetD8);
   bind_virtual_memory(library, driver);
+  if (request.streams > 0) bind_streams(library, driver);
   return gpu::make_device(std::move(driver));
 }
 

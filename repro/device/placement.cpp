@@ -22,34 +22,38 @@ class BlockPlacer : public Placer {
   BlockPlacer(Device& device, PlacementRequest wanted)
       : device_(device), wanted_(std::move(wanted)) {}
 
-  std::vector<Site> place(const std::vector<Buffer*>& buffers) override {
+  std::vector<Site> place(const std::vector<Buffer*>& buffers, size_t slot) override {
     std::vector<Site> sites;
+    sites.reserve(buffers.size());
     for (const Buffer* buffer : buffers) {
-      auto found = placed_.find(buffer->name);
-      if (found != placed_.end() && found->second.size != buffer->bytes().size()) {
-        device_.release(found->second.site.block);
-        placed_.erase(std::exchange(found, placed_.end()));
-      }
-      if (found == placed_.end()) {
-        found =
-            placed_.emplace(buffer->name, Placed{buffer->bytes().size(), new_site(*buffer)}).first;
-      }
-      sites.push_back(found->second.site);
+      const size_t owner = buffer->role == Buffer::Role::pool ? 0 : slot;
+      sites.push_back(site_for(*buffer, blocks_[{owner, buffer->name}]));
     }
     return sites;
   }
 
  private:
-  struct Placed {
-    uint64_t size;
-    Site site;
+  struct Held {
+    std::optional<Block> block;
+    uint64_t asked_size = 0;  ///< A plain allocation may be larger.
   };
 
-  Site new_site(const Buffer& buffer) {
+  /// Releases the block that a buffer had, unless it can serve again.
+  void make_way(Held& held, uint64_t size) {
+    const bool serves =
+        held.asked_size == size || (held.asked_size > size && wanted_.keeps_larger_blocks);
+    if (held.block && serves) return;
+    if (held.block) device_.release(*held.block);
+    held = {.asked_size = size};
+  }
+
+  Site site_for(const Buffer& buffer, Held& held) {
+    std::optional<Block>& block = held.block;
     BlockRequest request{buffer.name, buffer.bytes().size(), !buffer.is_writable()};
     if (wanted_.placement == Placement::plain) {
-      const Block block = device_.allocate(request);
-      return {block.address, block};
+      make_way(held, request.size);
+      if (!block) block = device_.allocate(request);
+      return {block->address, *block};
     }
     const Guards guards = device_.guards();
     if (!guards.both_sides && (wanted_.placement == Placement::guard_start || wanted_.straddle)) {
@@ -72,14 +76,16 @@ class BlockPlacer : public Placer {
     request.size =
         round_up(std::max<uint64_t>(before + from_start, exact ? 0 : 1), guards.granularity);
     const bool at_end = wanted_.placement == Placement::guard_end;
-    const uint64_t offset = at_end ? request.size - from_start : before;
-
-    uint64_t phase = usual_phase - (exact ? offset : 0);
-    if (wanted_.straddle && is_cache(buffer.name))
-      phase = -line_within(buffer, offset, guards.granularity);
-    const Block block = device_.isolate(request, phase % guard_span);
+    make_way(held, request.size);
+    const uint64_t offset = at_end ? held.asked_size - from_start : before;
+    if (!block) {
+      uint64_t phase = usual_phase - (exact ? offset : 0);
+      if (wanted_.straddle && is_cache(buffer.name))
+        phase = -line_within(buffer, offset, guards.granularity);
+      block = device_.isolate(request, phase % guard_span);
+    }
     const uint64_t gap = at_end ? from_start - size : before;
-    return {block.address + offset, block, room == 0, guarded ? gap - room : 0};
+    return {block->address + offset, *block, room == 0, guarded ? gap - room : 0};
   }
 
   /// How far into the block the 4 GiB line should fall: near the middle of the buffer.
@@ -97,7 +103,7 @@ class BlockPlacer : public Placer {
 
   Device& device_;
   PlacementRequest wanted_;
-  std::map<std::string, Placed> placed_;
+  std::map<std::pair<size_t, std::string>, Held> blocks_;  ///< By slot and name.
 };
 
 }  // namespace

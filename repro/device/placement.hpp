@@ -14,6 +14,8 @@ struct PlacementRequest {
   uint64_t slack = 0;
   bool straddle = false;
   uint64_t alignment = 1;  ///< The least that the kernel needs of a pointer.
+  /// A block that is larger than a buffer needs is kept for it, since mapping one is slow on a GPU.
+  bool keeps_larger_blocks = false;
 };
 
 struct Site {
@@ -29,7 +31,8 @@ class Placer {
   virtual ~Placer() = default;
 
   /// A site for each buffer of a call, in the same order. A pool keeps its site from call to call.
-  virtual std::vector<Site> place(const std::vector<Buffer*>& buffers) = 0;
+  /// Calls that are on the device together have different slots, and share only the pools.
+  virtual std::vector<Site> place(const std::vector<Buffer*>& buffers, size_t slot) = 0;
 };
 
 /// A `--guard` that names none of these tensors would leave all unguarded, and give a false OK.

@@ -18,7 +18,7 @@ class TorchPlacer : public Placer {
  public:
   explicit TorchPlacer(Device& device) : device_(device) {}
 
-  std::vector<Site> place(const std::vector<Buffer*>& buffers) override {
+  std::vector<Site> place(const std::vector<Buffer*>& buffers, size_t /*slot*/) override {
     auto in_order = buffers;
     std::ranges::sort(in_order, {}, [](const Buffer* buffer) {
       return std::pair(std::ranges::find(script_order, buffer->name), buffer->name);

@@ -22,6 +22,13 @@ std::optional<double> time_limit(std::optional<double> timeout, const Call& call
   return 20 + work / (device.kind == DeviceKind::host ? 5e7 : 1e9);
 }
 
+std::optional<double> time_limit(std::optional<double> timeout, RuntimeCall::Pace pace) {
+  if (timeout == 0) return std::nullopt;
+  // A short --timeout is meant for the kernel.
+  const double seconds = std::max(timeout.value_or(30), 10.0);
+  return pace == RuntimeCall::Pace::slow ? std::max(seconds, 120.0) : seconds;
+}
+
 SimOptions sim_options_for(const Case& c, const Call& call, int64_t number, int threads) {
   SimOptions options{
       .checks = c.sim_checks, .trace = static_cast<int>(c.trace), .threads = threads};

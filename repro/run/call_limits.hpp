@@ -6,6 +6,7 @@
 #include "repro/attention/call.hpp"
 #include "repro/case/case.hpp"
 #include "repro/device/device.hpp"
+#include "repro/device/runtime_call.hpp"
 
 namespace pa {
 
@@ -13,6 +14,8 @@ namespace pa {
 /// time, since it can tell a slow host from an endless kernel.
 std::optional<double> time_limit(std::optional<double> timeout, const Call& call,
                                  const DeviceIdentity& device);
+/// The same for a call of a GPU's runtime that runs no kernel of the case.
+std::optional<double> time_limit(std::optional<double> timeout, RuntimeCall::Pace pace);
 
 /// What the case asks of call `number`, with the work of its largest sequence.
 SimOptions sim_options_for(const Case& c, const Call& call, int64_t number, int threads);

@@ -113,12 +113,9 @@ void CallRunner::place(const Tensors& tensors, const Kernel& kernel) {
         .straddle = case_.straddle,
         .alignment = static_cast<uint64_t>(kernel.description().alignment)};
     on_device_.emplace(device_, make_placer(device_, request));
-    if (case_.placement != Placement::plain && !device_.guards().both_sides) {
-      record_.notes.emplace_back(
-          "this runtime has no virtual memory API, so each guard is one page after an allocation");
-    }
   }
   on_device_->place(tensors);
+  if (const std::string note = device_.guard_note(); !note.empty()) note_once(note);
   record_.tensors.clear();
   for (const Extent& extent : on_device_->extents()) record_.tensors.push_back(extent.name);
   record_.blind_spots.merge(on_device_->blind_spots());

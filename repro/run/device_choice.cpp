@@ -55,10 +55,11 @@ class DeviceFinder {
                         binary_name_);
     }
     if (!may_suit(kind)) refuse("--device " + name_of(kind));
-    const int index = case_.device.index.value_or(0);
+    const GpuRequest request{.index = case_.device.index.value_or(0),
+                             .wants_guards = case_.placement != Placement::plain};
     std::unique_ptr<Device> device;
-    if (kind == DeviceKind::hip) device = open_hip(index, case_.placement != Placement::plain);
-    if (kind == DeviceKind::cuda) device = open_cuda(index);
+    if (kind == DeviceKind::hip) device = open_hip(request);
+    if (kind == DeviceKind::cuda) device = open_cuda(request);
     if (kind == DeviceKind::host) device = open_host();
     if (kind == DeviceKind::sim) device = open_sim(simulated_arch_);
     const DeviceInfo& info = device->info();

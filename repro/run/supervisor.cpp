@@ -2,7 +2,8 @@
 // before it starts, with the record so far and the tensors' addresses, then each launch, the call's
 // end, and at last its verdict. The other carries whatever the worker and the GPU's runtime print.
 //
-// A call that outlasts its limit gets the worker killed. Once the worker is gone, verdict_of()
+// A call that outlasts its limit gets the worker killed, and so does any other call of the runtime
+// that outlasts its own. Once the worker is gone, verdict_of()
 // takes its own verdict if it gave one, and otherwise works one out from the last announcement, the
 // runtime's words and the wait status. The supervisor never starts a GPU runtime, so nothing that a
 // kernel does can take it down.
@@ -19,6 +20,8 @@
 #include <unistd.h>
 
 #include "repro/case/fields.hpp"
+#include "repro/device/runtime_call.hpp"
+#include "repro/run/call_limits.hpp"
 #include "repro/run/worker_state.hpp"
 #include "support/countdown.hpp"
 #include "support/posix.hpp"
@@ -87,6 +90,7 @@ class Supervisor {
     std::signal(SIGCHLD,
                 SIG_DFL);  // If it is inherited as ignored, there is no status to wait for.
     std::fflush(nullptr);
+    reset_runtime_calls();
     worker_ = checked("fork", [] { return fork(); });
     if (worker_ == 0) be_the_worker(work, parent, events.write_end.get(), errors.write_end.get());
     events.write_end.close();
@@ -102,8 +106,8 @@ class Supervisor {
     std::string pending;
     while (events.is_open() || errors.is_open()) {
       std::array<pollfd, 2> fds{{{events.get(), POLLIN, 0}, {errors.get(), POLLIN, 0}}};
-      const int patience = time_left_ ? Countdown::milliseconds_between_looks : -1;
-      checked("poll", [&] { return poll(fds.data(), fds.size(), patience); });
+      checked("poll",
+              [&] { return poll(fds.data(), fds.size(), Countdown::milliseconds_between_looks); });
       if (fds[1].revents != 0) relay(errors);
       if (fds[0].revents != 0) {
         if (!read_some(events.get(), pending)) {
@@ -116,12 +120,28 @@ class Supervisor {
              pending.erase(0, end + 1)) {
           handle(Json::parse(pending.substr(0, end)));
         }
-      } else if (time_left_ && time_left_->has_run_out()) {
-        if (timeout_ > 0) state_.timed_out_after = timeout_;
+      } else if (is_out_of_time()) {
         kill(worker_, SIGKILL);
         return;
       }
     }
+  }
+
+  bool is_out_of_time() {
+    if (time_left_) {
+      if (!time_left_->has_run_out()) return false;
+      if (timeout_ > 0) state_.timed_out_after = timeout_;
+      return true;
+    }
+    const std::optional<RuntimeCallSeen> call = runtime_call_under_way();
+    if (!call || state_.in_call) return false;
+    const std::optional<double> limit = time_limit(case_.timeout, call->pace);
+    if (!limit) return false;
+    if (std::exchange(watched_call_, call->serial) != call->serial)
+      runtime_time_left_.emplace(*limit, worker_);
+    if (!runtime_time_left_->has_run_out()) return false;
+    state_.timed_out_after = limit;
+    return true;
   }
 
   void relay(Fd& errors) {
@@ -173,6 +193,7 @@ class Supervisor {
   }
 
   void report() {
+    if (const auto call = runtime_call_under_way()) state_.runtime_call = call->name;
     Record record = verdict_of(state_);
     // JSON cannot carry every path, so the case's texts are put back as they were typed.
     for (const Field& each : fields()) {
@@ -189,7 +210,9 @@ class Supervisor {
   WorkerState state_;
   pid_t worker_ = 0;
   std::optional<Countdown> time_left_;
-  double timeout_ = 0;  ///< Of the call in flight; 0 for none.
+  double timeout_ = 0;         ///< Of the call in flight; 0 for none.
+  uint64_t watched_call_ = 0;  ///< The serial of the runtime's call that this is for:
+  std::optional<Countdown> runtime_time_left_;
   std::optional<std::string> usage_error_;
   bool reported_ = false;
 };

@@ -58,6 +58,11 @@ Record verdict_of(const WorkerState& state) {
       return from_message(state, *message);
   }
   if (state.is_final) return record;
+  if (state.timed_out_after && !state.in_call) {
+    return undecided(record,
+                     fmt::format("{} did not return in {:.3g} s; a larger --timeout allows it more",
+                                 state.runtime_call, *state.timed_out_after));
+  }
   if (state.timed_out_after) {
     return finding(state, {.verdict = Verdict::hang,
                            .reason = fmt::format("the call did not finish in {:.3g} s",

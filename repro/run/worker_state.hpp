@@ -16,8 +16,10 @@ struct WorkerState {
   std::optional<int64_t> call;  ///< The last that was launched.
   bool in_call = false;
   std::vector<Extent> tensors;
-  std::optional<double> timed_out_after;
-  std::string output;  ///< The end of its standard error.
+  std::optional<double>
+      timed_out_after;       ///< It was killed: in the call, or else in `runtime_call`.
+  std::string runtime_call;  ///< The one that it ended in, such as "hipMemcpyHtoD".
+  std::string output;        ///< The end of its standard error.
   int wait_status = 0;
 };
 
