@@ -37,10 +37,16 @@ if(NOT PA_AMD_ARCHS)
 endif()
 
 # clang writes no dependency file for a device-only build, so a source depends on the headers
-# beside it and on those in kernels/.
+# beside it, on those in kernels/, and on those that the service kernels share with the host.
 function(pa_kernel_headers result source)
   cmake_path(GET source PARENT_PATH folder)
   file(GLOB headers ${folder}/*.hpp ${PROJECT_SOURCE_DIR}/kernels/*.hpp)
+  if(source MATCHES "service.hip$")
+    foreach(shared IN ITEMS repro/attention/kv_recipe repro/attention/kv_store
+        repro/tensors/element_code repro/tensors/random support/minifloat)
+      list(APPEND headers ${PROJECT_SOURCE_DIR}/${shared}.hpp)
+    endforeach()
+  endif()
   set(${result} ${headers} PARENT_SCOPE)
 endfunction()
 
@@ -76,7 +82,7 @@ function(pa_compile_cuda output source)
   cmake_path(ABSOLUTE_PATH source)
   pa_kernel_headers(headers ${source})
   add_custom_command(OUTPUT ${output}
-    COMMAND ${PA_NVCC} -x cu -std=c++17 $<$<BOOL:${PA_WERROR}>:-Werror=all-warnings>
+    COMMAND ${PA_NVCC} -x cu -std=c++20 $<$<BOOL:${PA_WERROR}>:-Werror=all-warnings>
       -I${PROJECT_SOURCE_DIR} ${ARGN} ${source} -o ${output}
     DEPENDS ${source} ${headers} COMMAND_EXPAND_LISTS VERBATIM)
 endfunction()

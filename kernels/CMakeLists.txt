@@ -25,6 +25,18 @@ foreach(name IN ITEMS paged-attention ${specimens})
   endif()
 endforeach()
 
+# These must round as the host does, so they fuse no multiply with an add.
+set(stem ${CMAKE_CURRENT_BINARY_DIR}/service)
+foreach(arch IN LISTS PA_AMD_ARCHS)
+  pa_compile_hip(${stem}.${arch}.co service.hip ${arch} -std=c++20 -ffp-contract=off)
+  list(APPEND files ${stem}.${arch}.co)
+endforeach()
+if(PA_HAS_NVCC)
+  pa_compile_cuda(${stem}.fatbin service.hip -fatbin -gencode ${PA_CUDA_GENCODE}
+    --expt-relaxed-constexpr -fmad=false)
+  list(APPEND files ${stem}.fatbin)
+endif()
+
 file(GLOB descriptions CONFIGURE_DEPENDS descriptions/*.toml)
 list(APPEND files ${descriptions})
 

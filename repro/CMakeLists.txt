@@ -5,8 +5,8 @@ pa_library(pa_tensors
 
 pa_library(pa_attention
   attention/cache_layout.cpp attention/dump.cpp attention/inputs.cpp attention/kv_cache.cpp
-  attention/packed_head.cpp attention/page_table.cpp attention/query.cpp attention/tensor_table.cpp
-  attention/workload.cpp
+  attention/kv_recipe.cpp attention/packed_head.cpp attention/page_table.cpp attention/query.cpp
+  attention/stored_token.cpp attention/tensor_table.cpp attention/workload.cpp
   USES pa_tensors)
 
 pa_library(pa_check
@@ -22,7 +22,7 @@ pa_library(pa_diagnosis
 
 # The files whose loops must vectorise.
 set_source_files_properties(
-  tensors/element.cpp tensors/random.cpp attention/kv_cache.cpp check/reference.cpp
+  tensors/element.cpp tensors/random.cpp attention/stored_token.cpp check/reference.cpp
   check/row_error.cpp
   PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 
@@ -66,20 +66,22 @@ pa_library(pa_hazards inspect/hazards.cpp USES pa_family pa_sim_module)
 
 # pa-sweep links those above, and none of these.
 pa_library(pa_device
-  device/cuda.cpp device/device_tensors.cpp device/extent.cpp device/gpu_device.cpp
-  device/gpu_launch.cpp device/gpu_memory.cpp device/gpu_streams.cpp device/hip.cpp
-  device/host_call.cpp device/host_device.cpp device/placement.cpp device/runtime_call.cpp
-  device/shared_library.cpp
+  device/canaries.cpp device/cuda.cpp device/device_tensors.cpp device/extent.cpp
+  device/gpu_device.cpp device/gpu_launch.cpp device/gpu_memory.cpp device/gpu_streams.cpp
+  device/hip.cpp device/host_call.cpp device/host_device.cpp device/input_watch.cpp
+  device/placement.cpp device/runtime_call.cpp device/service_kernels.cpp device/shared_library.cpp
   device/sim_device.cpp device/torch_allocator.cpp device/torch_placement.cpp
-  USES pa_case pa_binary pa_sim_module pa::hip ${CMAKE_DL_LIBS})
+  USES pa_case pa_binary pa_kernels pa_sim_module pa::hip ${CMAKE_DL_LIBS})
 
 # gpu_driver.hpp gives both runtimes' handles one type, of the same size as theirs.
 target_compile_options(pa_device PRIVATE $<$<CXX_COMPILER_ID:Clang>:-fno-sanitize=function>)
 
 pa_library(pa_run
   command.cpp inspect/draft.cpp inspect/overview.cpp inspect/report.cpp inspect/subject.cpp
-  run/call_limits.cpp run/call_runner.cpp run/device_choice.cpp run/remarks.cpp run/reruns.cpp run/runner.cpp
-  run/supervisor.cpp run/worker_state.cpp
+  run/call_launcher.cpp run/call_limits.cpp run/call_pipeline.cpp run/call_runner.cpp
+  run/device_choice.cpp run/division_of_work.cpp run/output_judge.cpp run/prepared_call.cpp
+  run/remarks.cpp run/replay.cpp run/reruns.cpp run/runner.cpp run/supervisor.cpp
+  run/worker_state.cpp terminal.cpp
   USES pa_hazards pa_intake pa_device pa_diagnosis)
 
 pa_program(pa-repro main.cpp USES pa_run)

@@ -28,6 +28,7 @@ Command repro_command() {
            {.name = "threads",
             .value_name = "N",
             .help = "Host threads; the result never depends on it [one a core]"},
+           toggle("host-inputs", "On a GPU, make and check every input on the host, however slow"),
            toggle("core-dumps", "Let a crash leave a core or gpucore file"),
            toggle("in-process",
                   "Do not fork a worker, for a debugger; an abort or a hang then gives no verdict"),

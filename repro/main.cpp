@@ -1,4 +1,3 @@
-#include <chrono>
 #include <csignal>
 
 #include <nlohmann/json.hpp>
@@ -13,9 +12,11 @@
 #include "repro/inspect/report.hpp"
 #include "repro/inspect/subject.hpp"
 #include "repro/intake/intake.hpp"
+#include "repro/run/replay.hpp"
 #include "repro/run/runner.hpp"
 #include "repro/run/supervisor.hpp"
 #include "repro/source/bundled.hpp"
+#include "repro/terminal.hpp"
 #include "support/log.hpp"
 #include "support/posix.hpp"
 #include "support/text.hpp"
@@ -23,44 +24,44 @@
 namespace pa {
 namespace {
 
-using Clock = std::chrono::steady_clock;
-
-/// Returns `status`, or that of an error in place of a success whose text was lost. A reader that
-/// has gone, as after `| head -1`, has lost nothing that it wanted.
-int print_out(std::string_view text, int status = exit_code::ok) {
-  try {
-    write_all(STDOUT_FILENO, text, "cannot write to standard output");
-  } catch (const ToolError& error) {
-    if (errno == EPIPE) return status;
-    log::error("{}", error.what());
-    if (status == exit_code::ok) return exit_code::undecided;
-  }
-  return status;
-}
-
-class Terminal : public RunListener {
+/// Holds back a record that is to be replayed, and passes the rest on.
+class ReplayGate : public RunListener {
  public:
-  explicit Terminal(bool json) : json_(json) {}
+  ReplayGate(Terminal& terminal, bool holds_all) : terminal_(terminal), holds_all_(holds_all) {}
 
-  void call_starts(const Record& /*record*/, std::span<const Extent> /*tensors*/,
-                   std::optional<double> /*timeout*/) override {}
-  void launch_starts(const std::string& /*symbol*/) override {}
-  void call_ended() override {}
+  void call_starts(const Record& record, std::span<const Extent> tensors,
+                   std::optional<double> timeout) override {
+    terminal_.call_starts(record, tensors, timeout);
+  }
 
   void finished(const Record& record) override {
-    Record timed = record;
-    timed.total_seconds = std::chrono::duration<double>(Clock::now() - start_).count();
-    status_ = print_out(json_ ? json_line(record_to_json(timed)) + "\n" : record_text(timed),
-                        exit_code_for(record.verdict));
+    if (holds_all_ || needs_replay(record)) {
+      held = record;
+    } else {
+      terminal_.finished(record);
+    }
   }
 
-  int status() const { return status_; }
+  std::optional<Record> held;
 
  private:
-  bool json_;
-  Clock::time_point start_ = Clock::now();
-  int status_ = exit_code::undecided;
+  Terminal& terminal_;
+  bool holds_all_;
 };
+
+void run_supervised(const Case& c, const WorkerTask& work, RunOptions options, Terminal& terminal) {
+  ReplayGate first(terminal, false);
+  supervise(c, work, first);
+  if (!first.held) return;
+  options.judges_in_turn = true;
+  terminal.finished(replayed(*first.held, [&](const Case& part) {
+    ReplayGate again(terminal, true);
+    supervise(
+        part, [&](RunListener& listener) { listener.finished(run_case(part, options, listener)); },
+        again);
+    return again.held.value();
+  }));
+}
 
 int inspect(const Case& c, const Arguments& arguments, Terminal& terminal) {
   try {
@@ -94,7 +95,8 @@ RunOptions options_from(const Arguments& arguments) {
   return {.threads = static_cast<int>(threads),
           .dry_run = arguments.has("dry-run"),
           .coverage = arguments.has("coverage"),
-          .explains = !arguments.has("no-explain")};
+          .explains = !arguments.has("no-explain"),
+          .host_inputs = arguments.has("host-inputs")};
 }
 
 int repro_main(const std::vector<std::string>& words) {
@@ -116,7 +118,7 @@ int repro_main(const std::vector<std::string>& words) {
   if (arguments->has("in-process")) {
     work(terminal);
   } else {
-    supervise(c, work, terminal);
+    run_supervised(c, work, options, terminal);
   }
   return terminal.status();
 }

@@ -6,7 +6,7 @@ add_custom_target(pa_write_version BYPRODUCTS ${version_source}
 pa_library(pa_support
   coroutine.cpp countdown.cpp csv.cpp demangle.cpp files.cpp fmt.cpp json.cpp log.cpp mapping.cpp
   memory_limit.cpp numbers.cpp parallel.cpp posix.cpp process.cpp regex.cpp sha256.cpp
-  shared_bytes.cpp text.cpp toml.cpp
+  shared_bytes.cpp task_pool.cpp text.cpp toml.cpp
   USES pa::fmt pa::spdlog pa::toml pa::md pa::iberty Boost::headers nlohmann_json::nlohmann_json
     Threads::Threads)
 

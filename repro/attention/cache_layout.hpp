@@ -11,6 +11,7 @@
 // With MLA, V lies where K does. The packed layouts have the shape of `plain`, with D in bytes.
 #pragma once
 
+#include "repro/attention/kv_store.hpp"
 #include "repro/attention/problem.hpp"
 #include "repro/tensors/tensor.hpp"
 
@@ -18,26 +19,13 @@ namespace pa {
 
 enum class Side { k, v };
 
-/// An index that may be stored in groups. Strides are in elements.
-struct GroupedIndex {
-  int64_t group;
-  int64_t group_stride;
-  int64_t stride;
-
-  int64_t at(int64_t i) const { return i / group * group_stride + i % group * stride; }
-};
-
+/// Strides are in elements.
 struct CacheLayout {
   Dims page_shape;  ///< The tensor's shape after its first dimension.
   int64_t page_stride;
   int64_t head_stride;
   GroupedIndex slot;
   GroupedIndex dim;
-
-  /// The element for dim 0 of a token.
-  int64_t token_at(int64_t page, int64_t head, int64_t slot_index) const {
-    return page * page_stride + head * head_stride + slot.at(slot_index);
-  }
 };
 
 CacheLayout cache_layout(const Problem& problem, Side side);

@@ -11,42 +11,19 @@
 namespace pa {
 namespace {
 
+/// One batch for each kind of call that there is, or for the largest.
+std::vector<Batch> batches_of(const Problem& problem) {
+  std::vector<Batch> batches;
+  for (size_t number = 0; number < std::max<size_t>(problem.replay.size(), 1); ++number)
+    batches.push_back(problem.batch(static_cast<int64_t>(number)));
+  return batches;
+}
+
 /// Refuses at once what would otherwise end, minutes later, with the kernel's out-of-memory killer.
-Problem within_memory(Problem problem) {
-  double largest_call = 0;
-  double pages = 0;
-  const int64_t distinct = problem.replay.empty() ? 1 : problem.calls();
-  for (int64_t number = 0; number < distinct; ++number) {
-    double tokens = 0;
-    double own_pages = 0;
-    const auto batch = problem.batch(number);
-    for (const SeqLen& sequence : batch) {
-      tokens += static_cast<double>(sequence.q);
-      own_pages +=
-          static_cast<double>(ceil_div(sequence.kv + problem.decode_steps, problem.block_size));
-    }
-    if (tokens > INT32_MAX) throw UsageError("a batch has more than 2^31 - 1 query tokens");
-    const auto width = static_cast<double>(
-        std::max(problem.table_width, ceil_div(problem.largest_shape().ctx, problem.block_size)));
-    const int64_t widest_head = std::max(problem.head_size, problem.v_size());
-    const auto row =
-        static_cast<double>(std::max(problem.q_stride, problem.num_q_heads * widest_head) *
-                            size_of(problem.out_type()));
-    const auto table_rows = static_cast<double>(std::ssize(batch) + problem.spare_seqs);
-    largest_call = std::max(largest_call, 2 * tokens * row + 16 * width * table_rows);
-    const bool redraws =
-        problem.replay.empty() && problem.decode_steps == 0 && !problem.same_inputs;
-    pages += own_pages * static_cast<double>(redraws ? problem.calls() : 1);
-  }
-  if (const auto& ids = problem.pool.page_ids.ids; !ids.empty()) {
-    pages = std::min(pages, static_cast<double>(ids.size()));
-  }
-  const int64_t stored = problem.head_size + (problem.mla ? 0 : problem.v_size());
-  const auto page = static_cast<double>(problem.block_size * problem.num_kv_heads * stored *
-                                        size_of(problem.kv_type));
+Problem within_memory(Problem problem, PoolMaker maker) {
   // The host keeps a copy beside the device's, which may be host memory too.
-  const double needed =
-      2 * (largest_call + std::min(pages, static_cast<double>(problem.pool.pages())) * page);
+  const double pool = maker == PoolMaker::host ? bytes_of_used_pages(problem) : 0;
+  const double needed = 2 * (bytes_of_a_call(problem) + pool);
   if (const uint64_t limit = memory_limit(); needed > static_cast<double>(limit)) {
     throw ToolError("the case is larger than memory: it needs about {}, and may use {}",
                     human_bytes(static_cast<uint64_t>(std::min(needed, 0x1p63))),
@@ -88,12 +65,44 @@ std::vector<Sequence> with_spare_sequences(const Call& call) {
 
 }  // namespace
 
-Inputs::Inputs(Problem problem, const Dump* loaded, int threads)
-    : problem_(within_memory(std::move(problem))),
+double bytes_of_a_call(const Problem& problem) {
+  const auto width = static_cast<double>(
+      std::max(problem.table_width, ceil_div(problem.largest_shape().ctx, problem.block_size)));
+  const int64_t widest_head = std::max(problem.head_size, problem.v_size());
+  const auto row = static_cast<double>(
+      std::max(problem.q_stride, problem.num_q_heads * widest_head) * size_of(problem.out_type()));
+  double largest = 1;
+  for (const Batch& batch : batches_of(problem)) {
+    const auto tokens = static_cast<double>(query_tokens_in(batch));
+    if (tokens > INT32_MAX) throw UsageError("a batch has more than 2^31 - 1 query tokens");
+    const auto table_rows = static_cast<double>(std::ssize(batch) + problem.spare_seqs);
+    largest = std::max(largest, 2 * tokens * row + 16 * width * table_rows);
+  }
+  return largest;
+}
+
+double bytes_of_used_pages(const Problem& problem) {
+  double pages = 0;
+  for (const Batch& batch : batches_of(problem)) {
+    for (const SeqLen& sequence : batch)
+      pages +=
+          static_cast<double>(ceil_div(sequence.kv + problem.decode_steps, problem.block_size));
+  }
+  if (problem.replay.empty() && problem.decode_steps == 0 && !problem.same_inputs)
+    pages *= static_cast<double>(problem.calls());
+  if (const auto& ids = problem.pool.page_ids.ids; !ids.empty())
+    pages = std::min(pages, static_cast<double>(ids.size()));
+  const int64_t stored = problem.head_size + (problem.mla ? 0 : problem.v_size());
+  const auto page = static_cast<double>(problem.block_size * problem.num_kv_heads * stored *
+                                        size_of(problem.kv_type));
+  return std::min(pages, static_cast<double>(problem.pool.pages())) * page;
+}
+
+Inputs::Inputs(Problem problem, const Dump* loaded, PoolMaker maker)
+    : problem_(within_memory(std::move(problem), maker)),
       loaded_(loaded),
-      threads_(threads),
       dealer_(problem_),
-      cache_(problem_) {
+      cache_(problem_, maker) {
   if (loaded_ != nullptr) loaded_->fill(cache_);
 }
 
@@ -128,23 +137,33 @@ Call Inputs::outline(int64_t number) const {
   return call;
 }
 
-void Inputs::fill(Call& call) {
+void Inputs::stock_pool(const Call& call, int threads) {
+  if (loaded_ == nullptr)
+    cache_.prepare(dealer_.pages_to_generate(call.sequences, call.draw), threads);
+}
+
+bool Inputs::can_fill_ahead() const {
+  return loaded_ != nullptr || (cache_.maker() == PoolMaker::device && problem_.has_steady_pool());
+}
+
+void Inputs::fill(Call& call, int threads) const {
   for (const std::string& name : outputs_of(problem_)) mark_unwritten(call.tensors.at(name));
   if (loaded_ != nullptr) return;
-  cache_.prepare(dealer_.pages_to_generate(call.sequences, call.draw), threads_);
   const Tensor& q = call.tensors.at("Q");
   // Between the tokens of a strided Q lie other tensors' values, which a sound kernel skips.
   if (problem_.q_stride > 0) std::ranges::fill(q.buffer->bytes(), std::byte{0x44});
-  fill_query(call, threads_);
+  fill_query(call, threads);
 }
 
-void Inputs::set_tails_clean(const Call& call, bool are_clean) {
+void Inputs::set_tails_clean(const Call& call, bool are_clean, int threads) {
   PageUse last_pages;
   for (const Sequence& sequence : call.sequences) {
     const int64_t tokens = sequence.ctx % problem_.block_size;
-    if (tokens != 0) last_pages[sequence.pages.back()] = are_clean ? problem_.block_size : tokens;
+    if (tokens == 0) continue;
+    last_pages.push_back({static_cast<int32_t>(sequence.pages.back()),
+                          static_cast<int32_t>(are_clean ? problem_.block_size : tokens)});
   }
-  cache_.prepare(last_pages, threads_);
+  cache_.prepare(last_pages, threads);
 }
 
 void Inputs::fill_indices(const Call& call) const {

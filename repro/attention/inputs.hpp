@@ -9,30 +9,40 @@
 
 namespace pa {
 
+/// Roughly, on the host: the tensors of the largest call, without the pool.
+double bytes_of_a_call(const Problem& problem);
+/// At most: the pages of K and V that all the calls use.
+double bytes_of_used_pages(const Problem& problem);
+
 class Inputs {
  public:
   /// `loaded` has the files of `--load`, or is null. Throws ToolError when the problem cannot fit
   /// in this machine's memory.
-  Inputs(Problem problem, const Dump* loaded, int threads);
+  Inputs(Problem problem, const Dump* loaded, PoolMaker maker);
   Inputs(const Inputs&) = delete;
   Inputs& operator=(const Inputs&) = delete;
 
   const Problem& problem() const { return problem_; }
+  KvCache& cache() { return cache_; }
 
   /// The call's sequences and its tensors, of their final shapes but not yet filled.
   Call outline(int64_t number) const;
-  /// Generates the values. The pool then holds this call's pages, until the next call is filled.
-  void fill(Call& call);
+  /// Brings the pool to what this call needs, until the next call's turn.
+  void stock_pool(const Call& call, int threads);
+  /// Generates the call's own values. The pool must have been stocked for it, unless
+  /// can_fill_ahead().
+  void fill(Call& call, int threads) const;
+  /// True when any call can be filled and judged, on any thread, whatever the pool is stocked for.
+  bool can_fill_ahead() const;
   /// For a call that was filled: puts ordinary values in the slots after each sequence's last
   /// token, or their poison back.
-  void set_tails_clean(const Call& call, bool are_clean);
+  void set_tails_clean(const Call& call, bool are_clean, int threads);
 
  private:
   void fill_indices(const Call& call) const;
 
   Problem problem_;
   const Dump* loaded_;
-  int threads_;
   PageDealer dealer_;
   KvCache cache_;
 };

@@ -1,10 +1,10 @@
 #include "repro/attention/kv_cache.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <cstring>
 
-#include "repro/attention/kv_values.hpp"
+#include "repro/attention/packed_head.hpp"
+#include "repro/attention/stored_token.hpp"
 #include "repro/attention/tensor_table.hpp"
 #include "support/bytes.hpp"
 #include "support/parallel.hpp"
@@ -12,31 +12,36 @@
 namespace pa {
 namespace {
 
-constexpr size_t largest_head_bytes = 4096 * sizeof(float);
+size_t index_of(Side side) { return side == Side::k ? 0 : 1; }
 
-/// Copies between a dense row and its place in a layout, in the direction that `move` gives.
-template <int64_t Size, class Move>
-void walk(const GroupedIndex& dim, int64_t count, Move move) {
-  for (int64_t first = 0, at = 0; first < count; first += dim.group, at += dim.group_stride) {
-    if (dim.stride == 1 && dim.group * Size == 16) {
-      move(first * Size, at * Size, 16);  // A constant size makes this one instruction.
-    } else if (dim.stride == 1) {
-      move(first * Size, at * Size, dim.group * Size);
-    } else {
-      for (int64_t i = 0; i < dim.group; ++i)
-        move((first + i) * Size, (at + i * dim.stride) * Size, Size);
-    }
-  }
+void add_ranges(std::vector<ByteRange>& list, const std::vector<ByteRange>& ranges) {
+  list.insert(list.end(), ranges.begin(), ranges.end());
+  list = coalesce(std::move(list));
 }
 
-template <class Move>
-void walk(Element type, GroupedIndex dim, int64_t count, Move move) {
-  if (size_of(type) == 1) return walk<1>(dim, count, move);
-  if (size_of(type) == 2) return walk<2>(dim, count, move);
-  walk<4>(dim, count, move);
+void note_change(Buffer& buffer, const std::vector<ByteRange>& ranges) {
+  add_ranges(buffer.used, ranges);
+  if (!buffer.is_made_on_device) add_ranges(buffer.changed, ranges);
 }
 
-/// The bytes of one page of a tensor whose first dimension is the page.
+uint64_t page_stride_bytes(const Tensor& tensor) {
+  return tensor.strides[0] * size_of(tensor.type());
+}
+
+/// ds32 has a page's codes, then its scales, then its bf16 values.
+void split_ds32_pages(KvStore& store) {
+  const int64_t slots = store.values.slot.group;
+  const auto part = [&](std::byte* start, int64_t bytes) {
+    return TokenArray{start, 1, store.values.page_stride, 0, {slots, 0, bytes}};
+  };
+  const Packing& packing = store.packing;
+  store.scales = part(store.values.start + slots * packing.coded_values, packing.scale_bytes());
+  store.rope = part(store.scales.start + slots * packing.scale_bytes(), Packing::rope_bytes);
+  store.values = part(store.values.start, packing.coded_values);
+}
+
+}  // namespace
+
 ByteRange page_range(const Tensor& tensor, int64_t page) {
   const int64_t size = size_of(tensor.type());
   const Dims rest(tensor.shape.begin() + 1, tensor.shape.end());
@@ -44,189 +49,165 @@ ByteRange page_range(const Tensor& tensor, int64_t page) {
           static_cast<uint64_t>(element_count(rest) * size)};
 }
 
-constexpr float garbage_scale = 1e20F;
-
-/// As large as the type holds, but so that a dot product in fp32 still stays finite.
-void make_garbage(std::span<float> values, Element type) {
-  float size = type == Element::fp16 ? 60'000 : 1e30F;
-  if (size_of(type) == 1) size = largest_value(type);
-  for (float& value : values) value = std::copysign(size, value);
-}
-
-void note_change(Buffer& buffer, const std::vector<ByteRange>& ranges) {
-  for (auto* list : {&buffer.used, &buffer.changed}) {
-    list->insert(list->end(), ranges.begin(), ranges.end());
-    *list = coalesce(std::move(*list));
-  }
-}
-
-}  // namespace
-
-float& KvCache::Half::scale(int64_t page, int64_t head, int64_t slot) const {
-  return *reinterpret_cast<float*>(
-      scales.at(page * scale_strides[0] + head * scale_strides[1] + slot * scale_strides[2]));
-}
-
-KvCache::KvCache(const Problem& problem)
+KvCache::KvCache(const Problem& problem, PoolMaker maker)
     : problem_(problem),
-      halves_{{{cache_layout(problem, Side::k)}, {cache_layout(problem, Side::v)}}} {
+      maker_(maker),
+      is_steady_(problem.has_steady_pool()),
+      recipes_{kv_recipe(problem, Side::k), kv_recipe(problem, Side::v)},
+      fills_(problem.pool.pages() * sizeof(int32_t)) {
   const TensorSpecs specs = tensor_specs(problem, {});
-  auto& [k, v] = halves_;
   if (problem.kv_layout == KvLayout::interleaved) {
     const TensorSpec& half = specs.at("K");
     const TensorSpec both = dense(half.type, {half.shape[0], half.strides[0]});
-    k.data = {make_tensor(joint_cache_name, Buffer::Role::pool, both).buffer, half.shape,
-              half.strides};
-    v.data = k.data;
-    v.data.offset = half.strides[0] / 2;
-  } else {
-    k.data = make_tensor("K", Buffer::Role::pool, specs.at("K"));
-    if (!problem.mla) v.data = make_tensor("V", Buffer::Role::pool, specs.at("V"));
+    const auto buffer = make_tensor(joint_cache_name, Buffer::Role::pool, both).buffer;
+    tensors_["K"] = {buffer, half.shape, half.strides};
+    tensors_["V"] = {buffer, half.shape, half.strides, half.strides[0] / 2};
   }
-  tensors_ = {{"K", k.data}};
-  if (problem.kv_scale) add_scales(Side::k, specs);
-  if (specs.contains("k_rope"))
-    tensors_["k_rope"] = make_tensor("k_rope", Buffer::Role::pool, specs.at("k_rope"));
-  if (problem.mla) {
-    v = k;
-    v.data.shape = specs.at("V").shape;
-  } else {
-    tensors_["V"] = v.data;
-    if (problem.kv_scale) add_scales(Side::v, specs);
+  for (const std::string name : {"K", "V", "k_scale", "v_scale", "k_rope"}) {
+    if (specs.contains(name) && !is_view(problem, name)) add_tensor(name, specs);
   }
-  if (!problem.poisons(Poison::unused_pages)) return;
-  for (const auto& [name, tensor] : tensors_) {
-    if (problem.kv_scale == KvScale::tensor && name.ends_with("_scale")) continue;
-    tensor.buffer->background = nan_byte(tensor.type());
-    fill_lazily(tensor.buffer->bytes(), tensor.buffer->background);
+  for (const Side side : {Side::k, Side::v})
+    stores_[index_of(side)] = store(side, [](const Tensor& tensor) { return tensor.at(0); });
+}
+
+void KvCache::add_tensor(const std::string& name, const TensorSpecs& specs) {
+  if (!tensors_.contains(name))
+    tensors_[name] = make_tensor(name, Buffer::Role::pool, specs.at(name));
+  Buffer& buffer = *tensors_.at(name).buffer;
+  if (problem_.kv_scale == KvScale::tensor && name.ends_with("_scale")) {
+    const float scale = recipes_[name == "k_scale" ? 0 : 1].tensor_scale();
+    encode(Element::fp32, {&scale, 1}, buffer.bytes().data());
+    note_change(buffer, {{0, sizeof scale}});
+    return;
   }
+  buffer.is_made_on_device = maker_ == PoolMaker::device;
+  if (!problem_.poisons(Poison::unused_pages)) return;
+  buffer.background = nan_byte(buffer.type);
+  fill_lazily(buffer.bytes(), buffer.background);
 }
 
 Tensors KvCache::tensors() const {
   Tensors all = tensors_;
-  const Half& v = half(Side::v);
-  all["V"] = v.data;
-  if (v.scales.buffer) all["v_scale"] = v.scales;
+  if (!problem_.mla) return all;
+  all["V"] = tensors_.at("K");
+  all["V"].shape.back() = problem_.v_size();
+  if (problem_.kv_scale) all["v_scale"] = tensors_.at("k_scale");
   return all;
 }
 
-void KvCache::add_scales(Side side, const TensorSpecs& specs) {
-  Half& into = halves_[side == Side::k ? 0 : 1];
-  const std::string name = side == Side::k ? "k_scale" : "v_scale";
-  into.scales = make_tensor(name, Buffer::Role::pool, specs.at(name));
-  if (problem_.kv_scale == KvScale::tensor) {
-    into.scale(0, 0, 0) = KvValues(problem_, side).tensor_scale();
-    note_change(*into.scales.buffer, {{0, sizeof(float)}});
+KvStore KvCache::store(Side side, const std::function<std::byte*(const Tensor&)>& start_of) const {
+  const bool is_k = side == Side::k || problem_.mla;
+  const CacheLayout layout = cache_layout(problem_, side);
+  KvStore result{{start_of(tensors_.at(is_k ? "K" : "V")), size_of(problem_.kv_type),
+                  layout.page_stride, layout.head_stride, layout.slot},
+                 layout.dim};
+  if (problem_.kv_scale.value_or(KvScale::tensor) != KvScale::tensor) {
+    const Tensor& scales = tensors_.at(is_k ? "k_scale" : "v_scale");
+    const int64_t slot_stride = problem_.kv_scale == KvScale::token ? 1 : 0;
+    result.scales = {start_of(scales),
+                     sizeof(float),
+                     scales.strides[0],
+                     scales.strides[1],
+                     {problem_.block_size, 0, slot_stride}};
   }
-  std::ranges::copy(into.scales.strides, into.scale_strides.begin());
-  tensors_[name] = into.scales;
+  if (is_packed(problem_.kv_layout)) result.packing = packing_of(problem_.kv_layout);
+  if (problem_.kv_layout == KvLayout::ds32) split_ds32_pages(result);
+  if (problem_.kv_layout == KvLayout::mla_v4) {
+    const Tensor& rope = tensors_.at("k_rope");
+    result.scales = result.values;
+    result.scales.start += result.packing.coded_values;
+    result.rope = {start_of(rope),
+                   size_of(rope.type()),
+                   rope.strides[0],
+                   0,
+                   {problem_.block_size, 0, rope.strides[1]}};
+  }
+  return result;
+}
+
+int32_t& KvCache::tokens_plus_one(int64_t page) const {
+  return reinterpret_cast<int32_t*>(fills_.bytes().data())[page];
 }
 
 void KvCache::prepare(const PageUse& pages, int threads) {
-  std::vector<int64_t> stale;
-  for (const auto& [page, tokens] : pages) {
-    const auto [entry, is_new] = generated_.try_emplace(page, tokens);
-    if (is_new || std::exchange(entry->second, tokens) != tokens) stale.push_back(page);
+  PageUse stale;
+  for (const PageFill& each : pages) {
+    if (std::exchange(tokens_plus_one(each.page), each.tokens + 1) != each.tokens + 1)
+      stale.push_back(each);
   }
+  if (stale.empty()) return;
+  std::ranges::sort(stale, {}, &PageFill::page);
   note_changes(stale);
+  if (maker_ == PoolMaker::device) {
+    pages_to_make_.insert(pages_to_make_.end(), stale.begin(), stale.end());
+    return;
+  }
   // A task is large enough to be worth a thread.
   const int64_t step =
       ceil_div<int64_t>(1 << 18, problem_.block_size * problem_.num_kv_heads * problem_.head_size);
   parallel_for(ceil_div<int64_t>(std::ssize(stale), step), threads, [&](int64_t task) {
-    for (int64_t i = task * step; i < std::min<int64_t>((task + 1) * step, std::ssize(stale));
-         ++i) {
-      const int64_t tokens = pages.at(stale[i]);
-      generate(Side::k, stale[i], tokens);
-      if (!problem_.mla) generate(Side::v, stale[i], tokens);
-    }
+    for (int64_t i = task * step; i < std::min<int64_t>((task + 1) * step, std::ssize(stale)); ++i)
+      generate(stale[i]);
   });
 }
 
-void KvCache::generate(Side side, int64_t page, int64_t tokens) const {
-  const Problem& problem = problem_;
-  const Half& into = half(side);
-  const KvValues source(problem, side);
-  const float largest = largest_value(into.data.type());
-  const bool whole_page_poisoned = page == 0 && problem.poisons(Poison::page0);
-  const bool tail_poisoned = problem.poisons(side == Side::k ? Poison::k_tail : Poison::v_tail) ||
-                             (problem.mla && problem.poisons(Poison::v_tail));
-  const bool scales_poisoned =
-      problem.poisons(Poison::scale_tail) && problem.kv_scale == KvScale::token;
-  std::vector<float> values(side == Side::k ? problem.head_size : problem.v_size());
-  for (int64_t head = 0; head < problem.num_kv_heads; ++head) {
-    for (int64_t slot = 0; slot < problem.block_size; ++slot) {
-      const bool in_tail = slot >= tokens;
-      const bool is_garbage = in_tail && problem.poisons(Poison::garbage);
-      source.fill(page, head, slot, in_tail, values);
-      if (problem.kv_scale == KvScale::tensor) {
-        multiply(values, largest / source.tensor_bound());
-      } else if (into.scales.buffer) {
-        const float bound = problem.kv_scale == KvScale::token ? largest_magnitude(values)
-                                                               : source.page_bound(page, head);
-        multiply(values, bound > 0 ? largest / bound : 1);
-        const bool poisoned = whole_page_poisoned || (in_tail && scales_poisoned);
-        float scale = bound > 0 ? bound / largest : 1;
-        if (is_garbage && problem.kv_scale == KvScale::token) scale = garbage_scale;
-        into.scale(page, head, slot) = poisoned ? NAN : scale;
+void KvCache::generate(PageFill page) const {
+  for (size_t side = 0; side < recipes().size(); ++side) {
+    const KvRecipe& recipe = recipes_[side];
+    std::vector<float> values(recipe.head_size);
+    for (int32_t head = 0; head < recipe.heads; ++head) {
+      for (int32_t slot = 0; slot < recipe.slots; ++slot) {
+        const float scale = KvToken(recipe, page, head, slot).fill(values);
+        StoredToken{stores_[side], recipe.type, page.page, head, slot}.write(values, scale);
       }
-      if (is_garbage) make_garbage(values, into.data.type());
-      if (whole_page_poisoned || (in_tail && tail_poisoned)) std::ranges::fill(values, NAN);
-      store(into, page, head, slot, values);
     }
   }
 }
 
-PackedHead KvCache::packed_head(int64_t page, int64_t slot) const {
-  const Packing packing = packing_of(problem_.kv_layout);
-  const Half& k = half(Side::k);
-  const int64_t slots = problem_.block_size;
-  if (problem_.kv_layout == KvLayout::mla_v4) {
-    std::byte* row = k.data.at(k.layout.token_at(page, 0, slot));
-    return {packing, k.data.type(), row, row + packing.coded_values,
-            tensors_.at("k_rope").at((page * slots + slot) * Packing::rope_values)};
+void KvCache::make_on_host(const Buffer& buffer, ByteRange range) const {
+  const auto found = std::ranges::find_if(
+      tensors_, [&](const auto& each) { return each.second.buffer.get() == &buffer; });
+  const uint64_t stride = page_stride_bytes(found->second);
+  for (uint64_t page = range.offset / stride; page * stride < range.end(); ++page) {
+    const auto id = static_cast<int32_t>(page);
+    if (tokens_plus_one(id) > 0) generate({id, tokens_plus_one(id) - 1});
   }
-  std::byte* codes = k.data.at(k.layout.token_at(page, 0, 0));
-  std::byte* scales = codes + slots * packing.coded_values;
-  std::byte* rope = scales + slots * packing.scale_bytes();
-  return {packing, k.data.type(), codes + slot * packing.coded_values,
-          scales + slot * packing.scale_bytes(), rope + slot * Packing::rope_bytes};
-}
-
-void KvCache::store(const Half& into, int64_t page, int64_t head, int64_t slot,
-                    std::span<const float> values) const {
-  if (is_packed(problem_.kv_layout)) return packed_head(page, slot).store(values);
-  std::array<std::byte, largest_head_bytes> row;
-  encode(into.data.type(), values, row.data());
-  walk(into.data.type(), into.layout.dim, std::ssize(values),
-       [from = row.data(), to = into.data.at(into.layout.token_at(page, head, slot))](
-           int64_t dense, int64_t placed, int64_t size) {
-         std::memcpy(to + placed, from + dense, size);
-       });
 }
 
 void KvCache::read(Side side, int64_t page, int64_t head, int64_t slot,
                    std::span<float> values) const {
-  if (is_packed(problem_.kv_layout)) return packed_head(page, slot).load(values);
-  const Half& source = half(side);
-  std::array<std::byte, largest_head_bytes> row;
-  walk(source.data.type(), source.layout.dim, std::ssize(values),
-       [to = row.data(), from = source.data.at(source.layout.token_at(page, head, slot))](
-           int64_t dense, int64_t placed, int64_t size) {
-         std::memcpy(to + dense, from + placed, size);
-       });
-  decode(source.data.type(), row.data(), values);
-  if (source.scales.buffer) multiply(values, source.scale(page, head, slot));
+  if (maker_ == PoolMaker::device) return work_out(side, page, head, slot, values);
+  StoredToken{stores_[index_of(side)], problem_.kv_type, page, head, slot}.read(values);
+  if (problem_.kv_scale != KvScale::tensor) return;
+  const Tensor& scale = tensors_.at(side == Side::k || problem_.mla ? "k_scale" : "v_scale");
+  multiply(values, *reinterpret_cast<const float*>(scale.at(0)));
 }
 
-void KvCache::note_changes(const std::vector<int64_t>& pages) const {
+void KvCache::work_out(Side side, int64_t page, int64_t head, int64_t slot,
+                       std::span<float> values) const {
+  const KvRecipe& recipe = recipes_[index_of(side)];
+  const PageFill fill{static_cast<int32_t>(page),
+                      is_steady_ ? recipe.slots : tokens_plus_one(page) - 1};
+  std::array<float, largest_head_size> room;
+  const auto whole = std::span(room).first(recipe.head_size);
+  const float scale =
+      KvToken(recipe, fill, static_cast<int32_t>(head), static_cast<int32_t>(slot)).fill(whole);
+  round_as_stored(stores_[index_of(side)], recipe.type, whole);
+  std::copy_n(whole.begin(), values.size(), values.begin());
+  if (problem_.kv_scale) multiply(values, scale);
+}
+
+void KvCache::note_changes(const PageUse& pages) const {
   for (const auto& [name, tensor] : tensors_) {
-    if (tensor.strides[0] == 0) continue;  // One scale for the whole tensor.
+    const uint64_t stride = page_stride_bytes(tensor);
+    if (stride == 0) continue;  // One scale for the whole tensor.
     const ByteRange first = page_range(tensor, 0);
-    const auto stride = static_cast<uint64_t>(tensor.strides[0] * size_of(tensor.type()));
     std::vector<ByteRange> ranges;
     ranges.reserve(pages.size());
-    for (const int64_t page : pages) ranges.push_back({first.offset + page * stride, first.size});
+    for (const PageFill& each : pages)
+      ranges.push_back({first.offset + each.page * stride, first.size});
     note_change(*tensor.buffer, ranges);
+    if (maker_ == PoolMaker::device) continue;
     for (const ByteRange& run : coalesce(ranges, 2 * KiB)) prefault(tensor.buffer->bytes(run));
   }
 }

@@ -2,23 +2,12 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <cmath>
 
 namespace pa {
 namespace {
 
 constexpr int64_t largest_head = packing_of(KvLayout::ds32).coded_values + Packing::rope_values;
-constexpr int e8m0_bias = 127;
-
-/// Of a power of two that brings the group within the type. The groups of a head are all about as
-/// large, so up to three more are added at random: a kernel cannot then take a wrong scale unseen.
-int scale_exponent(std::span<const float> group, Element type) {
-  const float largest = largest_magnitude(group);
-  if (!std::isnormal(largest)) return 0;
-  const auto spare = static_cast<int>(std::bit_cast<uint32_t>(largest) >> 8 & 3);
-  return std::ilogb(largest / largest_value(type)) + 1 + spare;
-}
 
 }  // namespace
 
@@ -26,14 +15,13 @@ void PackedHead::store(std::span<const float> values) const {
   std::array<float, largest_head> scaled{};
   for (int64_t index = 0; index * packing.group < packing.coded_values; ++index) {
     const auto group = values.subspan(index * packing.group, packing.group);
-    const int exponent = scale_exponent(group, code_type);
-    const float scale = std::ldexp(1.0F, exponent);
+    const float scale = group_scale(largest_magnitude(group), largest_value(code_type));
     std::ranges::transform(group, &scaled[index * packing.group],
                            [&](float value) { return value / scale; });
     if (packing.has_fp32_scales) {
       encode(Element::fp32, {&scale, 1}, scales + 4 * index);
     } else {
-      std::fill_n(scales + 2 * index, 2, static_cast<std::byte>(exponent + e8m0_bias));
+      std::fill_n(scales + 2 * index, 2, e8m0_code(scale));
     }
   }
   encode(code_type, std::span(scaled).first(packing.coded_values), codes);
@@ -48,7 +36,7 @@ void PackedHead::load(std::span<float> values) const {
     if (packing.has_fp32_scales) {
       decode(Element::fp32, scales + 4 * index, {&scale, 1});
     } else {
-      scale = std::ldexp(1.0F, static_cast<int>(scales[2 * index]) - e8m0_bias);
+      scale = std::ldexp(1.0F, static_cast<int>(scales[2 * index]) - Packing::e8m0_bias);
     }
     decode(code_type, codes + index * packing.group, group);
     multiply(group, scale);

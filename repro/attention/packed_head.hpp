@@ -8,22 +8,10 @@
 
 #include <span>
 
+#include "repro/attention/kv_store.hpp"
 #include "repro/attention/problem.hpp"
 
 namespace pa {
-
-struct Packing {
-  static constexpr int64_t rope_values = 64;
-  static constexpr int64_t rope_bytes = 2 * rope_values;
-
-  int64_t coded_values;
-  int64_t group;  ///< Values that share a scale.
-  bool has_fp32_scales;
-  int64_t row_bytes;  ///< For each token, in K itself.
-
-  int64_t head_size() const { return coded_values + rope_values; }
-  int64_t scale_bytes() const { return coded_values / group * (has_fp32_scales ? 4 : 2); }
-};
 
 /// The layout must be a packed one.
 constexpr Packing packing_of(KvLayout layout) {

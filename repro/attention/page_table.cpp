@@ -10,11 +10,6 @@
 namespace pa {
 namespace {
 
-/// True when the slots after a sequence's last token differ from those of a full page.
-bool tails_differ(const Problem& problem) {
-  return problem.decode_steps > 0 || problem.poisons_tails();
-}
-
 void find_edges(const Problem& problem, uint64_t largest_cache, PagePool& pool) {
   const int64_t elements = cache_layout(problem, Side::k).page_stride;
   const int64_t bytes = elements * size_of(problem.kv_type);
@@ -40,8 +35,8 @@ void find_edges(const Problem& problem, uint64_t largest_cache, PagePool& pool) 
         join(out_of_reach, ", page "));
   }
   const bool redraws = problem.decode_steps == 0 && !problem.same_inputs;
-  const int64_t used =
-      pages_in(problem.batch(0), problem.block_size) * (redraws ? problem.calls() : 1);
+  const int64_t used = pages_in(problem.batch(0), problem.block_size) *
+                       (redraws ? std::min(problem.calls(), std::ssize(ids)) : 1);
   if (problem.replay.empty() && used < std::ssize(ids)) {
     pool.notes.push_back(fmt::format(
         "the case uses too few pages to try all {} edge ids; it tried {}", ids.size(), used));
@@ -58,7 +53,7 @@ PagePool plan_pool(const Problem& problem, const PageIds& page_ids, int64_t leas
   pool.shared_pages = std::max(least_pages, pool.lowest_page + 1);
   for (const int64_t id : pool.page_ids.ids)
     pool.shared_pages = std::max(pool.shared_pages, id + 1);
-  if (tails_differ(problem)) {
+  if (!problem.has_steady_pool()) {
     pool.private_pages =
         problem.largest_shape().bs * (1 + ceil_div(problem.decode_steps, problem.block_size));
   }
@@ -96,7 +91,7 @@ PageLists PageDealer::deal(int64_t call) const {
     auto& list = lists.emplace_back(ceil_div(sequence.kv, problem_.block_size));
     for (int64_t& page : list) page = page_at(grows ? 0 : call, position++, total);
   }
-  if (tails_differ(problem_)) unshare_tails(lists, problem_.batch(grows ? 0 : call));
+  if (!problem_.has_steady_pool()) unshare_tails(lists, problem_.batch(grows ? 0 : call));
   const auto batch = problem_.batch(call);
   for (size_t i = 0; i < lists.size(); ++i)
     lists[i].resize(ceil_div(batch[i].kv, problem_.block_size));
@@ -119,28 +114,24 @@ void PageDealer::unshare_tails(PageLists& lists, const Batch& batch) const {
 
 PageUse PageDealer::pages_to_generate(const std::vector<Sequence>& sequences, int64_t call) const {
   PageUse use;
-  // Long sequences repeat pages many times over, and a bit is quicker to test than the map.
-  std::vector<bool> seen(std::min<int64_t>(pool_.pages(), 1 << 22));
-  const auto add_full = [&](const std::vector<int64_t>& pages) {
-    for (const int64_t page : pages) {
-      if (page < std::ssize(seen) && seen[page]) continue;
-      if (page < std::ssize(seen)) seen[page] = true;
-      use[page] = problem_.block_size;
-    }
+  const auto add = [&](int64_t page, int64_t tokens) {
+    use.push_back({static_cast<int32_t>(page), static_cast<int32_t>(tokens)});
   };
-  if (problem_.poisons(Poison::page0)) use[0] = 0;
+  if (problem_.poisons(Poison::page0)) add(0, 0);
+  const bool is_steady = problem_.has_steady_pool();
   for (const Sequence& sequence : sequences) {
-    add_full(sequence.pages);
-    const int64_t in_last_page = sequence.ctx % problem_.block_size;
-    if (tails_differ(problem_) && in_last_page != 0) use[sequence.pages.back()] = in_last_page;
+    for (const int64_t page : sequence.pages) add(page, problem_.block_size);
+    const auto in_last_page = static_cast<int32_t>(sequence.ctx % problem_.block_size);
+    if (!is_steady && in_last_page != 0) use.back().tokens = in_last_page;
   }
   // Taking the next calls' pages along lets the pool go to the device in one piece.
-  if (call > 0 || problem_.same_inputs || tails_differ(problem_) ||
+  if (call != problem_.first_call || problem_.same_inputs || !is_steady ||
       problem_.poisons(Poison::unused_pages))
     return use;
-  for (int64_t next = 1;
-       next < std::min<int64_t>(problem_.calls(), 8) && std::ssize(use) < pool_.pages(); ++next) {
-    for (const auto& pages : deal(next)) add_full(pages);
+  for (int64_t next = 1; next < std::min<int64_t>(problem_.calls(), 8); ++next) {
+    for (const auto& pages : deal(call + next)) {
+      for (const int64_t page : pages) add(page, problem_.block_size);
+    }
   }
   return use;
 }

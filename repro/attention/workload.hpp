@@ -78,6 +78,9 @@ struct Workload {
   std::vector<Shape> replay;
   int64_t decode_steps = 0;
   bool same_inputs = false;
+  int64_t first_call = 0;
+  bool mix = false;
+  double duration = 0;
 
   Pattern inputs = Pattern::probes;
   int64_t seed = 0;
@@ -93,15 +96,20 @@ struct Workload {
   bool poisons(Poison what) const;
   /// True when the slots after a sequence's last token hold NaN or garbage.
   bool poisons_tails() const;
+  /// True when a page holds the same in every call, wherever its sequence ends.
+  bool has_steady_pool() const { return decode_steps == 0 && !poisons_tails(); }
   bool has_kv_stride() const { return k_stride > 0 || v_stride > 0; }
   bool has_scale_stride() const { return k_scale_stride > 0 || v_scale_stride > 0; }
 
+  /// With a duration, more than there will be time for.
   int64_t calls() const;
-  CallRange all_calls() const { return {0, calls()}; }
+  CallRange all_calls() const { return {first_call, first_call + calls()}; }
+  /// That of call number `call`, unless the sequences are given one by one.
+  Shape shape(int64_t call) const;
   /// The sequences of call number `call`, padding included.
   Batch batch(int64_t call) const;
-  /// The calls whose batches stand for all of `range`. Any other repeats one of them, or lies
-  /// between two in a row of decode steps.
+  /// The calls whose batches stand for all of `range`. Any other repeats one of them, lies
+  /// between two in a row of decode steps, or is drawn from below call 0 by `mix`.
   std::vector<int64_t> distinct_calls(CallRange range) const;
 
   /// The batches as typed: one shape for each distinct kind of sequence, before any padding.

@@ -48,9 +48,9 @@ Field::Access integer(int64_t Case::* member, int64_t least, int64_t most) {
           [=](const Case& c) { return std::to_string(c.*member); }};
 }
 
-Field::Access real(double Case::* member) {
+Field::Access real(double Case::* member, const char* value_name) {
   return {
-      Kind::real, "X",
+      Kind::real, value_name,
       [=](Case& c, std::string_view text) { c.*member = is_none(text) ? 0 : non_negative(text); },
       [=](const Case& c) { return fmt::format("{}", c.*member); }};
 }

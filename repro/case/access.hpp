@@ -11,7 +11,7 @@
 namespace pa::access {
 
 Field::Access integer(int64_t Case::* member, int64_t least, int64_t most);
-Field::Access real(double Case::* member);
+Field::Access real(double Case::* member, const char* value_name = "X");
 Field::Access real(std::optional<double> Case::* member, const char* value_name);
 Field::Access yes_no(bool Case::* member);
 Field::Access text(std::string Case::* member, const char* value_name, Field::Kind kind);

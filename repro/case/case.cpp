@@ -89,6 +89,33 @@ void exclusive(bool first, const char* first_flag, bool second, const char* seco
   if (first && second) throw UsageError("give {} or {}, not both", first_flag, second_flag);
 }
 
+void validate_stress(const Case& c) {
+  exclusive(c.mix, "--mix", !c.replay.empty(), "--replay");
+  exclusive(c.mix, "--mix", !c.seq_lens.empty() && c.load.empty(), "--seq-lens");
+  exclusive(c.mix, "--mix", !c.load.empty(), "--load");
+  exclusive(c.mix, "--mix", c.same_inputs, "--same-inputs");
+  exclusive(c.mix, "--mix", c.decode_steps > 0, "--decode-steps");
+  exclusive(c.duration > 0, "--duration", !c.replay.empty(), "--replay");
+  exclusive(c.duration > 0, "--duration", c.decode_steps > 0, "--decode-steps");
+  exclusive(c.first_call > 0, "--first-call", c.decode_steps > 0, "--decode-steps");
+  if (!c.replay.empty() && c.first_call >= std::ssize(c.replay)) {
+    throw UsageError("--first-call is {}, and --replay has calls 0 to {}", c.first_call,
+                     c.replay.size() - 1);
+  }
+  if (c.placement == Placement::torch && (c.duration > 0 || !c.is_serialised())) {
+    throw UsageError(
+        "--placement torch keeps every call's tensors, and their addresses depend on all earlier "
+        "calls, so it takes no --duration, --streams, --sync-every or --graph");
+  }
+  if (c.calls_in_a_window() == 1) return;
+  if (!c.has_steady_pool()) {
+    throw UsageError("{} changes the pool from call to call, so the calls cannot overlap",
+                     c.decode_steps > 0 ? "--decode-steps" : "--poison in the tails");
+  }
+  if (!c.dump.empty())
+    throw UsageError("--dump needs calls that do not overlap; add it to the command of a failure");
+}
+
 void validate_choices(const Case& c) {
   exclusive(!c.replay.empty(), "--replay", !c.seq_lens.empty(), "--seq-lens");
   exclusive(!c.replay.empty(), "--replay", c.decode_steps > 0, "--decode-steps");
@@ -145,6 +172,7 @@ bool operator==(const Case& a, const Case& b) {
 
 void validate(const Case& c) {
   validate_choices(c);
+  validate_stress(c);
   if (!c.load.empty() && c.seq_lens.empty()) return;  // The files will give the shapes.
   validate_shapes(c.fit ? most_lenient(c) : c);
 }

@@ -30,6 +30,10 @@ struct Case : Workload {
   PageIds page_ids;
   bool straddle = false;
 
+  int64_t streams = 1;
+  int64_t sync_every = 0;  ///< Ask calls_in_a_window().
+  bool graph = false;
+
   std::string load;
   std::string dump;
 
@@ -60,6 +64,15 @@ struct Case : Workload {
 
   /// That of `--aiter` or of `--git`.
   const std::string& repository() const { return aiter.empty() ? git : aiter; }
+
+  /// A window is the calls that a GPU starts before it is waited for.
+  int64_t calls_in_a_window() const {
+    if (sync_every > 0) return sync_every;
+    return streams > 1 ? 4 * streams : 1;
+  }
+  /// True when each launch is made alone and waited for.
+  bool is_serialised() const { return calls_in_a_window() == 1 && !graph; }
+  bool is_stress() const { return mix || duration > 0 || !is_serialised(); }
 };
 
 /// Every other field at its default. MLA has sizes of its own.

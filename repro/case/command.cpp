@@ -12,7 +12,7 @@ namespace {
 
 const char* replacement_of(const Field& replaced, const Case& c) {
   if (!c.replay.empty()) return "replay";
-  if (!replaced.has(trait::batch)) return "decode-steps";
+  if (!replaced.has(trait::batch)) return c.duration > 0 ? "duration" : "decode-steps";
   return c.load.empty() ? "seq-lens" : "load";
 }
 

@@ -12,7 +12,9 @@ constexpr int64_t int32_max = INT32_MAX;
 bool has_other_batch(const Case& c) {
   return !c.seq_lens.empty() || !c.replay.empty() || !c.load.empty();
 }
-bool has_other_calls(const Case& c) { return !c.replay.empty() || c.decode_steps > 0; }
+bool has_other_calls(const Case& c) {
+  return !c.replay.empty() || c.decode_steps > 0 || c.duration > 0;
+}
 
 std::vector<Field> make_fields() {
   using namespace access;
@@ -125,7 +127,7 @@ std::vector<Field> make_fields() {
      "large finite values after each sequence's last token",
      {}, droppable},
 
-    {"n-repeat", "Calls", number(&Case::n_repeat, 1, 1'000'000),
+    {"n-repeat", "Calls", number(&Case::n_repeat, 1, int32_max),
      "Calls; Q and the block table are drawn anew for each, and the KV pool stays",
      {"repeat", "calls"}, none, has_other_calls},
     {"replay", "Calls", replay(), "One call for each of these shapes, in order", {}, batch},
@@ -133,6 +135,21 @@ std::vector<Field> make_fields() {
      "Call once, then N times with one more token appended to each sequence"},
     {"same-inputs", "Calls", toggle(&Case::same_inputs),
      "Give every call the same inputs, and compare the outputs bit for bit", {}, droppable},
+    {"first-call", "Calls", number(&Case::first_call, 0, int32_max),
+     "Start at call N, with the shape and the inputs that it has in a longer run", {}, droppable},
+
+    {"mix", "Stress", toggle(&Case::mix),
+     "After call 0, draw each call's --bs, --ctx and --qlen from the seed, up to the case's own",
+     {}, droppable},
+    {"streams", "Stress", number(&Case::streams, 1, 64),
+     "On a GPU, start the calls on N streams in turn, so that they overlap", {}, droppable},
+    {"sync-every", "Stress", number(&Case::sync_every, 0, 256),
+     "Wait for the GPU, and check, after every N calls; 0 is 4 for each of several streams, or 1",
+     {}, droppable},
+    {"graph", "Stress", toggle(&Case::graph),
+     "On a GPU, capture a call's launches as a graph, and replay that", {}, droppable},
+    {"duration", "Stress", access::real(&Case::duration, "SECONDS"),
+     "Make calls for this long, in place of --n-repeat"},
 
     {"inputs", "Inputs", choice(&Case::inputs),
      "Pattern of Q, K and V; probes mixes flat rows with rows that each test one token",

@@ -1,5 +1,7 @@
 #include "repro/case/record.hpp"
 
+#include <algorithm>
+
 #include "repro/case/spelling.hpp"
 #include "support/errors.hpp"
 
@@ -45,9 +47,14 @@ void Record::take(const Failure& failure) {
   if (is_finding(verdict) && !unused.empty()) notes.push_back(unused);
 }
 
+void Record::note_once(const std::string& text) {
+  if (std::ranges::count(notes, text) == 0) notes.push_back(text);
+}
+
 void Record::give_up(Verdict undecided, std::string why) {
   take({.verdict = undecided, .reason = std::move(why)});
   call.reset();
+  if (stress) stress->window.reset();
 }
 
 }  // namespace pa

@@ -16,6 +16,16 @@ namespace pa {
 
 constexpr int record_schema = 1;
 
+/// How a case with a flag of stress went.
+struct StressReport {
+  int64_t calls = 0;                             ///< That were launched.
+  std::optional<int64_t> graphs;                 ///< That were captured.
+  std::optional<int64_t> refused_shapes;         ///< Of `--mix`, that the kernel does not take.
+  std::optional<std::array<int64_t, 2>> window;  ///< Its first and last call, at a finding.
+  std::optional<bool> needs_overlap;             ///< Known once the window has been replayed.
+  std::string command;                           ///< Serialised, and it fails too.
+};
+
 struct Record {
   Verdict verdict = Verdict::error;
   std::optional<int64_t> call;  ///< The call at fault, from 0.
@@ -32,6 +42,10 @@ struct Record {
   std::optional<Fault> fault;
   std::optional<Mismatch> mismatch;
   std::optional<Checked> checked;
+  std::optional<StressReport> stress;
+  /// Only between a worker and its supervisor: the first of the calls that had ended and had not
+  /// been judged when the call in flight started.
+  std::optional<int64_t> first_unjudged;
   Coverage coverage;  ///< From `--coverage`.
   /// By tensor, the bytes between it and its guard, where alignment left some. Reads there pass.
   std::map<std::string, int64_t> blind_spots;
@@ -49,6 +63,7 @@ struct Record {
   std::vector<KernelIdentity> all_binaries() const;
   /// Takes the verdict, the reason and the details of `failure`.
   void take(const Failure& failure);
+  void note_once(const std::string& text);
   /// For SKIP and ERROR, which blame no call.
   void give_up(Verdict undecided, std::string why);
 };

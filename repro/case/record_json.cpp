@@ -118,6 +118,15 @@ void members(Checked& it, auto&& visit) {
   visit("output_crc32", it.output_crc32);
 }
 
+void members(StressReport& it, auto&& visit) {
+  visit("calls", it.calls);
+  visit("graphs", it.graphs);
+  visit("refused_shapes", it.refused_shapes);
+  visit("window", it.window);
+  visit("needs_overlap", it.needs_overlap);
+  visit("command", it.command);
+}
+
 void members(KernelCoverage& it, auto&& visit) {
   visit("sha256", it.sha256);
   visit("arch", it.arch);
@@ -136,6 +145,8 @@ void members(Record& it, auto&& visit) {
   visit("fault", it.fault);
   visit("mismatch", it.mismatch);
   visit("checked", it.checked);
+  visit("stress", it.stress);
+  visit("first_unjudged", it.first_unjudged);
   visit("coverage", it.coverage);
   visit("blind_spots", it.blind_spots);
   visit("tensors", it.tensors);

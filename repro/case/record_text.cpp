@@ -101,6 +101,36 @@ std::string conditions_of(const Record& record) {
   return text;
 }
 
+std::string overlap_of(const Case& c) {
+  return fmt::format("on {}{}", count_of(c.streams, "stream"), c.graph ? ", from graphs" : "");
+}
+
+/// Where a finding under stress came, and what its replay showed.
+std::vector<std::string> stress_lines(const Record& record) {
+  if (!record.stress) return {};
+  const StressReport& stress = *record.stress;
+  const bool overlaps = !record.c.is_serialised() && record.device.is_gpu();
+  if (record.verdict == Verdict::ok && overlaps) {
+    return {fmt::format("the calls ran {}, {} at a time{}", overlap_of(record.c),
+                        std::min(record.c.calls_in_a_window(), stress.calls),
+                        stress.graphs ? "; " + count_of(*stress.graphs, "capture") : "")};
+  }
+  if (!stress.window) return {};
+  const auto [first, last] = *stress.window;
+  std::vector<std::string> lines{fmt::format(
+      "window: {}{}",
+      first == last ? fmt::format("call {}", first) : fmt::format("calls {} to {}", first, last),
+      overlaps ? ", " + overlap_of(record.c) : "")};
+  if (stress.needs_overlap == true) {
+    lines.push_back(
+        fmt::format("serialised, the window passes: the fault needs {}, or comes by chance",
+                    first == last && record.c.graph ? "the graph" : "overlap"));
+  }
+  if (!stress.command.empty())
+    lines.push_back(fmt::format("serialised, call {} fails with:", *record.call));
+  return lines;
+}
+
 }  // namespace
 
 std::string record_text(const Record& record) {
@@ -124,12 +154,14 @@ std::string record_text(const Record& record) {
   }
   for (const std::string& note : record.notes) lines.push_back("note: " + note);
   for (std::string& line : trace_of(record)) lines.push_back(std::move(line));
+  for (std::string& line : stress_lines(record)) lines.push_back(std::move(line));
 
   const std::string label = record.label() + "  ";
   std::string text = record.plan + label + headline(record) + "\n";
   for (const std::string& line : lines) {
     if (!line.empty()) text += std::string(label.size(), ' ') + line + "\n";
   }
+  if (record.stress && !record.stress->command.empty()) text += record.stress->command + "\n";
   return text;
 }
 

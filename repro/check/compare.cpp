@@ -4,6 +4,8 @@
 #include <cmath>
 #include <map>
 
+#include <zlib.h>
+
 #include "repro/attention/tensor_table.hpp"
 #include "repro/check/limits.hpp"
 #include "repro/check/row_error.hpp"
@@ -115,12 +117,12 @@ class Findings {
     }
   }
 
-  Judgement judgement(Checked checked) const {
+  Judgement judgement(Checked checked, int64_t bytes) const {
     if (nearest_) {
       checked.error = nearest_->error;
       checked.limit = nearest_->limit;
     }
-    Judgement whole{failure_, checked};
+    Judgement whole{failure_, checked, bytes};
     if (whole.failure) describe(*whole.failure->mismatch);
     return whole;
   }
@@ -158,11 +160,11 @@ class Findings {
 
 }  // namespace
 
-Judgement judge_output(const Call& call, CheckLevel level, uint32_t earlier_crc, int threads) {
-  const Scan scan = scan_rows(call, "O", earlier_crc);
+Judgement judge_output(const Call& call, CheckLevel level, int threads) {
+  const Scan scan = scan_rows(call, "O", 0);
   for (const std::string& output : outputs_of(call.problem)) {
     if (auto failure = find_foreign_writes(call, output))
-      return {std::move(failure), {.of_rows = scan.rows, .output_crc32 = scan.crc}};
+      return {std::move(failure), {.of_rows = scan.rows, .output_crc32 = scan.crc}, scan.bytes};
   }
   const std::optional<Failure> certain = scan.failure();
   if (certain) {
@@ -181,7 +183,7 @@ Judgement judge_output(const Call& call, CheckLevel level, uint32_t earlier_crc,
     checked.rows += std::ssize(rows.values);
     findings.add("O", rows.values, worst_of(call.problem, rows.values));
   }
-  if (!call.problem.lse) return findings.judgement(checked);
+  if (!call.problem.lse) return findings.judgement(checked, scan.bytes);
 
   const Scan log_sums = scan_rows(call, "log_sum_exp", scan.crc);
   checked.output_crc32 = log_sums.crc;
@@ -191,7 +193,18 @@ Judgement judge_output(const Call& call, CheckLevel level, uint32_t earlier_crc,
     findings.add("log_sum_exp", rows.log_sums,
                  std::ranges::max(rows.log_sums, {}, &RowError::ratio));
   }
-  return findings.judgement(checked);
+  return findings.judgement(checked, scan.bytes + log_sums.bytes);
+}
+
+void add_checked(std::optional<Checked>& total, const Judgement& call) {
+  const Checked earlier = total.value_or(Checked());
+  const Checked& own = call.checked;
+  const bool is_nearer = earlier.rows == 0 || own.error * earlier.limit > earlier.error * own.limit;
+  total = is_nearer ? own : earlier;
+  total->rows = earlier.rows + own.rows;
+  total->of_rows = earlier.of_rows + own.of_rows;
+  total->output_crc32 =
+      static_cast<uint32_t>(crc32_combine(earlier.output_crc32, own.output_crc32, call.bytes));
 }
 
 Tensors reference_outputs(const Call& call, int threads) {

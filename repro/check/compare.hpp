@@ -12,12 +12,16 @@ namespace pa {
 
 struct Judgement {
   std::optional<Failure> failure;
-  Checked checked;  ///< Its error and limit are those of the row that came nearest to failing.
+  Checked checked;    ///< Its error and limit are those of the row that came nearest to failing.
+  int64_t bytes = 0;  ///< Those that its checksum covers.
 };
 
-/// The checksum of the output goes on from `earlier_crc`. Throws ToolError when the inputs
-/// themselves make the reference infinite or NaN.
-Judgement judge_output(const Call& call, CheckLevel level, uint32_t earlier_crc, int threads);
+/// Throws ToolError when the inputs themselves make the reference infinite or NaN.
+Judgement judge_output(const Call& call, CheckLevel level, int threads);
+
+/// Adds a call's rows and checksum to those of the calls before it. The error and the limit become
+/// those that came nearer to failing.
+void add_checked(std::optional<Checked>& total, const Judgement& call);
 
 /// What each output should hold, in fp32, with zeros for the rows that are not judged.
 Tensors reference_outputs(const Call& call, int threads);

@@ -88,6 +88,7 @@ Scan scan_rows(const Call& call, const std::string& output, uint32_t earlier_crc
   Scan scan{.output = output, .crc = earlier_crc};
   each_row(call, tensor, &Sequence::is_judged, [&](const RowId& id, const std::byte* row) {
     ++scan.rows;
+    scan.bytes += std::ssize(values) * size_of(type);
     scan.crc = static_cast<uint32_t>(
         crc32_z(scan.crc, reinterpret_cast<const Bytef*>(row), values.size() * size_of(type)));
     decode(type, row, values);
@@ -134,8 +135,9 @@ std::optional<Failure> compare_bits(const Call& call, const std::string& output,
     if (std::memcmp(row, &earlier[row - tensor.at(0)], row_bytes) != 0) different.add(id);
   });
   if (different.rows.empty()) return std::nullopt;
-  return wrong_rows(output, different, Mismatch::Kind::race,
-                    "equal inputs gave other bits than on call 0", rows);
+  return wrong_rows(
+      output, different, Mismatch::Kind::race,
+      fmt::format("equal inputs gave other bits than on call {}", call.problem.first_call), rows);
 }
 
 }  // namespace pa

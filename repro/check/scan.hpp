@@ -33,6 +33,7 @@ struct Scan {
   Tally unwritten;
   Tally not_finite;
   uint32_t crc = 0;
+  int64_t bytes = 0;  ///< Of the rows.
 
   bool has_failed(int64_t sequence) const {
     return unwritten.sequences.contains(sequence) || not_finite.sequences.contains(sequence);
@@ -48,7 +49,7 @@ Scan scan_rows(const Call& call, const std::string& output, uint32_t earlier_crc
 /// A write to the rows of a sequence that the kernel does not compute.
 std::optional<Failure> find_foreign_writes(const Call& call, const std::string& output);
 
-/// For `--same-inputs`: where the output first differs from `earlier`, the bytes of call 0's.
+/// For `--same-inputs`: where the output first differs from `earlier`, the first call's bytes.
 std::optional<Failure> compare_bits(const Call& call, const std::string& output,
                                     std::span<const std::byte> earlier);
 

@@ -41,6 +41,7 @@ struct Block {
   uint64_t address = 0;
   uint64_t size = 0;
   uint64_t end() const { return address + size; }
+  bool operator==(const Block&) const = default;
 };
 
 struct BlockRequest {
@@ -121,6 +122,14 @@ struct GpuRequest {
   bool wants_guards = true;  ///< They change how ROCm allocates.
   int streams = 0;           ///< 0 has the runtime serialise every launch.
 };
+
+inline void download(Device& device, uint64_t address, std::span<std::byte> into) {
+  for (uint64_t done = 0; done < into.size();) {
+    const ByteView part = device.peek(address + done, into.size() - done);
+    std::memcpy(&into[done], part.data(), part.size());
+    done += part.size();
+  }
+}
 
 /// The lowest address from `floor` on that is `phase` modulo `guard_span`.
 constexpr uint64_t address_in_phase(uint64_t floor, uint64_t phase) {

@@ -2,146 +2,118 @@
 
 #include <algorithm>
 
-#include "support/text.hpp"
-
 namespace pa {
-namespace {
 
-constexpr uint64_t canary_bytes = 64 * KiB;
+void DeviceTensors::place(const std::vector<const Tensors*>& calls) {
+  placed_.clear();
+  addresses_.clear();
+  just_sent_.clear();
+  for (size_t slot = 0; slot < calls.size(); ++slot) add(*calls[slot], slot);
+  upload_changes();
 
-/// A small finite number in every float type, since a kernel may read it and discard it.
-constexpr std::byte canary_value{0x3c};
-
-}  // namespace
-
-void DeviceTensors::place(const Tensors& tensors) {
-  const auto earlier = std::exchange(placed_, {});
-  for (const auto& [name, tensor] : tensors) placed_[tensor.buffer->name].buffer = tensor.buffer;
-  std::vector<Buffer*> buffers;
-  buffers.reserve(placed_.size());
-  for (const auto& [name, placed] : placed_) buffers.push_back(placed.buffer.get());
-  const auto sites = placer_->place(buffers, 0);
-  for (size_t i = 0; i < buffers.size(); ++i) placed_.at(buffers[i]->name).site = sites[i];
-
-  for (const auto& [name, placed] : placed_) {
-    auto* table = reinterpret_cast<uint64_t*>(placed.buffer->bytes().data());
-    for (const std::string& target : placed.buffer->pointers) {
-      *table++ = tensors.contains(target) ? address_of(tensors.at(target)) : 0;
-    }
-    upload(placed, !earlier.contains(name));
-  }
   // A canary that a call had changed would have ended the run, so those in place are still good.
-  const auto is_in_place = [&](const auto& entry) {
-    const auto before = earlier.find(entry.first);
-    return before != earlier.end() && before->second.site.address == entry.second.site.address &&
-           before->second.buffer->bytes().size() == entry.second.buffer->bytes().size();
-  };
-  if (!std::ranges::all_of(placed_, is_in_place) || placed_.size() != earlier.size())
-    lay_canaries();
+  const std::vector<Canary> earlier = std::exchange(canaries_, canaries_around(placed_));
+  are_canaries_new_ = canaries_ != earlier;
+  if (!are_canaries_new_) return;
+  for (const Canary& canary : canaries_)
+    device_.fill(canary.range.address, canary.range.size, canary.value);
+}
+
+void DeviceTensors::add(const Tensors& tensors, size_t slot) {
+  std::map<std::string, std::shared_ptr<Buffer>> by_name;
+  for (const auto& [name, tensor] : tensors) by_name[tensor.buffer->name] = tensor.buffer;
+  std::vector<Buffer*> buffers;
+  buffers.reserve(by_name.size());
+  for (const auto& [name, buffer] : by_name) buffers.push_back(buffer.get());
+  const std::vector<Site> sites = placer_->place(buffers, slot);
+  for (size_t i = 0; i < buffers.size(); ++i) {
+    if (addresses_.emplace(buffers[i], sites[i].address).second)
+      placed_.push_back({by_name.at(buffers[i]->name), sites[i]});
+  }
+
+  for (const Buffer* buffer : buffers) {
+    auto* table = reinterpret_cast<uint64_t*>(buffer->bytes().data());
+    for (const std::string& target : buffer->pointers)
+      *table++ = tensors.contains(target) ? address_of(tensors.at(target)) : 0;
+    if (buffer->role == Buffer::Role::pool && started_pools_.insert(buffer).second)
+      device_.fill(addresses_.at(buffer), buffer->bytes().size(), buffer->background);
+  }
 }
 
 void DeviceTensors::upload_changes() {
-  for (const auto& [name, placed] : placed_) upload(placed, false);
+  for (const auto& [buffer, site] : placed_) {
+    if (!buffer->changed.empty()) just_sent_.insert(buffer.get());
+    for (const ByteRange& range : transfers(std::exchange(buffer->changed, {})))
+      device_.upload(site.address + range.offset, buffer->bytes(range));
+  }
+  make_pages();
 }
 
-void DeviceTensors::upload(const Placed& placed, bool is_new) {
-  Buffer& buffer = *placed.buffer;
-  if (is_new && buffer.role == Buffer::Role::pool) {
-    device_.fill(placed.site.address, buffer.bytes().size(), buffer.background);
+void DeviceTensors::make_pages() {
+  const PageUse pages = cache_.take_pages_to_make();
+  if (pages.empty()) return;
+  const auto start_of = [&](const Tensor& tensor) {
+    return device_pointer<std::byte>(address_of(tensor));
+  };
+  Side side = Side::k;
+  for (const KvRecipe& recipe : cache_.recipes()) {
+    service_->make_pages(recipe, cache_.store(side, start_of), pages);
+    side = Side::v;
   }
-  for (const ByteRange& range : transfers(std::exchange(buffer.changed, {}))) {
-    device_.upload(placed.site.address + range.offset, buffer.bytes(range));
-  }
+  if (!std::exchange(has_made_pages_, true))
+    confirm_pages(std::array<int64_t, 2>{pages.front().page, pages.back().page});
 }
 
 std::vector<ByteRange> DeviceTensors::transfers(std::vector<ByteRange> ranges) const {
   return coalesce(std::move(ranges), device_.info().transfer_gap);
 }
 
-void DeviceTensors::lay_canaries() {
-  canaries_.clear();
-  const auto all = extents();
-  for (const auto& [name, placed] : placed_) {
-    const Site& site = placed.site;
-    const uint64_t end = site.address + placed.buffer->bytes().size();
-    uint64_t low = site.address - std::min(canary_bytes, site.address - site.block.address);
-    uint64_t high = end + std::min(canary_bytes, site.block.end() - end);
-    for (const Extent& other : all) {
-      if (other.name == name) continue;
-      if (other.range.end() <= site.address) low = std::max(low, other.range.end());
-      // Two neighbours share the gap between them, and the upper one lays its canary there.
-      if (other.range.address >= end && other.range.address < high + canary_bytes &&
-          other.range.address < site.block.end()) {
-        high =
-            std::max(end, other.range.address - std::min(canary_bytes, other.range.address - end));
-      }
-    }
-    // Where room was left for it, reading past an index tensor must not turn into a wild address.
-    const bool holds_indices =
-        placed.buffer->type == Element::int32 || placed.buffer->type == Element::int64;
-    const std::byte value = holds_indices && !site.is_tight ? std::byte{0} : canary_value;
-    canaries_.push_back({{low, site.address - low}, value});
-    canaries_.push_back({{end, high - end}, value});
-  }
-  std::erase_if(canaries_, [](const Canary& canary) { return canary.range.size == 0; });
-  for (const Canary& canary : canaries_)
-    device_.fill(canary.range.address, canary.range.size, canary.value);
-}
-
 DeviceTensors::Outputs DeviceTensors::outputs() const {
   Outputs all;
-  for (const auto& [name, placed] : placed_) {
-    const auto bytes = placed.buffer->bytes();
-    if (placed.buffer->role == Buffer::Role::output) all[name].assign(bytes.begin(), bytes.end());
+  for (const auto& [buffer, site] : placed_) {
+    const auto bytes = buffer->bytes();
+    if (buffer->role == Buffer::Role::output) all[buffer->name].assign(bytes.begin(), bytes.end());
   }
   return all;
 }
 
 void DeviceTensors::reset(const Outputs& outputs) {
-  for (const auto& [name, bytes] : outputs)
-    std::ranges::copy(bytes, placed_.at(name).buffer->bytes().begin());
-  for (const auto& [name, placed] : placed_) {
-    if (placed.buffer->is_writable()) device_.upload(placed.site.address, placed.buffer->bytes());
+  for (const auto& [buffer, site] : placed_) {
+    if (!buffer->is_writable()) continue;
+    if (const auto found = outputs.find(buffer->name); found != outputs.end())
+      std::ranges::copy(found->second, buffer->bytes().begin());
+    buffer->changed = buffer->used;
   }
+  upload_changes();
 }
 
 void DeviceTensors::fetch_outputs() {
-  for (const auto& [name, placed] : placed_) {
-    if (placed.buffer->role != Buffer::Role::output) continue;
-    const auto bytes = placed.buffer->bytes();
-    for (uint64_t done = 0; done < bytes.size();) {
-      const ByteView part = device_.peek(placed.site.address + done, bytes.size() - done);
-      std::ranges::copy(part, &bytes[done]);
-      done += part.size();
-    }
+  for (const auto& [buffer, site] : placed_) {
+    if (buffer->role == Buffer::Role::output) download(device_, site.address, buffer->bytes());
   }
 }
 
-std::optional<uint64_t> DeviceTensors::first_difference(uint64_t address, ByteView expected) {
-  while (!expected.empty()) {
-    const ByteView part = device_.peek(address, expected.size());
-    if (std::memcmp(part.data(), expected.data(), part.size()) != 0) {
-      return address + (std::ranges::mismatch(part, expected).in1 - part.begin());
+void DeviceTensors::start_watching() {
+  std::vector<ExpectedBytes> expected;
+  expected.reserve(canaries_.size() + placed_.size());
+  for (const Canary& canary : canaries_)
+    expected.push_back(
+        {.range = canary.range, .canary = canary.value, .is_new = are_canaries_new_});
+  for (const auto& [buffer, site] : placed_) {
+    for (const ByteRange& range : transfers(buffer->used)) {
+      expected.push_back({.range = {site.address + range.offset, range.size},
+                          .buffer = buffer.get(),
+                          .offset = range.offset,
+                          .is_new = just_sent_.contains(buffer.get())});
     }
-    address += part.size();
-    expected = expected.subspan(part.size());
   }
-  return std::nullopt;
+  are_canaries_new_ = false;
+  just_sent_.clear();
+  watch_.start(expected);
 }
 
 std::optional<Failure> DeviceTensors::find_clobbered() {
-  std::optional<uint64_t> changed;
-  for (const Canary& canary : canaries_) {
-    if (!changed)
-      changed = first_difference(canary.range.address, Bytes(canary.range.size, canary.value));
-  }
-  for (const auto& [name, placed] : placed_) {
-    if (placed.buffer->is_writable()) continue;
-    for (const ByteRange& range : transfers(placed.buffer->used)) {
-      if (!changed)
-        changed = first_difference(placed.site.address + range.offset, placed.buffer->bytes(range));
-    }
-  }
+  const std::optional<uint64_t> changed = watch_.first_change();
   if (!changed) return std::nullopt;
   return Failure{.verdict = Verdict::wrong,
                  .fault = Fault{.kind = Fault::Kind::clobbered, .access = Fault::Access::write},
@@ -149,23 +121,33 @@ std::optional<Failure> DeviceTensors::find_clobbered() {
                  .address = changed};
 }
 
+void DeviceTensors::confirm_pages(std::span<const int64_t> pages) {
+  for (const auto& [name, tensor] : cache_.stored_tensors()) {
+    const Buffer* buffer = tensor.buffer.get();
+    if (!buffer->is_made_on_device) continue;
+    for (const int64_t page : pages) {
+      const ByteRange range = page_range(tensor, page);
+      watch_.confirm({{addresses_.at(buffer) + range.offset, range.size}, buffer, range.offset});
+    }
+  }
+}
+
 uint64_t DeviceTensors::address_of(const Tensor& tensor) const {
-  return placed_.at(tensor.buffer->name).site.address + tensor.offset * size_of(tensor.type());
+  return addresses_.at(tensor.buffer.get()) + tensor.offset * size_of(tensor.type());
 }
 
 std::vector<Extent> DeviceTensors::extents() const {
   std::vector<Extent> result;
   result.reserve(placed_.size());
-  for (const auto& [name, placed] : placed_) {
-    result.push_back({name, {placed.site.address, placed.buffer->bytes().size()}});
-  }
+  for (const PlacedBuffer& placed : placed_)
+    result.push_back({placed.buffer->name, placed.range()});
   return result;
 }
 
 std::map<std::string, int64_t> DeviceTensors::blind_spots() const {
   std::map<std::string, int64_t> spots;
-  for (const auto& [name, placed] : placed_) {
-    if (placed.site.blind_spot > 0) spots[name] = static_cast<int64_t>(placed.site.blind_spot);
+  for (const auto& [buffer, site] : placed_) {
+    if (site.blind_spot > 0) spots[buffer->name] = static_cast<int64_t>(site.blind_spot);
   }
   return spots;
 }

@@ -176,8 +176,9 @@ class SimDevice : public Device {
   Block isolate(const BlockRequest& request, uint64_t phase) override {
     uint64_t floor = SimModule::first_free_address;
     if (!blocks_.empty()) floor = blocks_.rbegin()->first + blocks_.rbegin()->second.request.size;
-    const Block block{address_in_phase(floor + block_spacing, phase), request.size};
-    if (block.end() > address_limit) throw ToolError("out of memory: sim has no addresses left");
+    Block block{address_in_phase(floor + block_spacing, phase), request.size};
+    if (block.end() > address_limit) block = in_first_gap(request.size, phase);
+
     blocks_.emplace(block.address, Owned{request, Mapping(request.size)});
     return block;
   }
@@ -230,6 +231,17 @@ class SimDevice : public Device {
     BlockRequest request;
     Mapping memory;
   };
+
+  /// Among addresses that were released.
+  Block in_first_gap(uint64_t size, uint64_t phase) const {
+    uint64_t floor = SimModule::first_free_address;
+    for (const auto& [address, owned] : blocks_) {
+      const Block block{address_in_phase(floor + block_spacing, phase), size};
+      if (block.end() + block_spacing <= address) return block;
+      floor = address + owned.request.size;
+    }
+    throw ToolError("out of memory: sim has no addresses left");
+  }
 
   std::span<std::byte> host_view(uint64_t address, uint64_t size) const {
     const auto after = blocks_.upper_bound(address);

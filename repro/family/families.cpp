@@ -36,7 +36,7 @@ const std::vector<Description>& built_in_families() {
   static const auto families = [] {
     std::vector<Description> all;
     for (const EmbeddedFile& file : embedded_files()) {
-      if (!file.name.ends_with(".toml")) continue;
+      if (!file.is_description()) continue;
       all.push_back(parse_description(file.content, std::string(file.name)));
       all.back().is_built_in = true;
     }

@@ -4,7 +4,7 @@
 #include <numbers>
 
 #include "repro/attention/cache_layout.hpp"
-#include "repro/attention/kv_values.hpp"
+#include "repro/attention/kv_recipe.hpp"
 #include "repro/attention/tensor_table.hpp"
 #include "repro/case/spelling.hpp"
 #include "support/errors.hpp"
@@ -96,7 +96,7 @@ double scale_value(const Problem& problem, Side side) {
   if (problem.kv_scale != KvScale::tensor) return 1;
   if (problem.is_loaded)
     throw Unsupported("the kernel takes its scales by value, which --load cannot give it");
-  return KvValues(problem, problem.mla ? Side::k : side).tensor_scale();
+  return kv_recipe(problem, side).tensor_scale();
 }
 
 class Names {

@@ -12,13 +12,16 @@ double multiply_adds(const Problem& problem, const Sequence& sequence) {
 
 }  // namespace
 
-std::optional<double> time_limit(std::optional<double> timeout, const Call& call,
+std::optional<double> time_limit(std::optional<double> timeout,
+                                 const std::vector<const Call*>& calls,
                                  const DeviceIdentity& device) {
   if (device.is_simulated() || timeout == 0) return std::nullopt;
-  if (timeout) return timeout;
+  if (timeout) return *timeout * static_cast<double>(calls.size());
   // Generous: a slow but sound kernel must never be called a HANG.
   double work = 0;
-  for (const Sequence& sequence : call.sequences) work += multiply_adds(call.problem, sequence);
+  for (const Call* call : calls) {
+    for (const Sequence& sequence : call->sequences) work += multiply_adds(call->problem, sequence);
+  }
   return 20 + work / (device.kind == DeviceKind::host ? 5e7 : 1e9);
 }
 

@@ -12,7 +12,8 @@ namespace pa {
 
 /// The seconds after which the call is a HANG, given `--timeout`. None on sim, which keeps its own
 /// time, since it can tell a slow host from an endless kernel.
-std::optional<double> time_limit(std::optional<double> timeout, const Call& call,
+std::optional<double> time_limit(std::optional<double> timeout,
+                                 const std::vector<const Call*>& calls,
                                  const DeviceIdentity& device);
 /// The same for a call of a GPU's runtime that runs no kernel of the case.
 std::optional<double> time_limit(std::optional<double> timeout, RuntimeCall::Pace pace);

@@ -55,8 +55,10 @@ class DeviceFinder {
                         binary_name_);
     }
     if (!may_suit(kind)) refuse("--device " + name_of(kind));
-    const GpuRequest request{.index = case_.device.index.value_or(0),
-                             .wants_guards = case_.placement != Placement::plain};
+    const GpuRequest request{
+        .index = case_.device.index.value_or(0),
+        .wants_guards = case_.placement != Placement::plain,
+        .streams = case_.is_serialised() ? 0 : static_cast<int>(case_.streams)};
     std::unique_ptr<Device> device;
     if (kind == DeviceKind::hip) device = open_hip(request);
     if (kind == DeviceKind::cuda) device = open_cuda(request);

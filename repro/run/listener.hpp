@@ -13,14 +13,14 @@ class RunListener {
  public:
   virtual ~RunListener() = default;
 
-  /// Call number `record.call` is about to start. With a timeout, it is a HANG after that many
-  /// seconds.
+  /// Call number `record.call`, and any others of its window, are about to start. With a timeout,
+  /// it is a HANG after that many seconds.
   virtual void call_starts(const Record& record, std::span<const Extent> tensors,
                            std::optional<double> timeout) = 0;
   /// One of that call's launches is about to start.
-  virtual void launch_starts(const std::string& symbol) = 0;
+  virtual void launch_starts(const std::string& /*symbol*/) {}
   /// That call has ended.
-  virtual void call_ended() = 0;
+  virtual void call_ended() {}
   virtual void finished(const Record& record) = 0;
 };
 

@@ -14,6 +14,11 @@ void note_idle_flags(const Case& c, Record& record) {
     note("--poison registers, --sim-checks and --trace work only on sim");
   }
   if (!record.device.is_simulated() && c.schedule) note("--schedule works only on sim");
+  if (!record.device.is_gpu() && !c.is_serialised()) {
+    note("--streams, --sync-every and --graph work only on a GPU, so the calls ran in turn");
+  } else if (c.streams > 1 && std::min(c.calls_in_a_window(), c.calls()) == 1) {
+    note("with one call at a time, --streams makes nothing overlap");
+  }
   const Shape shape = c.largest_shape();
   if (c.inputs == Pattern::probes && c.load.empty() && c.check != CheckLevel::off &&
       std::min<int64_t>(shape.bs * shape.qlen, 8) * c.num_q_heads * c.calls() < 8) {

@@ -7,7 +7,9 @@ struct RunOptions {
   int threads = 0;
   bool dry_run = false;
   bool coverage = false;
-  bool explains = true;  ///< The cause of a finding is looked for, which can take more runs.
+  bool explains = true;         ///< The cause of a finding is looked for, which can take more runs.
+  bool host_inputs = false;     ///< The service kernels are not used.
+  bool judges_in_turn = false;  ///< Each call is judged before the next starts.
 };
 
 }  // namespace pa

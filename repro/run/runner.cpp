@@ -5,15 +5,18 @@
 // source then cuts the calls into groups, and gives a file for each. The first file's kernel
 // resolves the case, once, into the Problem from which every input is made; a later kernel only has
 // to take that problem too. Each call is planned just before it runs, so a fault in an early call
-// is found even if a later one is beyond the kernel. CallRunner does the rest.
+// is found even if a later one is beyond the kernel. A CallSink does the rest.
 #include "repro/run/runner.hpp"
+
+#include <chrono>
 
 #include "repro/case/command.hpp"
 #include "repro/case/dumped_case.hpp"
+#include "repro/device/placement.hpp"
 #include "repro/family/fit.hpp"
 #include "repro/family/own_tensors.hpp"
-#include "repro/run/call_runner.hpp"
 #include "repro/run/device_choice.hpp"
+#include "repro/run/division_of_work.hpp"
 #include "repro/run/remarks.hpp"
 #include "support/log.hpp"
 #include "support/text.hpp"
@@ -74,16 +77,62 @@ class Runner {
     const std::string& arch = resolver_->chip().arch;
     for (const KernelFile* file : source_->files_of(case_, arch))
       record_.binaries.push_back(file->identity_on(arch));
-    for (const CallRange calls : source_->call_groups(case_)) {
-      take_kernel(calls);
-      if (options_.dry_run) return dry_run();
-      if (!call_runner_)
-        call_runner_.emplace(case_, *inputs_, *device_, record_, listener_, options_);
-      for (int64_t number = calls.first; number < calls.end; ++number) {
-        if (!call_runner_->run(number, *kernel_, plan_for(number))) return;
-      }
-    }
+    groups_ = case_.mix ? std::vector<CallRange>{{0, 1}} : source_->call_groups(case_);
+    take_kernel(groups_.front());
+    make_inputs();
+    if (options_.dry_run) return dry_run();
+    if (case_.is_stress()) record_.stress.emplace();
+    const std::unique_ptr<CallSink> sink =
+        make_sink({case_, *inputs_, *device_, service_.get(), record_, listener_, options_});
+    if (!feed(*sink) || !sink->finish()) return;
+    if (!plan_) throw Unsupported("the kernel takes none of the shapes that --mix drew");
     conclude(summary_of_pass());
+  }
+
+  /// False when a call gave a finding.
+  bool feed(CallSink& sink) {
+    using Clock = std::chrono::steady_clock;
+    const auto end = Clock::now() + std::chrono::duration<double>(case_.duration);
+    const CallRange calls = case_.all_calls();
+    bool is_last = false;
+    for (int64_t number = calls.first; !is_last; ++number) {
+      is_last = number + 1 == calls.end || (case_.duration > 0 && Clock::now() >= end);
+      std::optional<PlannedCall> planned;
+      try {
+        planned = plan_if_taken(number);
+      } catch (const Error&) {
+        const KernelIdentity at_fault = record_.kernel;
+        if (!sink.finish()) return false;
+        record_.kernel = at_fault;
+        throw;
+      }
+      if (!planned) continue;
+      planned->is_last = is_last;
+      if (!sink.add(*planned)) return false;
+    }
+    return true;
+  }
+
+  /// Nothing for a shape that `--mix` drew and the kernel does not take.
+  std::optional<PlannedCall> plan_if_taken(int64_t number) {
+    if (!case_.mix) {
+      if (number == groups_[group_].end) take_kernel(groups_[++group_]);
+      return plan(number);
+    }
+    const KernelIdentity last = record_.kernel;
+    try {
+      take_kernel({number, number + 1});
+      return plan(number);
+    } catch (const Unsupported& refusal) {
+      if (number == 0) throw;
+      std::optional<int64_t>& refused = record_.stress->refused_shapes;
+      if (!refused)
+        note(fmt::format("the first shape left out was that of call {}: {}", number,
+                         refusal.what()));
+      refused = refused.value_or(0) + 1;
+      record_.kernel = last;
+      return std::nullopt;
+    }
   }
 
   void take_kernel(CallRange calls) {
@@ -112,30 +161,51 @@ class Runner {
                          "the file's name"
                        : "the symbol does not give the kernel's limits, so the flags were trusted");
     }
-    if (inputs_) return require_support(inputs_->problem(), *kernel_, chip, calls);
+    identity_ = record_.kernel;
+    unused_ = record_.unused;
+    planned_batch_.clear();
+    if (inputs_) require_support(inputs_->problem(), *kernel_, chip, calls);
+  }
 
-    inputs_.emplace(resolve(case_, *kernel_, chip, calls), loaded_ ? &*loaded_ : nullptr,
-                    options_.threads);
+  void make_inputs() {
+    Problem problem = resolve(case_, *kernel_, resolver_->chip(), groups_.front());
+    const bool has_service = record_.device.is_gpu() && wants_service(problem, options_);
+    if (has_service && !options_.dry_run) service_ = ServiceKernels::load(*device_);
+    const bool can_make = has_service && (service_ || options_.dry_run);
+    const PoolMaker maker = can_make ? pool_maker(case_, problem, *kernel_) : PoolMaker::host;
+    inputs_.emplace(std::move(problem), loaded_ ? &*loaded_ : nullptr, maker);
     for (const std::string& each : inputs_->problem().pool.notes) note(each);
     remark_on(as_resolved(case_, inputs_->problem()), record_);
   }
 
-  CallPlan plan_for(int64_t number) {
-    CallPlan plan = plan_call(inputs_->problem(), number, *kernel_, resolver_->chip());
-    record_.kernel.symbol = plan.launches.front().launch.symbol;
-    return plan;
+  /// A plan depends only on the kernel and the batch.
+  PlannedCall plan(int64_t number) {
+    if (Batch batch = inputs_->problem().batch(number); batch != planned_batch_) {
+      record_.kernel = identity_;
+      plan_ = std::make_shared<const CallPlan>(
+          plan_call(inputs_->problem(), number, *kernel_, resolver_->chip()));
+      planned_batch_ = std::move(batch);
+    }
+    PlannedCall planned{number, kernel_, identity_, unused_, plan_};
+    planned.identity.symbol = plan_->launches.front().launch.symbol;
+    return planned;
   }
 
   void dry_run() {
-    const CallPlan plan = plan_for(0);
-    Call call = inputs_->outline(0);
-    check_guards(case_.guard, add_own_tensors(plan, call));
-    record_.plan = plan_text(plan);
+    const PlannedCall planned = plan(groups_.front().first);
+    record_.kernel = planned.identity;
+    Call call = inputs_->outline(planned.number);
+    check_guards(case_.guard, add_own_tensors(*planned.plan, call));
+    record_.plan = plan_text(*planned.plan);
     conclude("dry run: nothing was launched");
   }
 
   std::string summary_of_pass() const {
-    const std::string calls = count_of(case_.calls(), "call");
+    const auto& stress = record_.stress;
+    std::string calls = count_of(stress ? stress->calls : case_.calls(), "call");
+    if (stress && stress->refused_shapes)
+      calls += fmt::format(" ({} more had a shape that the kernel does not take)",
+                           with_commas(*stress->refused_shapes));
     const auto& checked = record_.checked;
     if (!checked) return calls + " finished; the output was not checked";
     return fmt::format("{} passed; {} of {} compared, worst error {:.2g} against a limit of {:.2g}",
@@ -146,6 +216,7 @@ class Runner {
   void conclude(std::string reason) {
     record_.verdict = Verdict::ok;
     record_.call.reset();
+    if (record_.stress) record_.stress->window.reset();
     record_.reason = std::move(reason);
   }
 
@@ -155,7 +226,7 @@ class Runner {
       note("--fit chooses the sizes and types that are not given");
   }
 
-  void note(std::string text) { record_.notes.push_back(std::move(text)); }
+  void note(const std::string& text) { record_.note_once(text); }
 
   Record& record_;
   const RunOptions& options_;
@@ -167,9 +238,15 @@ class Runner {
   std::unique_ptr<Source> source_;
   std::unique_ptr<Device> device_;
   std::optional<Resolver> resolver_;
-  const Kernel* kernel_ = nullptr;  ///< That of the calls at hand.
+  std::vector<CallRange> groups_;
+  size_t group_ = 0;
+  const Kernel* kernel_ = nullptr;  ///< That of the calls at hand, as are the next four.
+  KernelIdentity identity_;
+  std::string unused_;
+  Batch planned_batch_;
+  std::shared_ptr<const CallPlan> plan_;
+  std::unique_ptr<ServiceKernels> service_;
   std::optional<Inputs> inputs_;
-  std::optional<CallRunner> call_runner_;
 };
 
 }  // namespace

@@ -168,10 +168,12 @@ class Supervisor {
     if (message.contains("call_starts")) {
       state_.record = record_from_json(message["call_starts"]);
       state_.call = state_.record.call;
+      last_started_ = state_.record.stress;
       state_.tensors.clear();
       for (const Json& each : message["tensors"])
         state_.tensors.push_back({each[0], {each[1], each[2]}});
       timeout_ = message["timeout"];
+      output_.call_starts(state_.record, state_.tensors, timeout_);
       if (timeout_ > 0) time_left_.emplace(timeout_, worker_);
     }
     if (message.contains("finished")) {
@@ -195,6 +197,9 @@ class Supervisor {
   void report() {
     if (const auto call = runtime_call_under_way()) state_.runtime_call = call->name;
     Record record = verdict_of(state_);
+    // A fault that the runtime printed late is in the last window, whatever the worker concluded.
+    if (last_started_ && record.call && record.call == state_.call)
+      record.stress->window = last_started_->window;
     // JSON cannot carry every path, so the case's texts are put back as they were typed.
     for (const Field& each : fields()) {
       const bool is_text = each.kind() == Field::Kind::path || each.kind() == Field::Kind::text;
@@ -208,6 +213,7 @@ class Supervisor {
   const Case& case_;
   RunListener& output_;
   WorkerState state_;
+  std::optional<StressReport> last_started_;
   pid_t worker_ = 0;
   std::optional<Countdown> time_left_;
   double timeout_ = 0;         ///< Of the call in flight; 0 for none.

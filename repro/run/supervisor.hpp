@@ -11,8 +11,8 @@ namespace pa {
 /// Ends by calling RunListener::finished(), or by throwing UsageError.
 using WorkerTask = std::function<void(RunListener&)>;
 
-/// Passes the worker's final record on to `output`, and what it or a runtime prints to
-/// standard error. No GPU runtime may have been started in this process.
+/// Passes the start of each call and the worker's final record on to `output`, and what it or a
+/// runtime prints to standard error. No GPU runtime may have been started in this process.
 void supervise(const Case& c, const WorkerTask& work, RunListener& output);
 
 }  // namespace pa

@@ -11,9 +11,9 @@
 namespace pa {
 namespace {
 
-/// The name that `--kernel` takes for an embedded file; empty for a description.
+/// The name that `--kernel` takes for an embedded file; empty when it takes none.
 std::string kernel_name(const EmbeddedFile& file) {
-  if (file.name.ends_with(".toml")) return "";
+  if (file.is_description() || file.is_service()) return "";
   const std::string stem(file.name.substr(0, file.name.find('.')));
   return (stem == "paged-attention" ? "builtin:" : "specimen:") + stem;
 }

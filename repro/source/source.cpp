@@ -9,8 +9,27 @@
 #include "support/errors.hpp"
 
 namespace pa {
+namespace {
+
+/// Only the query's length can change which file runs a call.
+std::vector<const KernelFile*> files_of_mix(Source& source, Case c, const std::string& arch) {
+  c.mix = false;
+  std::vector<const KernelFile*> files = source.files_of(c, arch);
+  while (source.only_file() == nullptr && --c.qlen > 0) {
+    try {
+      const KernelFile* file = &source.file_for(c, c.all_calls(), arch);
+      if (std::ranges::count(files, file) == 0) files.push_back(file);
+    } catch (const Unsupported&) {
+      continue;  // Such calls are left out.
+    }
+  }
+  return files;
+}
+
+}  // namespace
 
 std::vector<const KernelFile*> Source::files_of(const Case& c, const std::string& arch) {
+  if (c.mix) return files_of_mix(*this, c, arch);
   std::vector<const KernelFile*> files;
   for (const CallRange calls : call_groups(c)) {
     try {

@@ -53,14 +53,8 @@ template <class Stored, class Convert>
 
 constexpr auto unchanged = [](auto value) { return value; };
 
-/// Floats from 1.5 * 2^23 up are spaced by 1, so the sum holds the rounded value in its low bits.
-constexpr auto round_to_int8 = [](float value) {
-  const auto bits = std::bit_cast<uint32_t>(value + 0x1.8p23F);
-  return (bits & 0x7fffffffU) > 0x7f800000U ? 0x80U : bits;
-};
-
-template <class Format>
-constexpr auto encoder = [](float value) { return Format::encode(value); };
+template <Element Type>
+constexpr auto encoder = [](float value) { return code_of(Type, value); };
 template <class Format>
 constexpr auto decoder = [](uint32_t code) { return Format::decode(code); };
 
@@ -83,13 +77,13 @@ Element element_named(std::string_view name) {
 PA_VECTORISED void encode(Element type, std::span<const float> values, std::byte* out) {
   // clang-format off
   switch (type) {
-    case Element::bf16:     return store_each<uint16_t>(values, out, encoder<Bf16>);
-    case Element::fp16:     return store_each<uint16_t>(values, out, encoder<Fp16>);
+    case Element::bf16:     return store_each<uint16_t>(values, out, encoder<Element::bf16>);
+    case Element::fp16:     return store_each<uint16_t>(values, out, encoder<Element::fp16>);
     case Element::fp32:     return store_each<float>(values, out, unchanged);
-    case Element::int8:     return store_each<uint8_t>(values, out, round_to_int8);
-    case Element::e4m3:     return store_each<uint8_t>(values, out, encoder<Fp8E4M3>);
-    case Element::e4m3fnuz: return store_each<uint8_t>(values, out, encoder<Fp8E4M3Fnuz>);
-    case Element::e5m2:     return store_each<uint8_t>(values, out, encoder<Fp8E5M2>);
+    case Element::int8:     return store_each<uint8_t>(values, out, encoder<Element::int8>);
+    case Element::e4m3:     return store_each<uint8_t>(values, out, encoder<Element::e4m3>);
+    case Element::e4m3fnuz: return store_each<uint8_t>(values, out, encoder<Element::e4m3fnuz>);
+    case Element::e5m2:     return store_each<uint8_t>(values, out, encoder<Element::e5m2>);
     case Element::int32:    return store_each<int32_t>(values, out, unchanged);
     case Element::int64:    return store_each<int64_t>(values, out, unchanged);
   }

@@ -6,9 +6,9 @@
 #include <span>
 #include <string_view>
 
-namespace pa {
+#include "repro/tensors/element_code.hpp"
 
-enum class Element { bf16, fp16, fp32, int8, e4m3, e4m3fnuz, e5m2, int32, int64 };
+namespace pa {
 
 int64_t size_of(Element type);
 bool holds_integers(Element type);

@@ -38,11 +38,16 @@ Tensor make_tensor(const std::string& name, Buffer::Role role, const TensorSpec&
     }
   }
   const auto size = static_cast<uint64_t>(elements * size_of(spec.type));
-  auto buffer = std::make_shared<Buffer>(Buffer{name, spec.type, role, Mapping(size)});
+  auto buffer = std::make_shared<Buffer>(Buffer{name, spec.type, role});
+  if (role != Buffer::Role::pool && size <= 16 * MiB) {
+    buffer->on_heap.resize(size);
+  } else {
+    buffer->mapped = Mapping(size);
+  }
   if (role != Buffer::Role::pool) {
     buffer->used = {{0, size}};
     buffer->changed = buffer->used;
-    if (size <= 64 * MiB) prefault(buffer->bytes());
+    if (size <= 64 * MiB) prefault(buffer->mapped.bytes());
   }
   return {std::move(buffer), spec.shape, spec.strides};
 }

@@ -29,14 +29,17 @@ struct Buffer {
   std::string name;
   Element type;
   Role role;
-  Mapping memory;
+  /// One of these holds it. The heap is for a call's small buffers, since it reuses their memory.
+  Mapping mapped{0};
+  mutable std::vector<std::byte> on_heap;
 
   std::byte background{};
+  bool is_made_on_device = false;     ///< Then the host has only `background`. See KvCache.
   std::vector<ByteRange> used;        ///< All that may differ from `background`, in order.
   std::vector<ByteRange> changed;     ///< What the device has yet to be given.
   std::vector<std::string> pointers;  ///< Tensors whose device addresses are its content.
 
-  std::span<std::byte> bytes() const { return memory.bytes(); }
+  std::span<std::byte> bytes() const { return on_heap.empty() ? mapped.bytes() : on_heap; }
   std::span<std::byte> bytes(ByteRange range) const {
     return bytes().subspan(range.offset, range.size);
   }

@@ -56,7 +56,7 @@ void check_flags(const Arguments& arguments) {
   const auto is_given = [&](const char* flag) { return arguments.has(flag); };
   if (std::ranges::count_if(std::array{"aiter", "git", "kernel"}, is_given) != 1)
     throw UsageError("give one of --aiter DIR, --git DIR and --kernel FILE...");
-  for (const char* flag : {"load", "dump", "replay"}) {
+  for (const char* flag : {"load", "dump", "replay", "mix", "duration"}) {
     if (is_given(flag)) throw UsageError("an audit makes its own cases, so it takes no --{}", flag);
   }
   for (const char* flag : {"path", "rev"}) {

@@ -29,13 +29,15 @@ double generous_limit(const Case& c) {
   constexpr double slowest_simulation = 1e7;  // Products of Q and K a second.
   constexpr double slowest_reference = 1e8;
   const Shape shape = c.largest_shape();
+  // After a duration come at most the calls that had been prepared, and the replay of a window.
+  const int64_t calls = c.duration > 0 ? 32 + 2 * c.calls_in_a_window() : c.calls();
   double products = 1;
   for (const int64_t factor :
-       {c.calls(), shape.bs, shape.qlen, shape.ctx, c.num_q_heads, c.head_size}) {
+       {calls, shape.bs, shape.qlen, shape.ctx, c.num_q_heads, c.head_size}) {
     products *= static_cast<double>(factor);
   }
-  if (!c.timeout) return 1800 + products / slowest_simulation;
-  return 60 + *c.timeout * static_cast<double>(c.calls()) + products / slowest_reference;
+  if (!c.timeout) return 1800 + c.duration + products / slowest_simulation;
+  return 60 + c.duration + *c.timeout * static_cast<double>(calls) + products / slowest_reference;
 }
 
 class ReproLauncher : public Launcher {

@@ -103,7 +103,7 @@ std::string cause_of(const std::string& flags, const MakeRow& make, float noise 
     encode(output.type(), values,
            row_of(output, call.sequences[row.sequence], row.token, row.head));
   }
-  const std::optional<Failure> failure = judge_output(call, CheckLevel::full, 0, 1).failure;
+  const std::optional<Failure> failure = judge_output(call, CheckLevel::full, 1).failure;
   return failure ? cause_text(find_cause(call, row_in(*failure->mismatch))) : "OK";
 }
 

@@ -24,7 +24,7 @@ std::vector<float> reference_of(const Call& call, const char* output = "O") {
 /// The reason that this output is wrong, or "OK".
 std::string judged(const Call& call, const std::vector<float>& output) {
   encode(call.tensors.at("O").type(), output, call.tensors.at("O").at(0));
-  const auto wrong = judge_output(call, call.problem.check, 0, 1).failure;
+  const auto wrong = judge_output(call, call.problem.check, 1).failure;
   return wrong ? name_of(wrong->mismatch->kind) + ": " + wrong->reason : "OK";
 }
 
@@ -85,7 +85,7 @@ TEST(Check, NamesTheOneRowThatIsWrong) {
   EXPECT_EQ(judged(call, output),
             "nan: NaN or infinity in 1 of 336 rows, first at sequence 1, token 1, head 5");
   mark_unwritten(call.tensors.at("O"));
-  EXPECT_EQ(judge_output(call, call.problem.check, 0, 1).failure->reason,
+  EXPECT_EQ(judge_output(call, call.problem.check, 1).failure->reason,
             "output not written in 336 of 336 rows, first at sequence 0, token 0, head 0");
 }
 

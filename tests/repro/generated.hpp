@@ -10,11 +10,12 @@ namespace pa::test {
 class Generated {
  public:
   explicit Generated(const std::string& flags, int threads = 1)
-      : inputs_(resolved(case_of(flags)), nullptr, threads) {}
+      : inputs_(resolved(case_of(flags)), nullptr, PoolMaker::host), threads_(threads) {}
 
   Call call(int64_t number) {
     Call result = inputs_.outline(number);
-    inputs_.fill(result);
+    inputs_.stock_pool(result, threads_);
+    inputs_.fill(result, threads_);
     return result;
   }
 
@@ -25,6 +26,7 @@ class Generated {
   }
 
   Inputs inputs_;
+  int threads_;
 };
 
 }  // namespace pa::test

@@ -74,7 +74,8 @@ TEST_F(Property, ALayoutGivesEachElementOfAPageItsOwnPlace) {
     const CacheLayout layout = cache_layout(c, below(2) == 0 ? Side::k : Side::v);
     std::set<int64_t> places;
     for (int64_t token = 0; token < c.num_kv_heads * c.block_size; ++token) {
-      const int64_t first = layout.token_at(0, token / c.block_size, token % c.block_size);
+      const int64_t first =
+          token / c.block_size * layout.head_stride + layout.slot.at(token % c.block_size);
       for (int64_t dim = 0; dim < c.head_size; ++dim) places.insert(first + layout.dim.at(dim));
     }
     RC_ASSERT(std::ssize(places) == element_count(layout.page_shape));

@@ -1,0 +1,119 @@
+#include "repro/run/replay.hpp"
+
+#include "repro/case/command.hpp"
+#include "repro/case/fields.hpp"
+#include "support/errors.hpp"
+
+namespace pa {
+namespace {
+
+/// Those calls of the case, with the same inputs. A sequence that grows needs its earlier steps
+/// too.
+Case serialised(Case c, CallRange calls) {
+  for (const char* name : {"streams", "sync-every", "graph", "duration", "dump"})
+    field(name).reset(c);
+  c.n_repeat = calls.end - calls.first;
+  if (c.decode_steps > 0) return c;
+  c.first_call = calls.first;
+  if (!c.replay.empty()) c.replay.resize(calls.end);
+  return c;
+}
+
+Case alone(const Case& whole, int64_t call) {
+  Case c = serialised(whole, {call, call + 1});
+  if (!c.mix && c.replay.empty()) return c;
+  const Shape shape = c.shape(call);
+  c.mix = false;
+  c.replay.clear();
+  c.bs = shape.bs;
+  c.ctx = shape.ctx;
+  c.qlen = shape.qlen;
+  std::erase_if(c.non_causal_seqs, [&](int64_t sequence) { return sequence >= shape.bs; });
+  return c;
+}
+
+class Replay {
+ public:
+  Replay(Record record, const std::function<Record(const Case&)>& run)
+      : record_(std::move(record)), run_(run), failing_from_(record_.c.first_call) {}
+
+  Record result() && {
+    const bool is_earlier_call = judge_what_was_left();
+    if (!record_.stress || !is_finding(record_.verdict)) return std::move(record_);
+    const bool overlapped = !record_.c.is_serialised() && record_.device.is_gpu();
+    if (!overlapped || is_earlier_call || window_fails()) find_command();
+    return std::move(record_);
+  }
+
+ private:
+  /// True when one of the calls that the worker did not live to judge is at fault.
+  bool judge_what_was_left() {
+    const std::optional<int64_t> first = std::exchange(record_.first_unjudged, std::nullopt);
+    if (!first || !is_finding(record_.verdict)) return false;
+    const CallRange calls{*first, *record_.call};
+    const Record again = run_(serialised(record_.c, calls));
+    if (!is_finding(again.verdict)) return false;
+    adopt(again, calls);
+    if (record_.stress) record_.stress->window = {calls.first, calls.end - 1};
+    return true;
+  }
+
+  bool window_fails() {
+    const auto [first, last] = *record_.stress->window;
+    const CallRange calls{first, last + 1};
+    const Record again = run_(serialised(record_.c, calls));
+    if (!is_decided(again.verdict)) {
+      record_.notes.push_back("the window could not be replayed: " + again.reason);
+      return false;
+    }
+    record_.stress->needs_overlap = again.verdict == Verdict::ok;
+    if (again.verdict == Verdict::ok) return false;
+    adopt(again, calls);
+    return true;
+  }
+
+  void adopt(const Record& again, CallRange calls) {
+    if (again.verdict != record_.verdict) {
+      record_.notes.push_back(fmt::format("before the replay, the run ended with {} {}",
+                                          record_.label(), record_.reason));
+    }
+    record_.verdict = again.verdict;
+    record_.call = again.call;
+    record_.reason = again.reason;
+    record_.kernel = again.kernel;
+    record_.fault = again.fault;
+    record_.mismatch = again.mismatch;
+    for (const std::string& note : again.notes) record_.note_once(note);
+    failing_from_ = calls.first;
+  }
+
+  void find_command() {
+    const int64_t call = *record_.call;
+    const Case one_call = alone(record_.c, call);
+    const Record again = run_(one_call);
+    if (again.verdict == record_.verdict) {
+      record_.stress->command = case_command(one_call);
+      return;
+    }
+    record_.notes.push_back(
+        fmt::format("alone, call {} is {}: the fault needs the calls before it, or comes by chance",
+                    call, verdict_name(again.verdict)));
+    record_.stress->command = case_command(serialised(record_.c, {failing_from_, call + 1}));
+  }
+
+  Record record_;
+  const std::function<Record(const Case&)>& run_;
+  int64_t failing_from_;  ///< The first call of the shortest serialised run that failed.
+};
+
+}  // namespace
+
+bool needs_replay(const Record& record) {
+  return record.first_unjudged || (is_finding(record.verdict) && record.stress);
+}
+
+Record replayed(Record record, const std::function<Record(const Case&)>& run) {
+  return Replay(std::move(record), run).result();
+}
+
+}  // namespace pa
