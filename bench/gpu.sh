@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Times one cell and the 180-cell grid on an NVIDIA GPU, beside two baselines from the same run: a
 # bare process with one empty launch, and a Python process that imports PyTorch and launches once.
+# Then times long and large cases, beside the time of their kernels and that of --host-inputs.
 #
 #   bench/gpu.sh [FOLDER WITH pa-repro AND pa-sweep]
 #
@@ -34,6 +35,20 @@ print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1024)' "$@"
 # row NAME SECONDS BASELINE_SECONDS
 row() { awk -v name="$1" -v s="$2" -v base="$3" 'BEGIN { printf "%-52s %7.2f s %6.2f x bare\n", name, s, s / base }'; }
 
+# calls_row NAME FLAGS...: one run of pa-repro, which must pass, by its own record.
+calls_row() {
+  python3 - "$1" "$bin/pa-repro" --device cuda --json "${@:2}" <<'PYTHON'
+import json, resource, subprocess, sys
+record = json.loads(subprocess.run(sys.argv[2:], stdout=subprocess.PIPE, check=True).stdout)
+calls, seconds = record["case"]["n_repeat"], record["seconds"]
+mib = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1024
+print(f"{sys.argv[1]:<44} {calls:6} calls {seconds['total']:7.2f} s,",
+      f"{1e3 * seconds['total'] / calls:8.2f} ms a call,",
+      f"the kernel {1e3 * seconds['kernel'] / calls:6.2f} ms,",
+      f"{seconds['total'] / seconds['kernel']:6.1f} x the kernel, {mib:6} MiB")
+PYTHON
+}
+
 bare_grid() { seq 180 | CUDA_DEVICE_MAX_CONNECTIONS=1 xargs -P 8 -I{} "$scratch/bare"; }
 
 grid() {
@@ -63,3 +78,12 @@ row "the 180-cell grid, checked" "$seconds" "$bare"
 
 echo "peak host memory: bare $(peak_mib "$scratch/bare") MiB, the cell $(peak_mib "${cell[@]}") MiB," \
   "the grid's largest cell $(peak_mib "${cell[@]}" --ctx 16384 --qlen 4) MiB"
+
+long=(--bs 128 --ctx 1024)
+large=(--bs 256 --ctx 32768 --qlen 1 --num-q-heads 64 --num-kv-heads 8 --num-blocks 600000)
+calls_row "bs 128, ctx 1024" "${long[@]}" --n-repeat 10000
+calls_row "  with --host-inputs" "${long[@]}" --n-repeat 500 --host-inputs
+calls_row "  with --streams 8" "${long[@]}" --n-repeat 10000 --streams 8
+calls_row "  with --mix --streams 8" "${long[@]}" --n-repeat 10000 --mix --streams 8
+calls_row "bs 256, ctx 32768, a pool of 19 GiB" "${large[@]}" --n-repeat 5
+calls_row "  with --host-inputs" "${large[@]}" --n-repeat 5 --host-inputs

@@ -23,13 +23,13 @@ pa_library(pa_diagnosis
 # The files whose loops must vectorise.
 set_source_files_properties(
   tensors/element.cpp tensors/random.cpp attention/stored_token.cpp check/reference.cpp
-  check/row_error.cpp
+  check/row_error.cpp device/service_kernels.cpp
   PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 
 pa_library(pa_case
   case/access.cpp case/case.cpp case/choices.cpp case/command.cpp case/coverage.cpp
   case/dumped_case.cpp case/fields.cpp case/record.cpp case/record_json.cpp case/record_text.cpp
-  case/runtime_message.cpp case/signature.cpp case/spelling.cpp
+  case/runtime_message.cpp case/serialised.cpp case/signature.cpp case/spelling.cpp
   USES pa_attention pa_command_line pa_sim)  # Of the simulator, only its table of checks.
 
 pa_library(pa_elf binary/amd_code_object.cpp binary/elf.cpp binary/target.cpp USES pa_support)
@@ -78,10 +78,10 @@ target_compile_options(pa_device PRIVATE $<$<CXX_COMPILER_ID:Clang>:-fno-sanitiz
 
 pa_library(pa_run
   command.cpp inspect/draft.cpp inspect/overview.cpp inspect/report.cpp inspect/subject.cpp
-  run/call_launcher.cpp run/call_limits.cpp run/call_pipeline.cpp run/call_runner.cpp
-  run/device_choice.cpp run/division_of_work.cpp run/output_judge.cpp run/prepared_call.cpp
-  run/remarks.cpp run/replay.cpp run/reruns.cpp run/runner.cpp run/supervisor.cpp
-  run/worker_state.cpp terminal.cpp
+  run/call_launcher.cpp run/call_limits.cpp run/call_pipeline.cpp run/call_planner.cpp
+  run/call_runner.cpp run/device_choice.cpp run/division_of_work.cpp run/output_judge.cpp
+  run/prepared_call.cpp run/remarks.cpp run/replay.cpp run/reruns.cpp run/runner.cpp
+  run/supervisor.cpp run/worker_state.cpp terminal.cpp
   USES pa_hazards pa_intake pa_device pa_diagnosis)
 
 pa_program(pa-repro main.cpp USES pa_run)

@@ -11,7 +11,6 @@ namespace pa {
 namespace {
 
 constexpr double seconds_between_updates = 0.5;
-constexpr const char* erase_line = "\r\033[K";
 
 std::string progress_of(const Record& record, double seconds) {
   const Case& c = record.c;
@@ -34,7 +33,7 @@ int print_out(std::string_view text, int status) {
   return status;
 }
 
-Terminal::Terminal(bool json) : json_(json), shows_progress_(isatty(STDERR_FILENO) != 0) {}
+Terminal::Terminal(bool json) : json_(json), shows_progress_(is_terminal(stderr)) {}
 
 double Terminal::seconds() const {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();

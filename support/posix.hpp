@@ -3,6 +3,7 @@
 
 #include <cerrno>
 #include <cstdint>
+#include <cstdio>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -64,5 +65,9 @@ std::string signal_name(int signal);
 /// True for the signals that a process brings on itself, such as SIGSEGV. The rest come from
 /// outside.
 bool is_fault_signal(int signal);
+
+/// True when a person may be looking at it, on a terminal that takes `erase_line`.
+bool is_terminal(std::FILE* stream);
+constexpr const char* erase_line = "\r\033[K";
 
 }  // namespace pa

@@ -5,6 +5,7 @@
 
 #include "support/errors.hpp"
 #include "support/log.hpp"
+#include "support/posix.hpp"
 #include "support/text.hpp"
 #include "sweep/command.hpp"
 #include "sweep/escape.hpp"

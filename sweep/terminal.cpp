@@ -18,11 +18,6 @@ void print(std::string_view text) {
   }
 }
 
-bool is_terminal(std::FILE* stream) {
-  const char* kind = std::getenv("TERM");
-  return isatty(fileno(stream)) != 0 && (kind == nullptr || std::string_view(kind) != "dumb");
-}
-
 bool wants_colour() { return is_terminal(stdout) && std::getenv("NO_COLOR") == nullptr; }
 
 }  // namespace pa::sweep

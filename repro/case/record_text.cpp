@@ -110,7 +110,7 @@ std::vector<std::string> stress_lines(const Record& record) {
   if (!record.stress) return {};
   const StressReport& stress = *record.stress;
   const bool overlaps = !record.c.is_serialised() && record.device.is_gpu();
-  if (record.verdict == Verdict::ok && overlaps) {
+  if (record.verdict == Verdict::ok && overlaps && stress.calls > 0) {
     return {fmt::format("the calls ran {}, {} at a time{}", overlap_of(record.c),
                         std::min(record.c.calls_in_a_window(), stress.calls),
                         stress.graphs ? "; " + count_of(*stress.graphs, "capture") : "")};

@@ -27,12 +27,6 @@ PlacementRequest placement_for(const RunContext& context, const Kernel& kernel) 
 
 }  // namespace
 
-void point_at(const PlannedCall& planned, Record& record) {
-  record.call = planned.number;
-  record.kernel = planned.identity;
-  record.unused = planned.unused;
-}
-
 void CallLauncher::place(const Window& window) {
   const auto& [c, inputs, device, service, record, listener, options] = context_;
   window_ = window;

@@ -46,7 +46,4 @@ class CallLauncher {
   Window window_;
 };
 
-/// Makes the record speak of this call and its kernel.
-void point_at(const PlannedCall& planned, Record& record);
-
 }  // namespace pa

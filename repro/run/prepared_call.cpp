@@ -5,6 +5,12 @@
 
 namespace pa {
 
+void point_at(const PlannedCall& planned, Record& record) {
+  record.call = planned.number;
+  record.kernel = planned.identity;
+  record.unused = planned.unused;
+}
+
 PreparedCall prepare_call(const PlannedCall& planned, Inputs& inputs, int threads) {
   PreparedCall prepared{planned, inputs.outline(planned.number)};
   for (const size_t index : planned.plan->left_out)

@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "repro/attention/inputs.hpp"
-#include "repro/case/identity.hpp"
+#include "repro/case/record.hpp"
 #include "repro/family/call_plan.hpp"
 
 namespace pa {
@@ -17,6 +17,9 @@ struct PlannedCall {
   std::shared_ptr<const CallPlan> plan;
   bool is_last = false;
 };
+
+/// Makes the record speak of this call and its kernel.
+void point_at(const PlannedCall& planned, Record& record);
 
 struct PreparedCall : PlannedCall {
   Call call;

@@ -1,36 +1,11 @@
 #include "repro/run/replay.hpp"
 
 #include "repro/case/command.hpp"
-#include "repro/case/fields.hpp"
+#include "repro/case/serialised.hpp"
 #include "support/errors.hpp"
 
 namespace pa {
 namespace {
-
-/// Those calls of the case, with the same inputs. A sequence that grows needs its earlier steps
-/// too.
-Case serialised(Case c, CallRange calls) {
-  for (const char* name : {"streams", "sync-every", "graph", "duration", "dump"})
-    field(name).reset(c);
-  c.n_repeat = calls.end - calls.first;
-  if (c.decode_steps > 0) return c;
-  c.first_call = calls.first;
-  if (!c.replay.empty()) c.replay.resize(calls.end);
-  return c;
-}
-
-Case alone(const Case& whole, int64_t call) {
-  Case c = serialised(whole, {call, call + 1});
-  if (!c.mix && c.replay.empty()) return c;
-  const Shape shape = c.shape(call);
-  c.mix = false;
-  c.replay.clear();
-  c.bs = shape.bs;
-  c.ctx = shape.ctx;
-  c.qlen = shape.qlen;
-  std::erase_if(c.non_causal_seqs, [&](int64_t sequence) { return sequence >= shape.bs; });
-  return c;
-}
 
 class Replay {
  public:
@@ -89,7 +64,7 @@ class Replay {
 
   void find_command() {
     const int64_t call = *record_.call;
-    const Case one_call = alone(record_.c, call);
+    const Case one_call = call_alone(record_.c, call);
     const Record again = run_(one_call);
     if (again.verdict == record_.verdict) {
       record_.stress->command = case_command(one_call);

@@ -2,10 +2,9 @@
 // goes, so that a run that stops early still says which kernel and device it had.
 //
 // The case's source gives the chips that it can serve, and a device is opened for one of them. The
-// source then cuts the calls into groups, and gives a file for each. The first file's kernel
-// resolves the case, once, into the Problem from which every input is made; a later kernel only has
-// to take that problem too. Each call is planned just before it runs, so a fault in an early call
-// is found even if a later one is beyond the kernel. A CallSink does the rest.
+// first kernel resolves the case, once, into the Problem from which every input is made.
+// CallPlanner then plans each call in turn, and a CallSink makes it. So a fault in an early call is
+// found even if a later one is beyond the kernel.
 #include "repro/run/runner.hpp"
 
 #include <chrono>
@@ -15,10 +14,11 @@
 #include "repro/device/placement.hpp"
 #include "repro/family/fit.hpp"
 #include "repro/family/own_tensors.hpp"
+#include "repro/family/resolve.hpp"
+#include "repro/run/call_planner.hpp"
 #include "repro/run/device_choice.hpp"
 #include "repro/run/division_of_work.hpp"
 #include "repro/run/remarks.hpp"
-#include "support/log.hpp"
 #include "support/text.hpp"
 
 namespace pa {
@@ -40,10 +40,11 @@ class Runner {
     resolver_.emplace(case_, *source_, choose_device());
     if (options_.coverage && !record_.device.is_simulated()) note("--coverage works only on sim");
     if (case_.fit) fit();
+    planner_.emplace(case_, *source_, *resolver_, record_, was_fitted_);
     try {
       run_calls();
     } catch (const Unsupported&) {
-      if (kernel_ != nullptr) note_what_it_takes();
+      if (planner_->kernel() != nullptr) note_what_it_takes();
       throw;
     }
   }
@@ -74,19 +75,25 @@ class Runner {
   }
 
   void run_calls() {
-    const std::string& arch = resolver_->chip().arch;
-    for (const KernelFile* file : source_->files_of(case_, arch))
-      record_.binaries.push_back(file->identity_on(arch));
-    groups_ = case_.mix ? std::vector<CallRange>{{0, 1}} : source_->call_groups(case_);
-    take_kernel(groups_.front());
-    make_inputs();
-    if (options_.dry_run) return dry_run();
+    make_inputs(planner_->resolve_case());
     if (case_.is_stress()) record_.stress.emplace();
+    if (options_.dry_run) return dry_run();
     const std::unique_ptr<CallSink> sink =
         make_sink({case_, *inputs_, *device_, service_.get(), record_, listener_, options_});
     if (!feed(*sink) || !sink->finish()) return;
-    if (!plan_) throw Unsupported("the kernel takes none of the shapes that --mix drew");
+    if (case_.mix) point_at(last_planned(), record_);  // Later ones may have been left out.
     conclude(summary_of_pass());
+  }
+
+  void make_inputs(Problem problem) {
+    const bool uses_service = record_.device.is_gpu() && wants_service(problem, options_);
+    if (uses_service && !options_.dry_run) service_ = ServiceKernels::load(*device_);
+    const PoolMaker maker = uses_service && (service_ || options_.dry_run)
+                                ? pool_maker(case_, problem, *planner_->kernel())
+                                : PoolMaker::host;
+    inputs_.emplace(std::move(problem), loaded_ ? &*loaded_ : nullptr, maker);
+    for (const std::string& each : inputs_->problem().pool.notes) note(each);
+    remark_on(as_resolved(case_, inputs_->problem()), record_);
   }
 
   /// False when a call gave a finding.
@@ -97,103 +104,36 @@ class Runner {
     bool is_last = false;
     for (int64_t number = calls.first; !is_last; ++number) {
       is_last = number + 1 == calls.end || (case_.duration > 0 && Clock::now() >= end);
-      std::optional<PlannedCall> planned;
       try {
-        planned = plan_if_taken(number);
+        if (!plan(number)) continue;
       } catch (const Error&) {
         const KernelIdentity at_fault = record_.kernel;
         if (!sink.finish()) return false;
         record_.kernel = at_fault;
         throw;
       }
-      if (!planned) continue;
-      planned->is_last = is_last;
-      if (!sink.add(*planned)) return false;
+      planned_->is_last = is_last;
+      if (!sink.add(*planned_)) return false;
     }
     return true;
   }
 
-  /// Nothing for a shape that `--mix` drew and the kernel does not take.
-  std::optional<PlannedCall> plan_if_taken(int64_t number) {
-    if (!case_.mix) {
-      if (number == groups_[group_].end) take_kernel(groups_[++group_]);
-      return plan(number);
-    }
-    const KernelIdentity last = record_.kernel;
-    try {
-      take_kernel({number, number + 1});
-      return plan(number);
-    } catch (const Unsupported& refusal) {
-      if (number == 0) throw;
-      std::optional<int64_t>& refused = record_.stress->refused_shapes;
-      if (!refused)
-        note(fmt::format("the first shape left out was that of call {}: {}", number,
-                         refusal.what()));
-      refused = refused.value_or(0) + 1;
-      record_.kernel = last;
-      return std::nullopt;
-    }
+  /// False when the call is left out.
+  bool plan(int64_t number) {
+    const std::optional<PlannedCall> planned = planner_->plan(inputs_->problem(), number);
+    if (planned) planned_ = planned;
+    return planned.has_value();
   }
 
-  void take_kernel(CallRange calls) {
-    const Chip& chip = resolver_->chip();
-    kernel_ = nullptr;
-    const KernelFile& file = source_->file_for(case_, calls, chip.arch);
-    record_.unused = source_->why_unused(file, chip.arch);
-    record_.kernel = file.identity_on(chip.arch);
-    log::debug("chose {} and {}", record_.kernel.name, record_.device.name);
-    kernel_ = &resolver_->kernel_in(file);
-    record_.kernel = kernel_->identity();
-    if (file.is_container) record_.binaries = {record_.kernel};
-    record_.kernel.symbol = kernel_->symbol();
-    if (!case_.abi.empty()) record_.files[case_.abi] = resolver_->description_sha256();
-    if (kernel_->description().is_built_in && !kernel_->limits().are_types_known) {
-      record_.caution =
-          "the binary does not say which types it takes, so the fault may be a wrong --dtype or "
-          "--kv-dtype";
-    }
-    if (!case_.constants.empty())
-      record_.caution = "--constants were trusted, so the fault may be a wrong value there";
-    if (!case_.int64.empty())
-      record_.caution = "--int64 plays a caller's mistake, so the fault need not be the kernel's";
-    if (!kernel_->limits().are_known) {
-      note(was_fitted_ ? "the symbol does not give the kernel's limits, so --fit guessed them from "
-                         "the file's name"
-                       : "the symbol does not give the kernel's limits, so the flags were trusted");
-    }
-    identity_ = record_.kernel;
-    unused_ = record_.unused;
-    planned_batch_.clear();
-    if (inputs_) require_support(inputs_->problem(), *kernel_, chip, calls);
-  }
-
-  void make_inputs() {
-    Problem problem = resolve(case_, *kernel_, resolver_->chip(), groups_.front());
-    const bool has_service = record_.device.is_gpu() && wants_service(problem, options_);
-    if (has_service && !options_.dry_run) service_ = ServiceKernels::load(*device_);
-    const bool can_make = has_service && (service_ || options_.dry_run);
-    const PoolMaker maker = can_make ? pool_maker(case_, problem, *kernel_) : PoolMaker::host;
-    inputs_.emplace(std::move(problem), loaded_ ? &*loaded_ : nullptr, maker);
-    for (const std::string& each : inputs_->problem().pool.notes) note(each);
-    remark_on(as_resolved(case_, inputs_->problem()), record_);
-  }
-
-  /// A plan depends only on the kernel and the batch.
-  PlannedCall plan(int64_t number) {
-    if (Batch batch = inputs_->problem().batch(number); batch != planned_batch_) {
-      record_.kernel = identity_;
-      plan_ = std::make_shared<const CallPlan>(
-          plan_call(inputs_->problem(), number, *kernel_, resolver_->chip()));
-      planned_batch_ = std::move(batch);
-    }
-    PlannedCall planned{number, kernel_, identity_, unused_, plan_};
-    planned.identity.symbol = plan_->launches.front().launch.symbol;
-    return planned;
+  const PlannedCall& last_planned() const {
+    if (!planned_) throw Unsupported("the kernel takes none of the shapes that --mix drew");
+    return *planned_;
   }
 
   void dry_run() {
-    const PlannedCall planned = plan(groups_.front().first);
-    record_.kernel = planned.identity;
+    plan(case_.first_call);
+    const PlannedCall& planned = last_planned();
+    point_at(planned, record_);
     Call call = inputs_->outline(planned.number);
     check_guards(case_.guard, add_own_tensors(*planned.plan, call));
     record_.plan = plan_text(*planned.plan);
@@ -221,7 +161,7 @@ class Runner {
   }
 
   void note_what_it_takes() {
-    note("the kernel takes " + join(kernel_->what_it_takes(), "; "));
+    note("the kernel takes " + join(planner_->kernel()->what_it_takes(), "; "));
     if (!was_fitted_ && case_.load.empty())
       note("--fit chooses the sizes and types that are not given");
   }
@@ -238,13 +178,8 @@ class Runner {
   std::unique_ptr<Source> source_;
   std::unique_ptr<Device> device_;
   std::optional<Resolver> resolver_;
-  std::vector<CallRange> groups_;
-  size_t group_ = 0;
-  const Kernel* kernel_ = nullptr;  ///< That of the calls at hand, as are the next four.
-  KernelIdentity identity_;
-  std::string unused_;
-  Batch planned_batch_;
-  std::shared_ptr<const CallPlan> plan_;
+  std::optional<CallPlanner> planner_;
+  std::optional<PlannedCall> planned_;  ///< The last that was not left out.
   std::unique_ptr<ServiceKernels> service_;
   std::optional<Inputs> inputs_;
 };

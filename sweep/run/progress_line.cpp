@@ -5,15 +5,13 @@
 
 #include <fmt/core.h>
 
+#include "support/posix.hpp"
 #include "support/text.hpp"
 #include "sweep/escape.hpp"
 #include "sweep/run/pool.hpp"
-#include "sweep/terminal.hpp"
 
 namespace pa::sweep {
 namespace {
-
-const std::string erase_line = "\r\x1b[K";
 
 /// Progress that nobody can read is no reason to stop a sweep.
 void show(const std::string& text) { std::fputs(text.c_str(), stderr); }

@@ -1,6 +1,7 @@
 #include "sweep/triage/triage.hpp"
 
 #include "repro/case/command.hpp"
+#include "repro/case/serialised.hpp"
 #include "repro/case/spelling.hpp"
 #include "support/errors.hpp"
 #include "support/log.hpp"
@@ -18,15 +19,22 @@ bool is_memory_fault(const Record& record) {
          record.fault->kind == Fault::Kind::memory;
 }
 
+/// Each step of shrinking would otherwise be a whole run of stress, with other shapes drawn.
+Case without_stress(Prober& prober, const Record& finding) {
+  if (!finding.stress) return finding.c;
+  const Case alone = call_alone(finding.c, finding.call.value());
+  return prober.still_fails(alone) ? alone : finding.c;
+}
+
 /// Without guards a stray access faults only at a lucky size, which could never be shrunk.
-Case with_guards(Prober& prober, const Record& crash) {
-  if (!is_memory_fault(crash) || has_guards(crash.c.placement)) return crash.c;
+Case with_guards(Prober& prober, const Record& crash, const Case& c) {
+  if (!is_memory_fault(crash) || has_guards(c.placement)) return c;
   for (const Placement placement : {Placement::guard_end, Placement::guard_start}) {
-    Case guarded = crash.c;
+    Case guarded = c;
     guarded.placement = placement;
     if (prober.still_fails(guarded)) return guarded;
   }
-  return crash.c;
+  return c;
 }
 
 }  // namespace
@@ -49,7 +57,7 @@ Triage triage(Scheduler& scheduler, const Case& failing, int64_t trials) {
   log::info("{} in {} of {}; shrinking", first.label(), found.original.failures(),
             count_of(trials, "run"));
 
-  const Case smallest = shrink(prober, with_guards(prober, first));
+  const Case smallest = shrink(prober, with_guards(prober, first, without_stress(prober, first)));
   found.smallest = prober.run(smallest);
   const Result again = prober.adopt(smallest, std::max(trials, least_trials_of_smallest));
   if (again.failures() > 0) {

@@ -11,6 +11,7 @@ pa_test(repro_tests
   aiter_mla_test.cpp mla_host_test.cpp mla_test.cpp
   cause_test.cpp model_file_test.cpp pasted_line_test.cpp server_log_test.cpp
   placement_test.cpp program_test.cpp property_test.cpp specimen_test.cpp timing_test.cpp
+  service_test.cpp stress_test.cpp
   USES pa_run rapidcheck)
 target_compile_definitions(repro_tests PRIVATE
   PA_SOURCE_DIR="${PROJECT_SOURCE_DIR}" PA_BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}"
