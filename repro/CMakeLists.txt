@@ -69,7 +69,7 @@ pa_library(pa_device
   device/cuda.cpp device/device_tensors.cpp device/extent.cpp device/gpu_device.cpp
   device/gpu_launch.cpp device/gpu_memory.cpp device/gpu_streams.cpp device/hip.cpp
   device/host_call.cpp device/host_device.cpp device/placement.cpp device/runtime_call.cpp
-  device/shared_library.cpp
+  device/fence.cpp device/other_threads.cpp device/shared_library.cpp
   device/sim_device.cpp device/torch_allocator.cpp device/torch_placement.cpp
   USES pa_case pa_binary pa_sim_module pa::hip ${CMAKE_DL_LIBS})
 

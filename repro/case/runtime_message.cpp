@@ -15,16 +15,23 @@ struct Phrase {
   RuntimeMessage::Kind kind;
 };
 
-// The first phrase that a line holds decides. ROCm prints one "aborting with error" line for both
-// faults and a lack of resources, and only the latter goes on to "Available Free mem".
+// The first phrase that a line holds decides. ROCm prints one "aborting with error" line for
+// faults, refused dispatches and a lack of resources, and only the last goes on to "Available Free
+// mem". Its "Memory access fault" line also serves for ECC failures and for the recovery from a
+// hang.
 constexpr auto phrases = std::to_array<Phrase>({
     {"available free mem", out_of_resources},
     {"hsa_status_error_out_of_resources", out_of_resources},
     {"hip out of memory", out_of_resources},
     {"cuda out of memory", out_of_resources},
     {"error: out of memory", out_of_resources},
+    {"ram ecc failure", ecc_failure},
+    {"reason :ecc", ecc_failure},
+    {"uncorrectable ecc error encountered", ecc_failure},
+    {"generic hang recovery", gpu_reset},
     {"hw exception by gpu node", gpu_reset},
     {"memory access fault by gpu", memory_fault},
+    {"memory fault error [", memory_fault},
     {"hsa_status_error_memory_aperture_violation", memory_fault},
     {"hsa_status_error_memory_fault", memory_fault},
     {"illegal memory access", memory_fault},
@@ -36,10 +43,11 @@ constexpr auto phrases = std::to_array<Phrase>({
     {"hsa_status_error_exception", trap},
     {"device-side assert triggered", trap},
     {"unspecified launch failure", trap},
+    {"aborting with error : hsa_status_error", refusal},
+    {"memory critical error by agent", refusal},
 });
 
-std::optional<uint64_t> address_in(std::string_view line) {
-  constexpr std::string_view lead = "on address ";
+std::optional<uint64_t> address_after(std::string_view lead, std::string_view line) {
   const size_t at = line.find(lead);
   if (at == std::string_view::npos) return std::nullopt;
   line.remove_prefix(at + lead.size());
@@ -52,8 +60,17 @@ std::optional<uint64_t> address_in(std::string_view line) {
   return address;
 }
 
+std::optional<uint64_t> address_in(std::string_view line) {
+  if (const auto address = address_after("on address ", line)) return address;
+  return address_after("faulting addr: ", line);
+}
+
+/// After an ECC failure or a refusal, a framework may go on to blame the kernel.
 int rank(const RuntimeMessage& message) {
-  return (message.address ? 1 : 0) + (message.blames_kernel() ? 1 : 0);
+  if (message.kind == ecc_failure) return 4;
+  if (message.address) return 3;
+  if (message.kind == refusal) return 2;
+  return message.blames_kernel() ? 1 : 0;
 }
 
 }  // namespace

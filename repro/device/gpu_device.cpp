@@ -1,6 +1,7 @@
 // The Device for AMD and NVIDIA GPUs alike.
 #include "repro/device/gpu_memory.hpp"
 #include "repro/device/gpu_streams.hpp"
+#include "repro/device/other_threads.hpp"
 #include "support/errors.hpp"
 
 namespace pa::gpu {
@@ -17,14 +18,21 @@ class GpuDevice : public Device {
     driver_.info.transfer_gap = 1 * MiB;  // On a shared GPU, each transfer waits for its turn.
   }
 
+  ~GpuDevice() override {
+    if (driver_.reports_faults_late && has_loaded_) let_other_threads_run();
+  }
+
   const DeviceInfo& info() const override { return driver_.info; }
-  ModuleId load(const Binary& binary) override { return modules_.load(binary); }
+  ModuleId load(const Binary& binary) override {
+    has_loaded_ = true;
+    return modules_.load(binary);
+  }
 
   Guards guards() override { return memory_.guards(); }
   std::string guard_note() const override { return memory_.guard_note(); }
   Block allocate(const BlockRequest& request) override { return memory_.allocate(request.size); }
   Block isolate(const BlockRequest& request, uint64_t phase) override {
-    return memory_.isolate(request.size, phase);
+    return memory_.isolate(request, phase);
   }
   void release(const Block& block) override { memory_.release(block); }
 
@@ -50,7 +58,7 @@ class GpuDevice : public Device {
   LaunchResult launch(ModuleId module, const Launch& launch,
                       const SimOptions& /*options*/) override {
     const Handle function = modules_.function_for(module, launch);
-    driver_.call(driver_.synchronize);  // An error from a copy must not be blamed on the kernel.
+    driver_.wait_for_copies();
     return {wait(driver_, driver_.launch_kernel.name, start(driver_, function, launch, 0))};
   }
 
@@ -63,6 +71,7 @@ class GpuDevice : public Device {
   Memory memory_{driver_};
   Modules modules_{driver_};
   void* staging_ = nullptr;
+  bool has_loaded_ = false;
 };
 
 }  // namespace

@@ -29,6 +29,9 @@ constexpr Status invalid_address_space = 717;
 constexpr Status invalid_pc = 718;
 }  // namespace status
 
+/// The name of Driver::wait_for_copies() as a RuntimeCall.
+constexpr std::string_view waiting_for_copies = "the wait for copies";
+
 struct Location {
   int type = 1;  // A device.
   int id = 0;
@@ -75,6 +78,8 @@ struct Driver {
   std::function<void(Handle function, uint32_t bytes)> allow_shared;
   /// What may explain that a binary did not load, or "". It may be left empty.
   std::function<std::string(const Binary&)> why_refused;
+  /// Whether a thread of the runtime may report a fault after the calls have returned.
+  bool reports_faults_late = false;
   void* end_of_extra = nullptr;  ///< The tag that ends a launch's `extra` list.
 
   Function<Handle*, const void*> module_load_data;
@@ -92,6 +97,11 @@ struct Driver {
   Function<Address, unsigned char, size_t> set_bytes;
 
   bool has_virtual_memory = false;  ///< The calls below are bound only when this is true.
+  std::string why_no_virtual_memory = "the runtime has no virtual memory API";
+  /// Whether a reservation of addresses takes as much host memory.
+  bool reserving_takes_memory = false;
+  /// How many more blocks must be released before the addresses of one are used again.
+  size_t releases_before_reuse = 0;
   /// Whether each plain allocation is followed by an unmapped page.
   bool has_guard_pages = false;
   Function<size_t*, const AllocationProperties*, int> get_granularity;
@@ -116,6 +126,12 @@ struct Driver {
   void call(const Function<Parameters...>& entry,
             std::type_identity_t<Parameters>... arguments) const {
     check(error_name, entry.name, entry(arguments...));
+  }
+
+  /// Comes before a launch, so that what goes wrong in a copy is not blamed on the kernel.
+  void wait_for_copies() const {
+    const RuntimeCall mark(waiting_for_copies, RuntimeCall::Pace::quick);
+    check(error_name, synchronize.name, synchronize.function());
   }
 };
 

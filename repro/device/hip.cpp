@@ -3,10 +3,12 @@
 #include <cstdlib>
 #include <cstring>
 
+#include <elf.h>
 #include <hip/hip_runtime_api.h>
 
 #include "repro/device/gpu_driver.hpp"
 #include "repro/device/shared_library.hpp"
+#include "support/log.hpp"
 #include "support/text.hpp"
 
 namespace pa {
@@ -35,6 +37,9 @@ constexpr std::array properties_symbols{"hipGetDevicePropertiesR0600"};
 constexpr std::array properties_symbols{"hipGetDevicePropertiesR0000", "hipGetDeviceProperties"};
 #endif
 
+/// As hipRuntimeGetVersion() gives it.
+constexpr int hip_release(int major, int minor) { return major * 10'000'000 + minor * 100'000; }
+
 template <class... Ours, class... Theirs>
 void bind(const SharedLibrary& library, gpu::Function<Ours...>& call, const char* name,
           hipError_t (* /*prototype*/)(Theirs...)) {
@@ -59,32 +64,59 @@ void set_environment(bool serialises) {
   setenv("HIP_SKIP_ABORT_ON_GPU_ERROR", "0", 0);
 }
 
-SharedLibrary load_runtime() {
+/// Debian and Fedora have their own folders for libraries.
+SharedLibrary load_runtime_under(const std::string& prefix) {
   std::vector<std::string> names;
-  const char* rocm = std::getenv("ROCM_PATH");
-  for (const std::string& folder :
-       {std::string(), fmt::format("{}/lib/", rocm != nullptr ? rocm : "/opt/rocm")}) {
-    for (const char* version : {".7", ".6"}) names.push_back(folder + "libamdhip64.so" + version);
+  for (const char* folder : {"lib", "lib64", "lib/x86_64-linux-gnu"}) {
+    for (const char* version : {".7", ".6", ".5", ""})
+      names.push_back(fmt::format("{}/{}/libamdhip64.so{}", prefix, folder, version));
   }
-  names.insert(names.end(), {"libamdhip64.so.5", "libamdhip64.so"});
-  return {names, "no AMD GPU: cannot load HIP's runtime"};
+  try {
+    return {names, "cannot load HIP's runtime from ROCM_PATH"};
+  } catch (const ToolError&) {
+    // `--device auto` goes on to another device without a word.
+    log::warning("ROCM_PATH is {}, so no other HIP runtime is tried", prefix);
+    throw;
+  }
 }
 
-void describe(const SharedLibrary& library, gpu::Driver& driver) {
+SharedLibrary load_runtime() {
+  const char* rocm = std::getenv("ROCM_PATH");
+  if (rocm != nullptr && *rocm != 0) return load_runtime_under(rocm);
+  return {{"libamdhip64.so.7", "libamdhip64.so.6", "/opt/rocm/lib/libamdhip64.so.7",
+           "/opt/rocm/lib/libamdhip64.so.6", "libamdhip64.so.5", "libamdhip64.so"},
+          "no AMD GPU: cannot load HIP's runtime"};
+}
+
+std::string version_text(int version) {
+  return fmt::format("HIP {}.{}.{}", version / 10'000'000, version / 100'000 % 100,
+                     version % 100'000);
+}
+
+/// The runtime's own error does not mention the code object's version.
+std::string why_refused(const Binary& binary, int version) {
+  const std::string_view image = binary.image();
+  if (!image.starts_with(ELFMAG)) return "";
+  const int code_version = read_at<uint8_t>(bytes_of(image), EI_ABIVERSION) + 2;
+  const int newest_known = version >= hip_release(6, 3) ? 6 : 5;
+  if (code_version <= newest_known) return "";
+  return fmt::format(
+      "the binary is of code object version {}, which is too new for {}; use a later ROCm, or "
+      "build "
+      "it with -mcode-object-version={}",
+      code_version, version_text(version), newest_known);
+}
+
+void describe(const SharedLibrary& library, int version, gpu::Driver& driver) {
   const char* symbol = library.find(properties_symbols.front()) != nullptr
                            ? properties_symbols.front()
                            : properties_symbols.back();
   hipDeviceProp_t properties{};
   gpu::check(driver.error_name, symbol,
              library.require<decltype(hipGetDeviceProperties)>(symbol)(&properties, driver.device));
-  int version = 0;
-  PA_CALL(hipRuntimeGetVersion, &version);
   const std::string target = properties.gcnArchName;  // Such as "gfx942:sramecc+:xnack-".
   driver.info = {
-      .identity = {DeviceKind::hip, properties.name,
-                   fmt::format("HIP {}.{}.{}", version / 10'000'000, version / 100'000 % 100,
-                               version % 100'000),
-                   driver.device},
+      .identity = {DeviceKind::hip, properties.name, version_text(version), driver.device},
       .chip = {.arch = target.substr(0, target.find(':')),
                .memory = properties.totalGlobalMem,
                .lds_bytes = static_cast<uint32_t>(properties.sharedMemPerBlock),
@@ -92,14 +124,22 @@ void describe(const SharedLibrary& library, gpu::Driver& driver) {
                .modes = split(target.substr(std::min(target.find(':'), target.size())), ":")}};
 }
 
-void bind_virtual_memory(const SharedLibrary& library, gpu::Driver& driver) {
-  // The symbols are there from 5.2, and work on Linux only from 6.1.
+void bind_virtual_memory(const SharedLibrary& library, int version, gpu::Driver& driver) {
+  // The symbols are there from 5.2. 6.1 offers them, and cannot map a part of a reservation.
+  if (version < hip_release(6, 2)) {
+    driver.why_no_virtual_memory = "the virtual memory API needs ROCm 6.2";
+    return;
+  }
   int supported = 0;
   const hipError_t result =
       library.require<decltype(hipDeviceGetAttribute)>("hipDeviceGetAttribute")(
           &supported, static_cast<hipDeviceAttribute_t>(virtual_memory_attribute), driver.device);
   driver.has_virtual_memory = result == hipSuccess && supported != 0;
   if (!driver.has_virtual_memory) return;
+  driver.reserving_takes_memory = version < hip_release(7, 0);
+  // CLR forgets a freed reservation only when the last command that used it is cleared away, which
+  // another thread does. Until then, a new one at that address fails or crashes.
+  driver.releases_before_reuse = 256;
   PA_BIND(get_granularity, hipMemGetAllocationGranularity);
   PA_BIND(address_reserve, hipMemAddressReserve);
   PA_BIND(address_free, hipMemAddressFree);
@@ -131,7 +171,8 @@ std::unique_ptr<Device> open_hip(const GpuRequest& request) {
   const RuntimeCall mark("the start of HIP's runtime", RuntimeCall::Pace::slow);
   const int index = request.index;
   set_environment(request.streams == 0);
-  gpu::Driver driver{.device = index, .end_of_extra = HIP_LAUNCH_PARAM_END};
+  gpu::Driver driver{
+      .device = index, .reports_faults_late = true, .end_of_extra = HIP_LAUNCH_PARAM_END};
   // The fallback: without packing into 2 MiB blocks, each allocation is followed by a guard page.
   driver.has_guard_pages = request.wants_guards &&
                            environment_is("HSA_DISABLE_FRAGMENT_ALLOCATOR", "1") &&
@@ -150,7 +191,10 @@ std::unique_ptr<Device> open_hip(const GpuRequest& request) {
     throw ToolError("no AMD GPU: HIP's runtime finds no device ({})", driver.error_name(counted));
   }
   if (index >= count) throw ToolError("there is no hip:{}; HIP's runtime finds {}", index, count);
-  describe(library, driver);
+  int version = 0;
+  PA_CALL(hipRuntimeGetVersion, &version);
+  describe(library, version, driver);
+  driver.why_refused = [version](const Binary& binary) { return why_refused(binary, version); };
 
   driver.activate = [library, index, error_name = driver.error_name] {
     gpu::check(error_name, "hipSetDevice",
@@ -166,7 +210,7 @@ std::unique_ptr<Device> open_hip(const GpuRequest& request) {
   PA_BIND(copy_to_device, hipMemcpyHtoD);
   PA_BIND(copy_to_host, hipMemcpyDtoH);
   PA_BIND(set_bytes, hipMemsetD8);
-  bind_virtual_memory(library, driver);
+  bind_virtual_memory(library, version, driver);
   if (request.streams > 0) bind_streams(library, driver);
   return gpu::make_device(std::move(driver));
 }

@@ -56,10 +56,6 @@ class BlockPlacer : public Placer {
       return {block->address, *block};
     }
     const Guards guards = device_.guards();
-    if (!guards.both_sides && (wanted_.placement == Placement::guard_start || wanted_.straddle)) {
-      throw ToolError("{} needs the virtual memory API, which ROCm has from 6.1 on",
-                      wanted_.straddle ? "--straddle" : "--placement guard-start");
-    }
     const bool guarded =
         wanted_.guard.empty() || std::ranges::any_of(wanted_.guard, [&](const std::string& typed) {
           return names(typed, buffer);
@@ -80,12 +76,25 @@ class BlockPlacer : public Placer {
     const uint64_t offset = at_end ? held.asked_size - from_start : before;
     if (!block) {
       uint64_t phase = usual_phase - (exact ? offset : 0);
-      if (wanted_.straddle && is_cache(buffer.name))
-        phase = -line_within(buffer, offset, guards.granularity);
+      const bool straddles = wanted_.straddle && is_cache(buffer.name);
+      if (straddles) phase = -line_within(buffer, offset, guards.granularity);
       block = device_.isolate(request, phase % guard_span);
+      if (straddles && (block->address - phase) % guard_span != 0) refuse_to_straddle(buffer);
+    }
+    if (!at_end && !device_.guards().both_sides) {
+      throw ToolError("--placement guard-start needs a guard before each tensor: {}",
+                      device_.guard_note());
     }
     const uint64_t gap = at_end ? from_start - size : before;
     return {block->address + offset, *block, room == 0, guarded ? gap - room : 0};
+  }
+
+  [[noreturn]] static void refuse_to_straddle(const Buffer& buffer) {
+    throw ToolError(
+        "--straddle: this runtime cannot put {} ({}) at a chosen address; ROCm can from 6.2 on, "
+        "and "
+        "before ROCm 7 only for caches under 900 MiB in all",
+        buffer.name, human_bytes(buffer.bytes().size()));
   }
 
   /// How far into the block the 4 GiB line should fall: near the middle of the buffer.

@@ -50,6 +50,10 @@ const LaunchDescription* launch_of(const std::string& symbol, const Description&
 std::string story_of(const LogFindings& found) {
   const LoggedKernel& kernel = *found.kernel;
   const std::string named = fmt::format("line {} names {}", kernel.line, kernel.name());
+  if (found.machine_failure_line) {
+    return fmt::format("{}; line {} tells of a failure of the GPU or its runtime, not of a kernel",
+                       named, *found.machine_failure_line);
+  }
   if (kernel.event == LoggedKernel::Event::blamed) return named + " as the kernel at fault";
   if (!found.fault_line) return named + ", the last kernel; no line tells of a GPU fault";
   std::string story =

@@ -132,10 +132,15 @@ std::optional<std::array<int64_t, 3>> grid_in(const std::string& line) {
   return grid;
 }
 
-bool tells_of_fault(const std::string& line) {
-  const std::optional<RuntimeMessage> message = runtime_message_in(line);
-  return (message && message->kind != RuntimeMessage::Kind::out_of_resources) ||
+bool tells_of_fault(const std::string& line, const std::optional<RuntimeMessage>& message) {
+  return (message &&
+          (message->blames_kernel() || message->kind == RuntimeMessage::Kind::gpu_reset)) ||
          has(line, "Memory Fault Error") || has(line, "========= Invalid __");
+}
+
+bool tells_of_machine_failure(const std::optional<RuntimeMessage>& message) {
+  using enum RuntimeMessage::Kind;
+  return message && (message->kind == ecc_failure || message->kind == refusal);
 }
 
 bool speaks_of_attention(const std::string& name) {
@@ -179,7 +184,12 @@ void LogReader::read_line() {
     found_.kernel->grid = grid_in(line_);
     awaits_grid_ = false;
   }
-  if ((!found_.fault_line || !found_.kernel) && tells_of_fault(line_)) found_.fault_line = number_;
+  if (!found_.fault_line || !found_.kernel) {
+    const std::optional<RuntimeMessage> message = runtime_message_in(line_);
+    if (tells_of_fault(line_, message)) found_.fault_line = number_;
+    if (!found_.machine_failure_line && tells_of_machine_failure(message))
+      found_.machine_failure_line = number_;
+  }
   line_.clear();
 }
 

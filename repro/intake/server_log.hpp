@@ -26,6 +26,8 @@ struct LoggedKernel {
 struct LogFindings {
   std::optional<LoggedKernel> kernel;
   std::optional<int64_t> fault_line;
+  /// The first that tells of an ECC failure or of work that the runtime refused.
+  std::optional<int64_t> machine_failure_line;
   std::string chip;  ///< That of the last path that went through a chip's folder.
   /// The last one before `kernel` whose name speaks of attention, if that of `kernel` does not.
   std::string earlier_attention;

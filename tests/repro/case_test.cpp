@@ -94,7 +94,7 @@ TEST(RuntimeMessage, TellsFaultsFromTheMachinesTroubles) {
   const auto found = find_runtime_message(
       "[HIP error](an illegal memory access)\nMemory access fault by GPU node-2 (Agent handle: "
       "0x55) on address "
-      "0x7f0000200000(may not be exact address). Reason: DRAM ECC failure.\n");
+      "0x7f0000200000(may not be exact address). Reason: Unknown.\n");
   EXPECT_EQ(found->address, 0x7f0000200000U);
   EXPECT_EQ(find_runtime_message(
                 "Memory access fault by GPU node-1 (Agent handle: 0x1) on address (nil).")
@@ -110,6 +110,18 @@ TEST(RuntimeMessage, TellsFaultsFromTheMachinesTroubles) {
                 ->kind,
             out_of_resources);
   EXPECT_FALSE(find_runtime_message("all is well"));
+}
+
+TEST(RuntimeMessage, AFrameworksEchoDoesNotHideTheCause) {
+  using enum RuntimeMessage::Kind;
+  const std::vector<std::pair<std::string, RuntimeMessage::Kind>> rows{
+      {"Memory access fault by GPU node-2 on address 0x1000. Reason: DRAM ECC failure.",
+       ecc_failure},
+      {"HW Exception by GPU node-2 (Agent handle: 0x1) reason :ECC", ecc_failure},
+      {"Queue 0x1 aborting with error : HSA_STATUS_ERROR_INVALID_ISA: The instruction", refusal},
+      {"Memory critical error by agent node-0 (Agent handle: 0x1) on address 0x1000.", refusal}};
+  for (const auto& [line, kind] : rows)
+    EXPECT_EQ(find_runtime_message("HIP error: unspecified launch failure\n" + line)->kind, kind);
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include "repro/case/command.hpp"
+#include "repro/intake/logged_kernel.hpp"
 #include "support/text.hpp"
 #include "tests/common/made_up_aiter.hpp"
 #include "tests/repro/harness.hpp"
@@ -64,6 +65,14 @@ TEST(ServerLog, TheRuntimesOwnWordAfterTheFaultHolds) {
       "two 3x1x1");
   EXPECT_EQ(kernel_of("LoadKernel: one\nMemory Fault Error [faulting addr: 0x1, kernel: two]\n"),
             "two");
+}
+
+TEST(ServerLog, AnEccFailureIsNotTheKernelsFault) {
+  LogReader reader;
+  reader.add("ShaderName : one\nMemory access fault by GPU node-2. Reason: SRAM ECC failure.\n");
+  EXPECT_EQ(
+      story_of(reader.finish()),
+      "line 1 names one; line 2 tells of a failure of the GPU or its runtime, not of a kernel");
 }
 
 class LoggedAiter : public testing::Test {
