@@ -12,6 +12,7 @@ usage() {
 ./run.sh              install what is missing, build, and run the demonstration
 ./run.sh test [ARGS]  the same set-up, then the tests; ARGS go to ctest
 ./run.sh build        set up and build only: build/bin/pa-repro and build/bin/pa-sweep
+./run.sh check [DEV]  build if needed, then check a GPU: hip (the default), hip:N, cuda or sim
 ./run.sh repro ARGS   build if needed, then run pa-repro
 ./run.sh sweep ARGS   build if needed, then run pa-sweep
 TEXT
@@ -47,6 +48,10 @@ case $command in
     exec ctest --test-dir "$build" --parallel "$(nproc)" --output-on-failure --no-tests=error "$@"
     ;;
   build) build_programs ;;
+  check)
+    build_programs || exit 125
+    PATH=$build/bin:$PATH exec "$root/scripts/pa-check" "$@"
+    ;;
   repro | sweep)
     # `git bisect run` must not take a broken build for a finding.
     build_programs || exit 125

@@ -2,7 +2,7 @@ include(GNUInstallDirs)
 
 set(data ${CMAKE_INSTALL_DATADIR}/pa-repro)
 install(TARGETS pa-repro pa-sweep)
-install(PROGRAMS scripts/pa-demo TYPE BIN)
+install(PROGRAMS scripts/pa-check scripts/pa-demo TYPE BIN)
 install(FILES kernels/pa_host.h TYPE INCLUDE)
 install(DIRECTORY matrices kernels/descriptions examples DESTINATION ${data}
   PATTERN CMakeLists.txt EXCLUDE PATTERN __pycache__ EXCLUDE)

@@ -6,7 +6,7 @@ build_packages=(
   g++ cmake ninja-build git clang-22 clang-tools-22 lld-22 libamdhip64-dev libboost1.81-dev
   libcli11-dev libspdlog-dev libtomlplusplus-dev libutfcpp-dev nlohmann-json3-dev
   libmd-dev libzstd-dev zlib1g-dev liblz4-dev libminizip-dev libiberty-dev)
-test_packages=(libgtest-dev librapidcheck-dev llvm-22 clang-19 lld-19 zip)
+test_packages=(libgtest-dev librapidcheck-dev llvm-22 clang-19 lld-19 zip libdrm-dev libhsa-runtime-dev)
 # Without these, the tests of the HTML page and of Slurm show as skipped.
 optional_test_packages=(chromium slurmctld slurmd slurm-client munge)
 sanitizer_packages=(libclang-rt-22-dev)

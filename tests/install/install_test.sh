@@ -25,6 +25,8 @@ rows=$(grep -A2 '^By batch size' <<<"$demo" | grep verdict | tr -s ' ')
 expect "the demonstration" "$rows" " verdict OK OK OK OK OK OK OK CRASH@1 OK OK OK OK OK OK
  verdict$(printf ' CRASH@0%.0s' {1..14})"
 
+expect "the check of a device" "$("from tar/bin/pa-check" sim | tail -n 1 | cut -d: -f1)" PASSED
+
 cp "from tar/bin/pa-repro" alone
 expect "libraries besides glibc's" "$(ldd alone | grep -Ev 'linux-vdso|ld-linux|lib[cm]\.so' || true)" ""
 expect "pa-repro alone" "$(env -i ./alone --bs 1 --ctx 16 | head -c 2)" OK

@@ -4,7 +4,7 @@
 #include "support/files.hpp"
 #include "support/text.hpp"
 #include "tests/common/made_up_aiter.hpp"
-#include "tests/repro/harness.hpp"
+#include "tests/repro/hip_harness.hpp"
 
 namespace pa::test {
 namespace {
@@ -75,7 +75,7 @@ TEST_F(Blame, AFaultInASecondLaunchHasThatLaunchsSymbol) {
   const std::string too_wide = replaced(sound, R"("total_q * num_q_heads")", R"("total_q * 99")");
   const std::string flags = "--bs 1 --ctx 40 --kv-splits 2 --abi " + tree.write("k.toml", too_wide);
   for (const Record& record :
-       {simulate(flags), repro("--device hip " + flags, "LD_LIBRARY_PATH='" PA_FAKE_HIP_DIR "'")}) {
+       {simulate(flags), repro("--device hip " + flags, environment_for(HipRuntime::fake))}) {
     EXPECT_EQ(record.label() + " " + record.kernel.symbol, "CRASH@0 pa_merge");
   }
   EXPECT_EQ(simulate("--bs 1 --ctx 40 --kv-splits 2").kernel.symbol, "pa_attention");

@@ -10,7 +10,7 @@
 #include "support/files.hpp"
 #include "support/sha256.hpp"
 #include "support/text.hpp"
-#include "tests/repro/harness.hpp"
+#include "tests/repro/hip_harness.hpp"
 
 namespace pa::test {
 namespace {
@@ -60,7 +60,7 @@ TEST_F(MadeUp, EachCallGetsItsOwnBinary) {
 TEST_F(MadeUp, AGpuTakesTheBinariesInTurn) {
   const Record record =
       repro(tree.flags() + "--device hip --kv-dtype bf16 --replay 2:9:3,1:20:1,1:5:2",
-            "LD_LIBRARY_PATH='" PA_FAKE_HIP_DIR "'");
+            environment_for(HipRuntime::fake));
   EXPECT_EQ(summary(record) + " on " + record.device.name, "OK on a fake GPU");
 }
 

@@ -20,7 +20,7 @@ enum class Mishap {
   bad_packet,
   hang,
   // Launch K faults as usual, but seems to end well, and the fault is reported:
-  fault_after_end,   ///< A moment later.
+  fault_after_end,    ///< A moment later.
   fault_during_copy,  ///< When the runtime next runs a kernel of its own, to copy or fill.
   // The runtime's first kernel of its own after K launches:
   copy_faults,
