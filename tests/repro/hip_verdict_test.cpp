@@ -1,4 +1,8 @@
 // What each mishap on the hip device is blamed on.
+#include <csignal>
+
+#include "repro/device/gpu_driver.hpp"
+#include "repro/run/worker_state.hpp"
 #include "tests/repro/hip_harness.hpp"
 
 namespace pa::test {
@@ -53,6 +57,18 @@ TEST(HipVerdict, ACopyThatNeverReturnsIsAnError) {
             "ERROR hipMemcpyHtoD did not return in 10 s; a larger --timeout allows it more");
 }
 
+TEST(HipVerdict, TheWaitForCopiesIsNoPartOfTheCall) {
+  WorkerState state{.call = 2, .in_call = true, .wait_status = SIGABRT};
+  state.record.device.kind = DeviceKind::hip;
+  state.runtime_call = "hipDeviceSynchronize";
+  EXPECT_EQ(verdict_of(state).label(), "CRASH@2");
+  state.runtime_call = gpu::waiting_for_copies;
+  EXPECT_EQ(summary(verdict_of(state)),
+            "ERROR pa-repro's worker was killed by SIGABRT in the wait for copies");
+  state.timed_out_after = 20;
+  expect_summary(verdict_of(state), "ERROR the wait for copies did not return in 20 s");
+}
+
 using RealHipVerdict = RealHipTest;
 
 TEST_F(RealHipVerdict, EccFailuresAndHangRecoveryAreErrors) {
@@ -85,7 +101,7 @@ TEST_F(RealHipVerdict, AFaultDuringACopyIsTheKernelsOnlyInAGuard) {
             "CRASH@0 access past the end of Q");
   expect_summary(with_driver_event("copy-faults@1"), "ERROR the GPU faulted in hipMemcpyDtoH",
                  "Memory access fault");
-  expect_summary(with_driver_event("copy-faults@0"), "ERROR");
+  expect_summary(with_driver_event("copy-faults@0"), "ERROR", "killed by SIGABRT in hip");
 }
 
 }  // namespace
