@@ -2,6 +2,7 @@
 #include <filesystem>
 
 #include <elf.h>
+#include <fmt/core.h>
 
 #include "support/files.hpp"
 #include "support/text.hpp"
