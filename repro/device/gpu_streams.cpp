@@ -18,7 +18,7 @@ class GpuStreams : public Streams {
 
   std::optional<Failure> run(const std::vector<Launches>& calls) override {
     for (size_t i = 0; uses_graphs_ && i < calls.size(); ++i) capture(graphs_[i], calls[i]);
-    driver_.call(driver_.synchronize);  // These streams do not wait for copies.
+    driver_.wait_for_copies();  // These streams do not wait for copies.
     Status started = status::success;
     for (size_t i = 0; i < calls.size() && started == status::success; ++i) {
       const Handle stream = streams_[next_stream_++ % streams_.size()];
