@@ -16,14 +16,22 @@ class GpuStreams : public Streams {
     for (Handle& stream : streams_) driver_.call(driver_.stream_create, &stream, non_blocking);
   }
 
-  std::optional<Failure> run(const std::vector<Launches>& calls) override {
-    for (size_t i = 0; uses_graphs_ && i < calls.size(); ++i) capture(graphs_[i], calls[i]);
-    driver_.wait_for_copies();  // These streams do not wait for copies.
+  void prepare(std::vector<Launches> calls) override {
+    calls_ = std::move(calls);
+    for (size_t i = 0; i < calls_.size(); ++i) {
+      // This may load code, which a capture does not allow.
+      for (const auto& [module, launch] : calls_[i]) modules_.function_for(module, launch);
+      if (uses_graphs_) capture(graphs_[i], calls_[i]);
+    }
+  }
+
+  std::optional<Failure> run() override {
+    driver_.wait_for_copies();  // These streams would not.
     Status started = status::success;
-    for (size_t i = 0; i < calls.size() && started == status::success; ++i) {
+    for (size_t i = 0; i < calls_.size() && started == status::success; ++i) {
       const Handle stream = streams_[next_stream_++ % streams_.size()];
       started = uses_graphs_ ? driver_.graph_launch(graphs_[i].executable, stream)
-                             : start_all(calls[i], stream);
+                             : start_all(calls_[i], stream);
     }
     return wait(driver_, uses_graphs_ ? driver_.graph_launch.name : driver_.launch_kernel.name,
                 started);
@@ -53,8 +61,6 @@ class GpuStreams : public Streams {
       driver_.call(driver_.graph_destroy, graph.recorded);
     }
     graph = {launches};
-    // No code may be loaded during a capture.
-    for (const auto& [module, launch] : launches) modules_.function_for(module, launch);
     const Handle stream = streams_.front();
     driver_.call(driver_.begin_capture, stream, capture_globally);
     check(driver_.error_name, driver_.launch_kernel.name, start_all(launches, stream));
@@ -66,9 +72,10 @@ class GpuStreams : public Streams {
   const Driver& driver_;
   Modules& modules_;
   std::vector<Handle> streams_;
+  std::vector<Launches> calls_;
   size_t next_stream_ = 0;
   bool uses_graphs_;
-  std::map<size_t, Graph> graphs_;  ///< By position among the calls of a run().
+  std::map<size_t, Graph> graphs_;  ///< By position among the calls.
   int64_t graphs_captured_ = 0;
 };
 

@@ -78,13 +78,14 @@ WindowResult CallLauncher::run(const SimOptions& options) {
 LaunchResult CallLauncher::launch(const SimOptions& options) {
   using Clock = std::chrono::steady_clock;
   Record& record = context_.record;
+  if (streams_) prepare_streams();
   std::vector<const Call*> calls;
   for (const PreparedCall* prepared : window_) calls.push_back(&prepared->call);
   context_.listener.call_starts(record, on_device_->extents(),
                                 time_limit(context_.c.timeout, calls, record.device));
   const auto start = Clock::now();
   LaunchResult result =
-      streams_ ? LaunchResult{launch_on_streams()} : launch_in_turn(*window_.front(), options);
+      streams_ ? LaunchResult{streams_->run()} : launch_in_turn(*window_.front(), options);
   record.kernel_seconds += std::chrono::duration<double>(Clock::now() - start).count();
   context_.listener.call_ended();
   return result;
@@ -142,7 +143,7 @@ LaunchResult CallLauncher::launch_in_turn(const PreparedCall& prepared, SimOptio
   return all;
 }
 
-std::optional<Failure> CallLauncher::launch_on_streams() {
+void CallLauncher::prepare_streams() {
   std::vector<Launches> calls;
   for (const PreparedCall* prepared : window_) {
     Launches& launches = calls.emplace_back();
@@ -152,9 +153,8 @@ std::optional<Failure> CallLauncher::launch_on_streams() {
                             with_addresses(planned, prepared->taken));
     }
   }
-  std::optional<Failure> failure = streams_->run(calls);
+  streams_->prepare(std::move(calls));
   if (context_.c.graph) context_.record.stress->graphs = streams_->graphs_captured();
-  return failure;
 }
 
 void CallLauncher::fetch_outputs() {

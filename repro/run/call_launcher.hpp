@@ -36,7 +36,7 @@ class CallLauncher {
  private:
   Launch with_addresses(const PlannedLaunch& planned, const Tensors& tensors) const;
   LaunchResult launch_in_turn(const PreparedCall& prepared, SimOptions options);
-  std::optional<Failure> launch_on_streams();
+  void prepare_streams();
   void fetch_outputs();
 
   RunContext context_;

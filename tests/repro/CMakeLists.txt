@@ -20,6 +20,12 @@ if(NOT PA_SANITIZE)
   target_link_options(hip_probe PRIVATE -static-libstdc++ -static-libgcc)
 endif()
 
+set(shared_workspace ${CMAKE_CURRENT_BINARY_DIR}/shared_workspace.fatbin)
+if(PA_HAS_NVCC)
+  pa_compile_cuda(${shared_workspace} shared_workspace.hip -fatbin -gencode ${PA_CUDA_GENCODE})
+  add_custom_target(shared_workspace ALL DEPENDS ${shared_workspace})
+endif()
+
 pa_test(repro_tests
   aiter_test.cpp case_test.cpp check_test.cpp cuda_test.cpp harness.cpp hip_test.cpp inputs_test.cpp
   blame_test.cpp fit_test.cpp load_test.cpp made_up_aiter_test.cpp released_test.cpp resolve_test.cpp
@@ -27,11 +33,12 @@ pa_test(repro_tests
   cause_test.cpp model_file_test.cpp pasted_line_test.cpp server_log_test.cpp
   hip_harness.cpp hip_memory_test.cpp hip_verdict_test.cpp
   placement_test.cpp program_test.cpp property_test.cpp specimen_test.cpp timing_test.cpp
-  service_test.cpp stress_test.cpp
+  pipeline_test.cpp service_test.cpp stress_test.cpp
   USES pa_run rapidcheck)
 target_compile_definitions(repro_tests PRIVATE
   PA_SOURCE_DIR="${PROJECT_SOURCE_DIR}" PA_BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}"
-  PA_FAKE_HIP_DIR="$<TARGET_FILE_DIR:fake_hip>" PA_HIP_PROBE="$<TARGET_FILE:hip_probe>")
+  PA_FAKE_HIP_DIR="$<TARGET_FILE_DIR:fake_hip>" PA_HIP_PROBE="$<TARGET_FILE:hip_probe>"
+  PA_SHARED_WORKSPACE="${shared_workspace}")
 add_dependencies(repro_tests pa-repro pa-sweep fake_hip hip_probe)
 if(TARGET sim_kfd)
   target_compile_definitions(repro_tests PRIVATE PA_SIM_KFD="$<TARGET_FILE:sim_kfd>")

@@ -1,7 +1,10 @@
-// These need an NVIDIA GPU, and a build with nvcc. They raise about 25 real faults on it.
+// These need an NVIDIA GPU, and a build with nvcc. They raise about 35 real faults on it.
+#include <set>
+
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 
+#include "tests/repro/catches.hpp"
 #include "tests/repro/harness.hpp"
 
 namespace pa::test {
@@ -55,17 +58,57 @@ TEST_F(Cuda, PlainPlacementMissesTheOverRead) {
   EXPECT_EQ(on_cuda("--kernel specimen:q-overread --bs 1 --ctx 16 --placement plain"), "OK");
 }
 
-TEST_F(Cuda, GuardsReachGigabytesAndSingleEntries) {
-  EXPECT_EQ(on_cuda("--kernel specimen:kv-offset-32 --bs 1 --ctx 16 --page-ids 2^20"), "CRASH@0");
-  EXPECT_EQ(on_cuda("--kernel specimen:lost-carry --bs 1 --ctx 16 --page-ids 8000 --straddle"),
-            "CRASH@0");
-  EXPECT_EQ(on_cuda("--kernel specimen:table-overread --bs 1 --ctx 48"), "CRASH@0");
+TEST_F(Cuda, EachSpecimenIsCaughtOnAPoolThatTheGpuMade) {
+  // These need the order of waves that sim chooses, or never end.
+  const std::set<std::string> for_sim{"missing-barrier", "missing-wait", "workgroup-race",
+                                      "endless-loop"};
+  for (const auto& [specimen, flags, verdict] : catches) {
+    if (for_sim.contains(specimen)) continue;
+    const std::string calls = flags + " --n-repeat 20";
+    EXPECT_EQ(on_cuda(fmt::format("{} --kernel specimen:{}", calls, specimen)),
+              verdict.substr(0, verdict.find(' ')))
+        << specimen;
+    EXPECT_EQ(on_cuda(calls), "OK") << specimen;
+  }
 }
 
-TEST_F(Cuda, SilentFaultsAreWrong) {
-  EXPECT_EQ(on_cuda("--kernel specimen:output-overwrite --bs 1 --ctx 16 --slack 4096"), "WRONG@0");
-  EXPECT_EQ(on_cuda("--kernel specimen:causal-off-by-one --ctx 1024"), "WRONG@0");
-  EXPECT_EQ(on_cuda("--kernel specimen:unmasked-tail --ctx 37 --poison v-tail"), "WRONG@0");
+TEST_F(Cuda, ACanarySeesAWriteWithOrWithoutTheServiceKernels) {
+  for (const std::string calls : {"1", "20"}) {
+    EXPECT_EQ(summary(repro("--device cuda --kernel specimen:output-overwrite --bs 1 --ctx 16 "
+                            "--slack 4096 --n-repeat " +
+                            calls)),
+              "WRONG@0 write past the end of O");
+  }
+}
+
+TEST_F(Cuda, EveryWayOfWorkingGivesTheSameOutput) {
+  const auto checksum = [](const std::string& way) {
+    const Record record = repro("--device cuda --bs 16 --ctx 1024 --mix --n-repeat 100 " + way);
+    EXPECT_EQ(summary(record), "OK") << way;
+    return record.checked.value_or(Checked()).output_crc32;
+  };
+  const uint32_t on_host = checksum("--host-inputs");
+  for (const char* way : {"", "--streams 8", "--graph", "--graph --streams 3 --sync-every 7"})
+    EXPECT_EQ(checksum(way), on_host) << way;
+}
+
+TEST_F(Cuda, ACrashAmongStreamsEndsWithACommandThatReproducesIt) {
+  const Record record =
+      repro("--device cuda --kernel specimen:q-overread --qlen 4 --mix --streams 8 --n-repeat 99");
+  ASSERT_EQ(record.label(), "CRASH@6");
+  const std::string& command = record.stress->command;
+  EXPECT_EQ(repro(command.substr(command.find(' '))).label(), "CRASH@6");
+}
+
+TEST_F(Cuda, StreamsDoOverlap) {
+  const std::string flags =
+      "--device cuda --kernel '" PA_SHARED_WORKSPACE "' --bs 4 --ctx 4096 --n-repeat 64 ";
+  EXPECT_EQ(summary(repro(flags + "--sync-every 16")), "OK");
+  for (const char* overlap : {"--streams 4", "--streams 4 --graph"}) {
+    const Record record = repro(flags + overlap);
+    ASSERT_EQ(record.verdict, Verdict::crash) << summary(record);
+    EXPECT_EQ(record.stress->needs_overlap, true);
+  }
 }
 
 TEST_F(Cuda, MlaAndItsLogSumExpAreJudged) {

@@ -16,9 +16,8 @@ namespace {
 
 /// Not resolved against a kernel, since the bundled one does not take the packed layouts.
 Problem problem_in(const std::string& flags) {
-  const Case c = case_of(
-      "--bs 2 --ctx 21 --qlen 1 --num-q-heads 2 --num-blocks 5 --block-size 16 --n-repeat 2 " +
-      flags);
+  const Case c =
+      case_of("--bs 2 --ctx 21 --qlen 1 --num-q-heads 2 --num-blocks 5 --block-size 16 " + flags);
   Problem problem{static_cast<const Workload&>(c)};
   problem.kv_type = element_named(name_of(c.kv_dtype));
   problem.kv_layout = c.kv_layout.value_or(KvLayout::plain);
