@@ -19,16 +19,10 @@ std::vector<Batch> batches_of(const Problem& problem) {
   return batches;
 }
 
-/// Refuses at once what would otherwise end, minutes later, with the kernel's out-of-memory killer.
 Problem within_memory(Problem problem, PoolMaker maker) {
   // The host keeps a copy beside the device's, which may be host memory too.
   const double pool = maker == PoolMaker::host ? bytes_of_used_pages(problem) : 0;
-  const double needed = 2 * (bytes_of_a_call(problem) + pool);
-  if (const uint64_t limit = memory_limit(); needed > static_cast<double>(limit)) {
-    throw ToolError("the case is larger than memory: it needs about {}, and may use {}",
-                    human_bytes(static_cast<uint64_t>(std::min(needed, 0x1p63))),
-                    human_bytes(limit));
-  }
+  require_host_memory(2 * (bytes_of_a_call(problem) + pool));
   return problem;
 }
 
@@ -64,6 +58,14 @@ std::vector<Sequence> with_spare_sequences(const Call& call) {
 }
 
 }  // namespace
+
+void require_host_memory(double needed) {
+  if (const uint64_t limit = memory_limit(); needed > static_cast<double>(limit)) {
+    throw ToolError("the case is larger than memory: it needs about {}, and may use {}",
+                    human_bytes(static_cast<uint64_t>(std::min(needed, 0x1p63))),
+                    human_bytes(limit));
+  }
+}
 
 double bytes_of_a_call(const Problem& problem) {
   const auto width = static_cast<double>(

@@ -14,6 +14,10 @@ double bytes_of_a_call(const Problem& problem);
 /// At most: the pages of K and V that all the calls use.
 double bytes_of_used_pages(const Problem& problem);
 
+/// Throws ToolError for more bytes than this process may use. That would otherwise end, minutes
+/// later, with the kernel's out-of-memory killer.
+void require_host_memory(double needed);
+
 class Inputs {
  public:
   /// `loaded` has the files of `--load`, or is null. Throws ToolError when the problem cannot fit

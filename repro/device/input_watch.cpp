@@ -24,7 +24,23 @@ ByteRange part_of_buffer(const ExpectedBytes& expected) {
   return {expected.offset, expected.range.size};
 }
 
+uint64_t digest_on_host(const ExpectedBytes& piece) {
+  const Buffer& buffer = *piece.buffer;
+  if (!buffer.digests.empty()) return buffer.digests[piece.offset / piece_bytes];
+  return digest_of(buffer.bytes(part_of_buffer(piece)));
+}
+
 }  // namespace
+
+void take_digests_ahead(const Tensors& tensors) {
+  for (const auto& [name, tensor] : tensors) {
+    Buffer& buffer = *tensor.buffer;
+    if (buffer.role == Buffer::Role::pool || !buffer.pointers.empty()) continue;
+    buffer.digests.clear();
+    for (const ExpectedBytes& piece : in_pieces({{.range = {0, buffer.bytes().size()}}}))
+      buffer.digests.push_back(digest_of(buffer.bytes(part_of_buffer(piece))));
+  }
+}
 
 void InputWatch::start(const std::vector<ExpectedBytes>& expected) {
   if (service_ == nullptr) {
@@ -40,7 +56,7 @@ void InputWatch::start(const std::vector<ExpectedBytes>& expected) {
   for (size_t i = 0; i < watched_.size(); ++i) {
     const ExpectedBytes& each = watched_[i];
     if (!each.is_new || each.buffer == nullptr) continue;
-    if (digest_of(each.buffer->bytes(part_of_buffer(each))) == digests_before_[i]) continue;
+    if (digest_on_host(each) == digests_before_[i]) continue;
     confirm(each);
     throw ToolError("the device's digest of {} is wrong; try --host-inputs", each.buffer->name);
   }

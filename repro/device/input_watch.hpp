@@ -19,6 +19,10 @@ struct ExpectedBytes {
   bool is_new = false;  ///< It was sent since the last launch.
 };
 
+/// Takes, on any thread, the digests that InputWatch::start() would take of a call's own buffers.
+/// Their content must then stay as it is until that call.
+void take_digests_ahead(const Tensors& tensors);
+
 /// Keeps references to all that it is given. `service` may be null.
 class InputWatch {
  public:

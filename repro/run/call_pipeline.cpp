@@ -38,12 +38,18 @@ CallPipeline::CallPipeline(const RunContext& context)
       threads_for_a_task_(std::max(threads_of(context.options) / static_cast<int>(depth_), 1)),
       launcher_(context),
       tasks_(std::max(threads_of(context.options) - 1, 1)) {
+  const auto most_held = static_cast<int64_t>(3 * window_size_ + 2 * depth_);
+  require_host_memory(static_cast<double>(std::min(most_held, context.c.calls())) *
+                      bytes_of_a_call(context.inputs.problem()));
   keep_freed_memory();
 }
 
 bool CallPipeline::add(const PlannedCall& planned) {
   const auto prepare = [this, planned](int threads) {
-    return std::make_shared<const PreparedCall>(prepare_call(planned, context_.inputs, threads));
+    auto prepared =
+        std::make_shared<const PreparedCall>(prepare_call(planned, context_.inputs, threads));
+    if (context_.service != nullptr) take_digests_ahead(prepared->taken);
+    return prepared;
   };
   if (context_.inputs.can_fill_ahead()) {
     preparing_.push_back(tasks_.start([this, prepare] { return prepare(threads_for_a_task_); }));

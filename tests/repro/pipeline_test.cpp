@@ -64,7 +64,9 @@ TEST(FakePipeline, EveryWayOfWorkingGivesTheSameRecord) {
 TEST(FakePipeline, AWrongCallWinsOverALaterCrashThatCameBeforeItsVerdict) {
   // The reference of call 0 takes far longer than the start of call 1.
   const std::string flags =
-      "--kernel specimen:causal-off-by-one --bs 1 --ctx 600 --qlen 64 --check full --n-repeat 20";
+      "--kernel specimen:causal-off-by-one --bs 1 --ctx 600 --qlen 64 --head-size 128 --num-blocks "
+      "64 --check full "
+      "--n-repeat 20";
   for (const char* event : {"FAKE_HIP_EVENT=segv@1", "FAKE_HIP_EVENT=trap@1"})
     EXPECT_EQ(faked(flags, event).label(), "WRONG@0") << event;
   const Record crash = faked("--n-repeat 20", "FAKE_HIP_EVENT=segv@13");
