@@ -108,9 +108,9 @@ void validate_stress(const Case& c) {
         "calls, so it takes no --duration, --streams, --sync-every or --graph");
   }
   if (c.calls_in_a_window() == 1) return;
-  if (!c.has_steady_pool()) {
+  if (!c.has_steady_pool() || c.poisons(Poison::unused_pages)) {
     throw UsageError("{} changes the pool from call to call, so the calls cannot overlap",
-                     c.decode_steps > 0 ? "--decode-steps" : "--poison in the tails");
+                     c.decode_steps > 0 ? "--decode-steps" : "--poison of tails or unused pages");
   }
   if (!c.dump.empty())
     throw UsageError("--dump needs calls that do not overlap; add it to the command of a failure");

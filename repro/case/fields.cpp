@@ -136,7 +136,7 @@ std::vector<Field> make_fields() {
     {"same-inputs", "Calls", toggle(&Case::same_inputs),
      "Give every call the same inputs, and compare the outputs bit for bit", {}, droppable},
     {"first-call", "Calls", number(&Case::first_call, 0, int32_max),
-     "Start at call N, with the shape and the inputs that it has in a longer run", {}, droppable},
+     "Start at call N, with the shape, the Q and the pages that it has in a longer run", {}, droppable},
 
     {"mix", "Stress", toggle(&Case::mix),
      "After call 0, draw each call's --bs, --ctx and --qlen from the seed, up to the case's own",

@@ -43,9 +43,9 @@ struct Record {
   std::optional<Mismatch> mismatch;
   std::optional<Checked> checked;
   std::optional<StressReport> stress;
-  /// Only between a worker and its supervisor: the first of the calls that had ended and had not
-  /// been judged when the call in flight started.
-  std::optional<int64_t> first_unjudged;
+  /// Only between a worker and its supervisor: the first and the last of the calls that had ended
+  /// and had not been judged when the call in flight started.
+  std::optional<std::array<int64_t, 2>> unjudged;
   Coverage coverage;  ///< From `--coverage`.
   /// By tensor, the bytes between it and its guard, where alignment left some. Reads there pass.
   std::map<std::string, int64_t> blind_spots;

@@ -146,7 +146,7 @@ void members(Record& it, auto&& visit) {
   visit("mismatch", it.mismatch);
   visit("checked", it.checked);
   visit("stress", it.stress);
-  visit("first_unjudged", it.first_unjudged);
+  visit("unjudged", it.unjudged);
   visit("coverage", it.coverage);
   visit("blind_spots", it.blind_spots);
   visit("tensors", it.tensors);

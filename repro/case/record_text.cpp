@@ -101,30 +101,44 @@ std::string conditions_of(const Record& record) {
   return text;
 }
 
-std::string overlap_of(const Case& c) {
-  return fmt::format("on {}{}", count_of(c.streams, "stream"), c.graph ? ", from graphs" : "");
+/// "on 8 streams, from graphs", for a window of `calls`.
+std::string overlap_of(const Case& c, int64_t calls) {
+  return fmt::format("on {}{}", count_of(std::min(c.streams, calls), "stream"),
+                     c.graph ? ", from graphs" : "");
+}
+
+std::string how_calls_ran(const Case& c, const StressReport& stress) {
+  const int64_t together = std::min(c.calls_in_a_window(), stress.calls);
+  std::string text =
+      fmt::format("the calls ran {}, {} at a time", overlap_of(c, together), together);
+  if (stress.graphs) text += "; " + count_of(*stress.graphs, "capture");
+  if (stress.graphs == stress.calls) text += ", none of them used twice";
+  return text;
+}
+
+/// What a serialised replay of a window of `calls` goes without.
+const char* lost_in_replay(const Case& c, int64_t calls) {
+  if (std::min(c.streams, calls) > 1) return "overlap";
+  return c.graph ? "the graph" : "calls that are not waited for";
 }
 
 /// Where a finding under stress came, and what its replay showed.
 std::vector<std::string> stress_lines(const Record& record) {
-  if (!record.stress) return {};
+  if (!record.stress || record.stress->calls == 0) return {};
   const StressReport& stress = *record.stress;
   const bool overlaps = !record.c.is_serialised() && record.device.is_gpu();
-  if (record.verdict == Verdict::ok && overlaps && stress.calls > 0) {
-    return {fmt::format("the calls ran {}, {} at a time{}", overlap_of(record.c),
-                        std::min(record.c.calls_in_a_window(), stress.calls),
-                        stress.graphs ? "; " + count_of(*stress.graphs, "capture") : "")};
-  }
+  if (record.verdict == Verdict::ok && overlaps) return {how_calls_ran(record.c, stress)};
   if (!stress.window) return {};
   const auto [first, last] = *stress.window;
   std::vector<std::string> lines{fmt::format(
       "window: {}{}",
       first == last ? fmt::format("call {}", first) : fmt::format("calls {} to {}", first, last),
-      overlaps ? ", " + overlap_of(record.c) : "")};
+      overlaps ? ", " + overlap_of(record.c, last - first + 1) : "")};
   if (stress.needs_overlap == true) {
     lines.push_back(
-        fmt::format("serialised, the window passes: the fault needs {}, or comes by chance",
-                    first == last && record.c.graph ? "the graph" : "overlap"));
+        fmt::format("serialised, the window passes: the fault needs {}{}, or comes by chance",
+                    lost_in_replay(record.c, last - first + 1),
+                    first > record.c.first_call ? " or earlier calls" : ""));
   }
   if (!stress.command.empty())
     lines.push_back(fmt::format("serialised, call {} fails with:", *record.call));

@@ -7,6 +7,7 @@ namespace pa {
 Case serialised(Case c, CallRange calls) {
   for (const char* name : {"streams", "sync-every", "graph", "duration", "dump"})
     field(name).reset(c);
+  if (c.same_inputs && calls.first > c.first_call) --calls.first;
   c.n_repeat = calls.end - calls.first;
   if (c.decode_steps > 0) return c;
   c.first_call = calls.first;

@@ -5,7 +5,8 @@
 
 namespace pa {
 
-/// With `--decode-steps` it is all the calls, since each step needs those before it.
+/// With `--decode-steps` it is all the calls, since each step needs those before it. With
+/// `--same-inputs` it has one more before them, whose output they must match.
 Case serialised(Case c, CallRange calls);
 
 /// The same for one call, with its shape spelled out in place of `--mix` or `--replay`.

@@ -38,11 +38,10 @@ class BlockPlacer : public Placer {
     uint64_t asked_size = 0;  ///< A plain allocation may be larger.
   };
 
-  /// Releases the block that a buffer had, unless it can serve again.
+  /// Releases the block that a buffer had, unless it needs that size again. A larger one would
+  /// make what a call can reach depend on the calls before it.
   void make_way(Held& held, uint64_t size) {
-    const bool serves =
-        held.asked_size == size || (held.asked_size > size && wanted_.keeps_larger_blocks);
-    if (held.block && serves) return;
+    if (held.block && held.asked_size == size) return;
     if (held.block) device_.release(*held.block);
     held = {.asked_size = size};
   }
@@ -73,7 +72,7 @@ class BlockPlacer : public Placer {
         round_up(std::max<uint64_t>(before + from_start, exact ? 0 : 1), guards.granularity);
     const bool at_end = wanted_.placement == Placement::guard_end;
     make_way(held, request.size);
-    const uint64_t offset = at_end ? held.asked_size - from_start : before;
+    const uint64_t offset = at_end ? request.size - from_start : before;
     if (!block) {
       uint64_t phase = usual_phase - (exact ? offset : 0);
       const bool straddles = wanted_.straddle && is_cache(buffer.name);

@@ -14,8 +14,6 @@ struct PlacementRequest {
   uint64_t slack = 0;
   bool straddle = false;
   uint64_t alignment = 1;  ///< The least that the kernel needs of a pointer.
-  /// A block that is larger than a buffer needs is kept for it, since mapping one is slow on a GPU.
-  bool keeps_larger_blocks = false;
 };
 
 struct Site {

@@ -15,14 +15,12 @@ double workgroups_in(const Launch& launch) {
   return static_cast<double>(launch.grid[0]) * launch.grid[1] * launch.grid[2];
 }
 
-PlacementRequest placement_for(const RunContext& context, const Kernel& kernel) {
-  const Case& c = context.c;
+PlacementRequest placement_for(const Case& c, const Kernel& kernel) {
   return {.placement = c.placement,
           .guard = c.guard,
           .slack = static_cast<uint64_t>(c.slack),
           .straddle = c.straddle,
-          .alignment = static_cast<uint64_t>(kernel.description().alignment),
-          .keeps_larger_blocks = c.mix && context.record.device.is_gpu()};
+          .alignment = static_cast<uint64_t>(kernel.description().alignment)};
 }
 
 }  // namespace
@@ -43,8 +41,7 @@ void CallLauncher::place(const Window& window) {
     taken.push_back(&prepared->taken);
   }
   if (!on_device_) {
-    on_device_.emplace(device,
-                       make_placer(device, placement_for(context_, *window.front()->kernel)),
+    on_device_.emplace(device, make_placer(device, placement_for(c, *window.front()->kernel)),
                        inputs.cache(), service);
     if (!c.is_serialised()) streams_ = device.open_streams(static_cast<int>(c.streams), c.graph);
   }
@@ -64,7 +61,7 @@ void CallLauncher::place(const Window& window) {
 WindowResult CallLauncher::run(const SimOptions& options) {
   const Case& c = context_.c;
   const bool checks = c.check != CheckLevel::off;
-  if (checks) on_device_->start_watching();
+  if (checks || c.same_inputs) on_device_->start_watching();
   LaunchResult launched = launch(options);
   log::debug("call {}: the kernel ended", window_.back()->number);
   const bool has_ended = !launched.failure;

@@ -83,7 +83,8 @@ bool CallPipeline::run_window() {
     Window window;
     for (const SharedCall& each : calls) window.push_back(each.get());
     launcher_.place(window);
-    if (!judging_.empty()) record.first_unjudged = judging_.front().prepared->number;
+    if (!judging_.empty())
+      record.unjudged = {judging_.front().prepared->number, judging_.back().prepared->number};
     result = launcher_.run({});
   } catch (const std::exception&) {
     is_device_sound_ = false;
@@ -107,7 +108,7 @@ bool CallPipeline::run_window() {
 }
 
 bool CallPipeline::take_verdicts(size_t most_left) {
-  context_.record.first_unjudged.reset();
+  context_.record.unjudged.reset();
   for (; !judging_.empty(); judging_.pop_front()) {
     Judging& next = judging_.front();
     const bool is_ready =

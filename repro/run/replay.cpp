@@ -23,13 +23,13 @@ class Replay {
  private:
   /// True when one of the calls that the worker did not live to judge is at fault.
   bool judge_what_was_left() {
-    const std::optional<int64_t> first = std::exchange(record_.first_unjudged, std::nullopt);
-    if (!first || !is_finding(record_.verdict)) return false;
-    const CallRange calls{*first, *record_.call};
+    const auto unjudged = std::exchange(record_.unjudged, std::nullopt);
+    if (!unjudged) return false;
+    const CallRange calls{unjudged->front(), unjudged->back() + 1};
     const Record again = run_(serialised(record_.c, calls));
     if (!is_finding(again.verdict)) return false;
     adopt(again, calls);
-    if (record_.stress) record_.stress->window = {calls.first, calls.end - 1};
+    if (record_.stress) record_.stress->window = unjudged;
     return true;
   }
 
@@ -84,7 +84,7 @@ class Replay {
 }  // namespace
 
 bool needs_replay(const Record& record) {
-  return record.first_unjudged || (is_finding(record.verdict) && record.stress);
+  return record.unjudged || (is_finding(record.verdict) && record.stress);
 }
 
 Record replayed(Record record, const std::function<Record(const Case&)>& run) {

@@ -24,6 +24,9 @@
 namespace pa {
 namespace {
 
+/// With a duration, a mix could otherwise draw for ever.
+constexpr int64_t most_draws_for_a_first_call = 10'000;
+
 class Runner {
  public:
   Runner(Record& record, const RunOptions& options, RunListener& listener)
@@ -80,9 +83,7 @@ class Runner {
     if (options_.dry_run) return dry_run();
     const std::unique_ptr<CallSink> sink =
         make_sink({case_, *inputs_, *device_, service_.get(), record_, listener_, options_});
-    if (!feed(*sink) || !sink->finish()) return;
-    if (case_.mix) point_at(last_planned(), record_);  // Later ones may have been left out.
-    conclude(summary_of_pass());
+    if (feed(*sink)) conclude(summary_of_pass());
   }
 
   void make_inputs(Problem problem) {
@@ -96,43 +97,40 @@ class Runner {
     remark_on(as_resolved(case_, inputs_->problem()), record_);
   }
 
-  /// False when a call gave a finding.
+  /// False when a call gave a finding. Each call waits until the next is planned, since only then
+  /// is it known not to be the last.
   bool feed(CallSink& sink) {
     using Clock = std::chrono::steady_clock;
     const auto end = Clock::now() + std::chrono::duration<double>(case_.duration);
-    const CallRange calls = case_.all_calls();
-    bool is_last = false;
-    for (int64_t number = calls.first; !is_last; ++number) {
-      is_last = number + 1 == calls.end || (case_.duration > 0 && Clock::now() >= end);
+    PlannedCall waiting = first_call();
+    for (int64_t number = waiting.number + 1; number < case_.all_calls().end; ++number) {
+      if (case_.duration > 0 && Clock::now() >= end) break;
+      std::optional<PlannedCall> next;
       try {
-        if (!plan(number)) continue;
+        next = planner_->plan(inputs_->problem(), number);
       } catch (const Error&) {
         const KernelIdentity at_fault = record_.kernel;
-        if (!sink.finish()) return false;
+        if (!sink.add(waiting) || !sink.finish()) return false;
         record_.kernel = at_fault;
         throw;
       }
-      planned_->is_last = is_last;
-      if (!sink.add(*planned_)) return false;
+      if (next && !sink.add(std::exchange(waiting, *next))) return false;
     }
-    return true;
+    waiting.is_last = true;
+    return sink.add(waiting) && sink.finish();
   }
 
-  /// False when the call is left out.
-  bool plan(int64_t number) {
-    const std::optional<PlannedCall> planned = planner_->plan(inputs_->problem(), number);
-    if (planned) planned_ = planned;
-    return planned.has_value();
-  }
-
-  const PlannedCall& last_planned() const {
-    if (!planned_) throw Unsupported("the kernel takes none of the shapes that --mix drew");
-    return *planned_;
+  PlannedCall first_call() {
+    const int64_t end =
+        std::min(case_.all_calls().end, case_.first_call + most_draws_for_a_first_call);
+    for (int64_t number = case_.first_call; number < end; ++number) {
+      if (auto planned = planner_->plan(inputs_->problem(), number)) return *planned;
+    }
+    throw Unsupported("the kernel takes none of the shapes that --mix drew");
   }
 
   void dry_run() {
-    plan(case_.first_call);
-    const PlannedCall& planned = last_planned();
+    const PlannedCall planned = first_call();
     point_at(planned, record_);
     Call call = inputs_->outline(planned.number);
     check_guards(case_.guard, add_own_tensors(*planned.plan, call));
@@ -179,7 +177,6 @@ class Runner {
   std::unique_ptr<Device> device_;
   std::optional<Resolver> resolver_;
   std::optional<CallPlanner> planner_;
-  std::optional<PlannedCall> planned_;  ///< The last that was not left out.
   std::unique_ptr<ServiceKernels> service_;
   std::optional<Inputs> inputs_;
 };

@@ -67,6 +67,9 @@ std::optional<RuntimeMessage> message_that_counts(const WorkerState& state) {
   const bool has_passed = state.is_final && state.record.verdict == Verdict::ok;
   if (has_passed && message && message->kind == RuntimeMessage::Kind::out_of_resources)
     return std::nullopt;  // It got by.
+  const bool found_earlier =
+      state.is_final && state.record.call.value_or(*state.call) < *state.call;
+  if (found_earlier && message && message->blames_kernel()) return std::nullopt;
   return message;
 }
 

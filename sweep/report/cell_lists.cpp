@@ -22,6 +22,14 @@ std::string cause_of(const Assessment& assessment, size_t cell) {
   return cause;
 }
 
+/// After stress, that of the call at fault.
+std::string shortest_command(const Sweep& sweep, size_t cell) {
+  const auto& outcome = sweep.outcomes[cell];
+  if (outcome && outcome->stress && !outcome->stress->command.empty())
+    return outcome->stress->command;
+  return sweep.command(cell);
+}
+
 void list_by_cause(Document& document, const Assessment& assessment, Standing standing,
                    size_t most_commands) {
   const Plan& plan = assessment.sweep.plan;
@@ -42,8 +50,8 @@ void list_by_cause(Document& document, const Assessment& assessment, Standing st
     for (size_t i = 0; i < std::min(cells.size(), most_commands); ++i) {
       const Grid& grid = plan.grid(cells[i]);
       const bool named = !grid.name.empty() && (grid.role == Role::control || grid.size() == 1);
-      text +=
-          assessment.sweep.command(cells[i]) + (named ? "  # " + one_line(grid.name) : "") + "\n";
+      text += shortest_command(assessment.sweep, cells[i]) +
+              (named ? "  # " + one_line(grid.name) : "") + "\n";
     }
     if (cells.size() > most_commands) {
       text += fmt::format("# and {} more; `pa-sweep report --format csv` lists them\n",

@@ -76,6 +76,29 @@ std::string counts_of(const Assessment& assessment) {
   return text;
 }
 
+/// Where a cell had less stress than it asked for.
+std::vector<std::string> shortfalls_of_stress(const Sweep& sweep) {
+  int64_t in_turn = 0;
+  int64_t with_calls_left_out = 0;
+  for (size_t cell = 0; cell < sweep.plan.size(); ++cell) {
+    const auto& outcome = sweep.outcomes[cell];
+    if (!outcome || !outcome->stress) continue;
+    if (!outcome->setting->device.is_gpu() && !sweep.plan.case_of(cell).is_serialised()) ++in_turn;
+    if (outcome->stress->refused_shapes) ++with_calls_left_out;
+  }
+  std::vector<std::string> sentences;
+  if (in_turn > 0) {
+    sentences.push_back(fmt::format("In {} the calls ran in turn: streams and graphs need a GPU.",
+                                    count_of(in_turn, "cell")));
+  }
+  if (with_calls_left_out > 0) {
+    sentences.push_back(
+        fmt::format("In {} mix drew shapes that the kernel does not take, and left them out.",
+                    count_of(with_calls_left_out, "cell")));
+  }
+  return sentences;
+}
+
 /// For each kind of finding, one sentence over the whole sweep, or else one for each grid.
 std::vector<std::string> triggers_of(const Sweep& sweep) {
   std::set<std::string_view> kinds;
@@ -180,6 +203,7 @@ Document summary_of(const Assessment& assessment) {
   const Sweep& sweep = assessment.sweep;
   Bullets facts{triggers_of(sweep)};
   facts.items.insert(facts.items.begin(), counts_of(assessment));
+  std::ranges::copy(shortfalls_of_stress(sweep), std::back_inserter(facts.items));
   for (const size_t i : assessment.unmatched_expectations()) {
     facts.items.push_back(fmt::format("[[expect]] {} matches no cell: {}.", i + 1,
                                       expectation_text(sweep.plan.matrix().expectations[i])));

@@ -29,8 +29,9 @@ double generous_limit(const Case& c) {
   constexpr double slowest_simulation = 1e7;  // Products of Q and K a second.
   constexpr double slowest_reference = 1e8;
   const Shape shape = c.largest_shape();
-  // After a duration come at most the calls that had been prepared, and the replay of a window.
-  const int64_t calls = c.duration > 0 ? 32 + 2 * c.calls_in_a_window() : c.calls();
+  // After a duration come at most the calls that had been prepared.
+  int64_t calls = c.duration > 0 ? 32 + c.calls_in_a_window() : c.calls();
+  if (c.is_stress()) calls += c.calls_in_a_window() + 2;  // A failure is replayed.
   double products = 1;
   for (const int64_t factor :
        {calls, shape.bs, shape.qlen, shape.ctx, c.num_q_heads, c.head_size}) {

@@ -48,6 +48,7 @@ std::optional<Line> read_line(std::string_view text) {
     outcome.detail = object.value("detail", "");
     outcome.command = object.value("command", "");
     outcome.expected = object.value("expected", "");
+    if (record.stress) outcome.stress = std::make_shared<StressReport>(*record.stress);
     line.setting = {record.kernel, record.device, record.all_binaries(), record.files,
                     record.caution};
     line.coverage = std::move(record.coverage);

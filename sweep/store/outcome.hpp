@@ -34,6 +34,7 @@ struct Outcome {
   std::string expected;  ///< The verdict that a positive control must give.
   double seconds = 0;
   std::shared_ptr<const Setting> setting;
+  std::shared_ptr<const StressReport> stress;  ///< Null for a cell with no flag of stress.
   /// Where the whole record is.
   size_t folder = 0;
   uint64_t offset = 0;

@@ -2,6 +2,7 @@
 // No AMD GPU is involved.
 #include <nlohmann/json.hpp>
 
+#include "repro/case/serialised.hpp"
 #include "tests/repro/hip_harness.hpp"
 
 namespace pa::test {
@@ -50,8 +51,8 @@ TEST(FakePipeline, EveryWayOfWorkingGivesTheSameRecord) {
   for (const char* flags :
        {"", "--lse --kv-splits 2", "--same-inputs", "--poison all",
         "--kernel specimen:causal-off-by-one", "--kernel specimen:unmasked-tail --poison v-tail",
-        "--kernel specimen:unwritten-rows --replay "
-        "1:9:1,1:9:1,1:9:1,2:9:1,1:9:1,1:9:2,1:9:1,1:9:3,1:9:1",
+        "--kernel specimen:unwritten-rows --mix --qlen 1",
+        "--kernel specimen:unwritten-rows --mix --first-call 1",
         "--kernel specimen:output-overwrite --slack 512"}) {
     const std::string calls = std::string(flags) + " --n-repeat 12 ";
     const Json expected = outcome_of(faked(calls + "--host-inputs"));
@@ -67,11 +68,12 @@ TEST(FakePipeline, AWrongCallWinsOverALaterCrashThatCameBeforeItsVerdict) {
       "--kernel specimen:causal-off-by-one --bs 1 --ctx 600 --qlen 64 --head-size 128 --num-blocks "
       "64 --check full "
       "--n-repeat 20";
-  for (const char* event : {"FAKE_HIP_EVENT=segv@1", "FAKE_HIP_EVENT=trap@1"})
+  for (const char* event : {"FAKE_HIP_EVENT=segv@1", "FAKE_HIP_EVENT=trap@1",
+                            "FAKE_HIP_EVENT=reset@1", "FAKE_HIP_EVENT=late-line@1"})
     EXPECT_EQ(faked(flags, event).label(), "WRONG@0") << event;
   const Record crash = faked("--n-repeat 20", "FAKE_HIP_EVENT=segv@13");
   EXPECT_EQ(crash.label(), "CRASH@13");
-  EXPECT_FALSE(crash.first_unjudged);
+  EXPECT_FALSE(crash.unjudged);
 }
 
 TEST(FakePipeline, AFaultThatNeedsOverlapSaysSo) {
@@ -82,11 +84,25 @@ TEST(FakePipeline, AFaultThatNeedsOverlapSaysSo) {
     EXPECT_EQ(record.label(), "CRASH@4");
     EXPECT_EQ(record.stress->needs_overlap, true);
     EXPECT_EQ(record.stress->command, "");
-    EXPECT_TRUE(record_text(record).ends_with(
-        "window: calls 4 to 7, on 2 streams\n"
-        "         serialised, the window passes: the fault needs overlap, or comes by chance\n"))
+    EXPECT_TRUE(
+        record_text(record).ends_with("window: calls 4 to 7, on 2 streams\n         serialised, "
+                                      "the window passes: the fault needs "
+                                      "overlap or earlier calls, or comes by chance\n"))
         << record_text(record);
   }
+}
+
+TEST(FakePipeline, WhatACallCanReachDoesNotDependOnTheCallsBeforeIt) {
+  const std::string flags = overread +
+                            "--ctx 40 --qlen 4 --num-q-heads 8 --head-size 128 --placement "
+                            "guard-start --mix --n-repeat 8 ";
+  EXPECT_EQ(faked(flags).label(), "CRASH@6");
+  EXPECT_EQ(faked(flags + "--streams 2").stress->needs_overlap, false);
+}
+
+TEST(FakePipeline, AReplayOfEqualInputsComparesTwoCalls) {
+  EXPECT_EQ(call_alone(case_of("--same-inputs --graph"), 3).all_calls().first, 2);
+  EXPECT_EQ(call_alone(case_of("--same-inputs --graph"), 3).calls(), 2);
 }
 
 TEST(FakePipeline, AFaultLineAfterTheLastWindowIsInThatWindow) {
@@ -110,7 +126,8 @@ TEST(FakePipeline, ADurationEndsWithEveryCallJudged) {
 }
 
 TEST(FakePipeline, NoLostUploadIsBlamedOnTheKernel) {
-  for (const std::string calls : {"--n-repeat 2", "--n-repeat 9"}) {
+  for (const std::string calls :
+       {"--n-repeat 2", "--n-repeat 9", "--n-repeat 2 --same-inputs --check off"}) {
     int errors = 0;
     for (int upload = 0; upload < 24; ++upload) {
       const Record record = faked(calls, "FAKE_HIP_EVENT=lose-upload@" + std::to_string(upload));

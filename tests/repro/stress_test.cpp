@@ -1,9 +1,12 @@
 // Stress on sim, where the calls run in turn. pipeline_test.cpp has calls that overlap.
+#include <filesystem>
 #include <set>
 
 #include <gtest/gtest.h>
 
+#include "support/files.hpp"
 #include "support/text.hpp"
+#include "tests/common/temp_dir.hpp"
 #include "tests/repro/harness.hpp"
 
 namespace pa::test {
@@ -109,6 +112,7 @@ TEST(Stress, WhatCannotBeDoneIsRefused) {
       {"--duration 1 --replay 1:4:1", "give --duration or --replay, not both"},
       {"--first-call 1 --replay 1:4:1", "--first-call is 1, and --replay has calls 0 to 0"},
       {"--streams 2 --poison v-tail", "so the calls cannot overlap"},
+      {"--streams 2 --poison unused-pages", "so the calls cannot overlap"},
       {"--streams 2 --decode-steps 4", "so the calls cannot overlap"},
       {"--sync-every 2 --dump x", "--dump needs calls that do not overlap"},
       {"--graph --placement torch", "--placement torch keeps every call's tensors"},
@@ -118,6 +122,37 @@ TEST(Stress, WhatCannotBeDoneIsRefused) {
     EXPECT_EQ(result.exit_code, 2) << flags;
     EXPECT_NE(result.err.find(message), std::string::npos) << result.err;
   }
+}
+
+TEST(Stress, ASweepSaysWhatDidNotOverlapAndGivesTheCallAtFault) {
+  const std::string report =
+      Sweep("--device sim --kernel specimen:q-overread --streams 2 --n-repeat 9 " + small_mix)
+          .process.out;
+  EXPECT_NE(report.find("In 1 cell the calls ran in turn"), std::string::npos) << report;
+  EXPECT_NE(report.find("--n-repeat 1 --first-call 6"), std::string::npos) << report;
+}
+
+TEST(Mix, ShapesThatTheKernelRefusesAreLeftOutAndCounted) {
+  const TempDir dir;
+  std::string description = read_file(PA_SOURCE_DIR "/kernels/descriptions/bundled.toml");
+  description.insert(description.find("\"v_head_size <= 512\""), "\"qlen == 4\", ");
+  write_file(dir / "four.toml", description);
+  const std::string flags = small_mix + "--abi " + dir / "four.toml" + " ";
+  int64_t taken = 0;
+  for (int64_t call = 0; call < 7; ++call)
+    taken += case_of(small_mix).shape(call).qlen == 4 ? 1 : 0;
+
+  // Call 6, the last, has qlen 3.
+  const Record record = simulate(flags + "--n-repeat 7 --dump " + dir / "dump");
+  EXPECT_EQ(summary(record), "OK");
+  EXPECT_EQ(record.stress->calls, taken);
+  EXPECT_EQ(record.stress->refused_shapes, 7 - taken);
+  EXPECT_TRUE(std::filesystem::exists(dir / "dump/O.npy"));
+  EXPECT_EQ(summary(simulate(flags + "--n-repeat 1 --first-call 6")),
+            "SKIP the kernel takes none of the shapes that --mix drew");
+  EXPECT_NE(
+      Sweep(flags + "--device sim --n-repeat 7").process.out.find("In 1 cell mix drew shapes"),
+      std::string::npos);
 }
 
 TEST(Stress, TriageStartsFromTheCallAtFault) {
