@@ -5,6 +5,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "repro/attention/packed_head.hpp"
 #include "repro/tensors/random.hpp"
 #include "support/bytes.hpp"
 #include "support/parallel.hpp"
