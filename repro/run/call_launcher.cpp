@@ -164,8 +164,9 @@ void CallLauncher::fetch_outputs() {
 }
 
 void CallLauncher::confirm_pool(const Call& call, const Failure& failure) {
-  if (failure.mismatch && failure.mismatch->sequence)
-    on_device_->confirm_pages(call.sequences[*failure.mismatch->sequence].pages);
+  const Mismatch& mismatch = failure.mismatch.value();
+  if (mismatch.kind == Mismatch::Kind::values || mismatch.kind == Mismatch::Kind::nan)
+    on_device_->confirm_pages(call.sequences[mismatch.sequence.value()].pages);
 }
 
 }  // namespace pa
