@@ -74,12 +74,13 @@ class Aiter : public Source {
   std::vector<CallRange> call_groups(const Case& c) const override {
     std::vector<CallRange> groups{c.all_calls()};
     if (!path_.empty()) return groups;
-    int64_t qlen = c.longest_query({0, 1});
-    for (const int64_t call : c.distinct_calls(c.all_calls())) {
+    const std::vector<int64_t> calls = c.distinct_calls(c.all_calls());
+    int64_t qlen = c.longest_query({calls.front(), calls.front() + 1});
+    for (const int64_t call : calls) {
       const int64_t own = c.longest_query({call, call + 1});
       if (own == qlen) continue;
       groups.back().end = call;
-      groups.push_back({call, c.calls()});
+      groups.push_back({call, c.all_calls().end});
       qlen = own;
     }
     return groups;

@@ -46,6 +46,7 @@ TEST_F(MadeUp, EachCallGetsItsOwnBinary) {
   EXPECT_EQ(outcome(steps), "OK in decode.co");
   EXPECT_EQ(outcome(replay), "OK in masked.co");
   EXPECT_EQ(outcome(replay + " --causal no"), "OK in unmasked.co");
+  EXPECT_EQ(outcome(replay + ",1:5:2 --first-call 1"), "OK in masked.co");
   tree.place("overreading-decode", "hsa/gfx950/pa/decode.co");
   for (const std::string& flags : {steps, replay}) {
     const Record record = run(flags);

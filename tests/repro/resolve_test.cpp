@@ -40,6 +40,14 @@ TEST_F(Resolve, ASourceListsItsBinaries) {
   EXPECT_EQ(std::ranges::count(open_source(Case())->list(), "specimen:q-overread"), 1);
 }
 
+TEST_F(Resolve, TheGroupsOfCallsRunFromTheFirstCallToTheLast) {
+  const Case c = aiter_case("--replay 1:9:2,1:9:1,1:9:1,1:9:3,1:9:3,1:9:3 --first-call 2");
+  std::vector<int64_t> bounds;
+  for (const CallRange calls : open_source(c)->call_groups(c))
+    bounds.insert(bounds.end(), {calls.first, calls.end});
+  EXPECT_EQ(bounds, (std::vector<int64_t>{2, 3, 3, 6}));
+}
+
 TEST_F(Resolve, ASourceSaysWhichBinariesAWholeCaseUses) {
   EXPECT_EQ(files_of("--kv-dtype bf16 --qlen 2"), "masked.co");
   EXPECT_EQ(files_of("--kv-dtype bf16 --qlen 2 --decode-steps 3"), "masked.co decode.co");
