@@ -40,7 +40,7 @@ pa_library(pa_binary
 
 pa_library(pa_source
   source/aiter.cpp source/aiter_mla_choice.cpp source/aiter_paged_choice.cpp source/aiter_table.cpp
-  source/bundled.cpp source/disk.cpp source/git.cpp source/kernel_file.cpp source/single_file.cpp
+  source/bundled.cpp source/disk.cpp source/git.cpp source/git_file.cpp source/kernel_file.cpp
   source/source.cpp source/symbol_search.cpp source/tree.cpp
   USES pa_case pa_binary pa_kernels)
 

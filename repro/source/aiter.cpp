@@ -54,7 +54,6 @@ class Aiter : public Source {
     if (path_.empty() && !symbol_.empty()) homes_ = find_symbol(tree_, "hsa", symbol_);
   }
 
-  std::vector<std::string> list() const override { return tree_.binaries_under("hsa"); }
   std::string name() override {
     return path_.empty() || has_arch_ ? "AITER's paged attention" : path_;
   }

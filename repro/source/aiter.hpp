@@ -7,8 +7,7 @@
 namespace pa {
 
 /// With `--path` it gives that file, with `--symbol` the one that has that kernel, and otherwise
-/// the one that AITER's launcher would choose for each call. list() gives every binary under
-/// `hsa/`.
+/// the one that AITER's launcher would choose for each call.
 std::unique_ptr<Source> open_aiter(const Case& c);
 
 /// The files that `--aiter` and `--rev` name. Throws ToolError.

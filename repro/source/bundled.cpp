@@ -22,8 +22,6 @@ class BundledKernel : public SingleFileSource {
  public:
   explicit BundledKernel(std::string name) : name_(std::move(name)) {}
 
-  std::vector<std::string> list() const override { return bundled_names(); }
-
  private:
   KernelFile read() override {
     KernelFile kernel{.identity = {.name = name_},
@@ -34,7 +32,7 @@ class BundledKernel : public SingleFileSource {
       kernel.binaries.push_back(read_binaries(SharedBytes(std::string(file.content))).at(0));
     }
     if (!kernel.binaries.empty()) return kernel;
-    const auto names = list();
+    const auto names = bundled_names();
     const std::string hint = suggestion(name_, names);
     throw UsageError("--kernel: there is no {}{}", name_,
                      hint.empty() ? "; there are " + join(names, ", ") : hint);

@@ -77,8 +77,6 @@ class DiskFile : public SingleFileSource {
  public:
   explicit DiskFile(Case c) : case_(std::move(c)) {}
 
-  std::vector<std::string> list() const override { return builds_in(case_.kernel); }
-
  private:
   KernelFile read() override {
     const std::string& path = case_.kernel;

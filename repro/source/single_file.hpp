@@ -26,8 +26,4 @@ class SingleFileSource : public Source {
   std::optional<KernelFile> file_;
 };
 
-/// list() gives every binary of the revision.
-std::unique_ptr<Source> open_git_file(const std::string& repository, const std::string& rev,
-                                      const std::string& path);
-
 }  // namespace pa

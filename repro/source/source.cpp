@@ -5,7 +5,7 @@
 #include "repro/source/aiter.hpp"
 #include "repro/source/bundled.hpp"
 #include "repro/source/disk.hpp"
-#include "repro/source/single_file.hpp"
+#include "repro/source/git_file.hpp"
 #include "support/errors.hpp"
 
 namespace pa {

@@ -16,9 +16,6 @@ class Source {
  public:
   virtual ~Source() = default;
 
-  /// Every binary that it has, each as `--kernel` or `--path` takes it.
-  virtual std::vector<std::string> list() const = 0;
-
   /// The chips that it can serve.
   virtual std::vector<Target> targets() = 0;
   /// The file that every case gets on every chip, or null when there is a choice.

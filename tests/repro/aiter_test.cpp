@@ -5,6 +5,7 @@
 
 #include "repro/binary/amd_code_object.hpp"
 #include "repro/family/families.hpp"
+#include "repro/source/aiter.hpp"
 #include "repro/source/source.hpp"
 #include "support/errors.hpp"
 #include "support/text.hpp"
@@ -54,9 +55,8 @@ TEST_F(Aiter, ThePersistentKernelsPiecesMerge) {
 }
 
 TEST_F(Aiter, NoLatentAttentionBinaryPassesForPagedAttention) {
-  const auto source = open_source(case_of("--aiter " + aiter() + " --rev " + aiter_head));
   int latent = 0;
-  for (const std::string& path : source->list()) {
+  for (const std::string& path : aiter_tree(aiter(), aiter_head).binaries_under("hsa")) {
     if (path.find("/mla/") == std::string::npos) continue;
     ++latent;
     for (const KernelInfo& kernel :

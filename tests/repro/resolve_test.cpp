@@ -6,6 +6,7 @@
 
 #include "repro/case/refusal.hpp"
 #include "repro/family/resolver.hpp"
+#include "repro/source/aiter.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
 #include "tests/common/made_up_aiter.hpp"
@@ -32,12 +33,11 @@ class Resolve : public testing::Test {
   MadeUpAiter tree;
 };
 
-TEST_F(Resolve, ASourceListsItsBinaries) {
-  const auto on_disk = open_source(aiter_case(""))->list();
+TEST_F(Resolve, ATreeListsItsBinaries) {
+  const auto on_disk = aiter_tree(tree.path(), "").binaries_under("hsa");
   EXPECT_EQ(on_disk.size(), 11U);
   EXPECT_EQ(on_disk.front(), "hsa/gfx942/pa/decode.co");
-  EXPECT_EQ(open_source(aiter_case("--rev " + tree.commit()))->list(), on_disk);
-  EXPECT_EQ(std::ranges::count(open_source(Case())->list(), "specimen:q-overread"), 1);
+  EXPECT_EQ(aiter_tree(tree.path(), tree.commit()).binaries_under("hsa"), on_disk);
 }
 
 TEST_F(Resolve, TheGroupsOfCallsRunFromTheFirstCallToTheLast) {

@@ -1,5 +1,6 @@
-#include "repro/source/single_file.hpp"
+#include "repro/source/git_file.hpp"
 
+#include "repro/source/single_file.hpp"
 #include "repro/source/tree.hpp"
 #include "support/errors.hpp"
 
@@ -9,8 +10,6 @@ namespace {
 class GitFile : public SingleFileSource {
  public:
   GitFile(Tree tree, std::string path) : tree_(std::move(tree)), path_(std::move(path)) {}
-
-  std::vector<std::string> list() const override { return tree_.binaries_under("."); }
 
  private:
   KernelFile read() override {
