@@ -9,7 +9,7 @@ namespace pa {
 CacheLayout dense_cache_layout(const Problem& problem, Side side) {
   const int64_t p = problem.block_size;
   const int64_t h = problem.num_kv_heads;
-  int64_t d = side == Side::k || problem.mla ? problem.head_size : problem.v_size();
+  int64_t d = lies_in_k(problem, side) ? problem.head_size : problem.v_size();
   if (is_packed(problem.kv_layout)) d = packing_of(problem.kv_layout).row_bytes;
   const int64_t x = 16 / size_of(problem.kv_type);
   const int64_t page = p * h * d;
@@ -36,7 +36,7 @@ CacheLayout dense_cache_layout(const Problem& problem, Side side) {
 
 CacheLayout cache_layout(const Problem& problem, Side side) {
   CacheLayout layout = dense_cache_layout(problem, side);
-  const int64_t asked = side == Side::k || problem.mla ? problem.k_stride : problem.v_stride;
+  const int64_t asked = lies_in_k(problem, side) ? problem.k_stride : problem.v_stride;
   layout.page_stride = std::max(layout.page_stride, asked);
   return layout;
 }

@@ -19,6 +19,9 @@ namespace pa {
 
 enum class Side { k, v };
 
+/// True for K, and for the V of MLA.
+inline bool lies_in_k(const Problem& problem, Side side) { return side == Side::k || problem.mla; }
+
 /// Strides are in elements.
 struct CacheLayout {
   Dims page_shape;  ///< The tensor's shape after its first dimension.

@@ -8,6 +8,14 @@ namespace pa {
 
 namespace fs = std::filesystem;
 
+namespace {
+
+std::string npy_path(const std::string& folder, const std::string& name) {
+  return fmt::format("{}/{}.npy", folder, name);
+}
+
+}  // namespace
+
 Dump::Dump(std::string folder) : folder_(std::move(folder)) {
   std::error_code error;
   if (!fs::is_directory(folder_, error)) throw UsageError("--load {}: no such folder", folder_);
@@ -21,7 +29,7 @@ Dump::Dump(std::string folder) : folder_(std::move(folder)) {
 }
 
 void Dump::refuse(const std::string& name, std::string_view why) const {
-  throw UsageError("--load: {}/{}.npy: {}", folder_, name, why);
+  throw UsageError("--load: {}: {}", npy_path(folder_, name), why);
 }
 
 const NpyArray& Dump::array(const std::string& name) const {
@@ -110,7 +118,7 @@ void Dump::fill(Call& call) const {
 std::vector<InputFile> input_files_in(const std::string& folder) {
   std::vector<InputFile> files;
   for (const std::string& name : tensor_names()) {
-    const std::string path = fmt::format("{}/{}.npy", folder, name);
+    const std::string path = npy_path(folder, name);
     if (std::error_code error; !is_output(name) && fs::exists(path, error))
       files.push_back({name, path});
   }
@@ -134,11 +142,10 @@ void write_dump(const std::string& folder, const Tensors& tensors) {
   }
   // A file from an earlier dump, such as its sinks, would change what this one means.
   for (const std::string& name : tensor_names()) {
-    fs::remove(fmt::format("{}/{}.npy", folder, name), error);
-    if (is_output(name)) fs::remove(fmt::format("{}/{}.npy", folder, reference_name(name)), error);
+    fs::remove(npy_path(folder, name), error);
+    if (is_output(name)) fs::remove(npy_path(folder, reference_name(name)), error);
   }
-  for (const auto& [name, tensor] : tensors)
-    write_npy(fmt::format("{}/{}.npy", folder, name), tensor);
+  for (const auto& [name, tensor] : tensors) write_npy(npy_path(folder, name), tensor);
 }
 
 }  // namespace pa

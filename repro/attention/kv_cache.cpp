@@ -63,8 +63,11 @@ KvCache::KvCache(const Problem& problem, PoolMaker maker)
     tensors_["K"] = {buffer, half.shape, half.strides};
     tensors_["V"] = {buffer, half.shape, half.strides, half.strides[0] / 2};
   }
-  for (const std::string name : {"K", "V", "k_scale", "v_scale", "k_rope"}) {
-    if (specs.contains(name) && !is_view(problem, name)) add_tensor(name, specs);
+  for (const AttentionTensor& tensor : attention_tensors()) {
+    const bool is_paged =
+        tensor.kind == AttentionTensor::Kind::cache || tensor.kind == AttentionTensor::Kind::scales;
+    if (is_paged && specs.contains(tensor.name) && !is_view(problem, tensor.name))
+      add_tensor(tensor.name, specs);
   }
   for (const Side side : {Side::k, Side::v})
     stores_[index_of(side)] = store(side, [](const Tensor& tensor) { return tensor.at(0); });
@@ -96,7 +99,7 @@ Tensors KvCache::tensors() const {
 }
 
 KvStore KvCache::store(Side side, const std::function<std::byte*(const Tensor&)>& start_of) const {
-  const bool is_k = side == Side::k || problem_.mla;
+  const bool is_k = lies_in_k(problem_, side);
   const CacheLayout layout = cache_layout(problem_, side);
   KvStore result{{start_of(tensors_.at(is_k ? "K" : "V")), size_of(problem_.kv_type),
                   layout.page_stride, layout.head_stride, layout.slot},
@@ -179,7 +182,7 @@ void KvCache::read(Side side, int64_t page, int64_t head, int64_t slot,
   if (maker_ == PoolMaker::device) return work_out(side, page, head, slot, values);
   StoredToken{stores_[index_of(side)], problem_.kv_type, page, head, slot}.read(values);
   if (problem_.kv_scale != KvScale::tensor) return;
-  const Tensor& scale = tensors_.at(side == Side::k || problem_.mla ? "k_scale" : "v_scale");
+  const Tensor& scale = tensors_.at(lies_in_k(problem_, side) ? "k_scale" : "v_scale");
   multiply(values, *reinterpret_cast<const float*>(scale.at(0)));
 }
 

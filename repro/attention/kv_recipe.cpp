@@ -33,7 +33,7 @@ float garbage_in(Element type) {
 }  // namespace
 
 KvRecipe kv_recipe(const Problem& problem, Side side) {
-  const bool is_k = side == Side::k || problem.mla;
+  const bool is_k = lies_in_k(problem, side);
   const bool serves_as_v = !is_k || problem.mla;
   KvRecipe recipe{.live = Random(problem.seed, is_k ? Stream::k : Stream::v),
                   .stale = Random(problem.seed, is_k ? Stream::stale_k : Stream::stale_v),

@@ -7,7 +7,7 @@
 namespace pa {
 namespace {
 
-constexpr int64_t largest_head = packing_of(KvLayout::ds32).coded_values + Packing::rope_values;
+constexpr int64_t largest_head = packing_of(KvLayout::ds32).head_size();
 
 }  // namespace
 

@@ -60,7 +60,7 @@ MaybeSpec scales_spec(const Problem& problem, const Batch& /*batch*/) {
   Dims shape{problem.pool.pages(), problem.num_kv_heads};
   if (problem.kv_scale == KvScale::token) shape.push_back(problem.block_size);
   TensorSpec spec = dense(Element::fp32, shape);
-  const bool is_k = Which == Side::k || problem.mla;
+  const bool is_k = lies_in_k(problem, Which);
   spec.strides[0] =
       std::max(spec.strides[0], is_k ? problem.k_scale_stride : problem.v_scale_stride);
   return spec;
