@@ -5,6 +5,7 @@
 #include "repro/attention/cache_layout.hpp"
 #include "repro/attention/packed_head.hpp"
 #include "support/bytes.hpp"
+#include "support/text.hpp"
 
 namespace pa {
 namespace {
@@ -129,11 +130,7 @@ const std::vector<AttentionTensor>& attention_tensors() {
 }
 
 const std::vector<std::string>& tensor_names() {
-  static const auto names = [] {
-    std::vector<std::string> all;
-    for (const AttentionTensor& tensor : attention_tensors()) all.push_back(tensor.name);
-    return all;
-  }();
+  static const auto names = texts_of(attention_tensors(), &AttentionTensor::name);
   return names;
 }
 

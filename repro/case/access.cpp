@@ -3,7 +3,9 @@
 #include <cctype>
 
 #include "repro/attention/tensor_table.hpp"
+#include "support/errors.hpp"
 #include "support/sorting.hpp"
+#include "support/text.hpp"
 
 namespace pa::access {
 namespace {
@@ -26,17 +28,17 @@ double non_negative(std::string_view text) {
   return value + 0.0;  // Never -0, which would print differently.
 }
 
+/// The items, each through `print`, with commas between.
+template <class Items, class Print>
+std::string joined(const Items& items, Print print) {
+  return join(texts_of(items, print), ",");
+}
+
 std::string integers(const std::vector<int64_t>& values) {
   return joined(values, [](int64_t value) { return std::to_string(value); });
 }
 
 }  // namespace
-
-std::vector<std::string> names(std::span<const Spelling> choices) {
-  std::vector<std::string> result;
-  for (const Spelling& choice : choices) result.emplace_back(choice.name);
-  return result;
-}
 
 Field::Access integer(int64_t Case::* member, int64_t least, int64_t most) {
   return {Kind::integer, "N",
@@ -101,7 +103,7 @@ Field::Access query_type() {
           [=](Case& c, std::string_view text) {
             c.dtype = parse_enum<DType>(floats[parse_choice(text, floats)].name);
           },
-          [](const Case& c) { return name_of(c.dtype); }, names(floats)};
+          [](const Case& c) { return name_of(c.dtype); }, names_of(floats)};
 }
 
 Field::Access seq_lens() {
@@ -130,7 +132,7 @@ Field::Access page_ids() {
           [](const Case& c) {
             return c.page_ids.ids.empty() ? name_of(c.page_ids.mode) : integers(c.page_ids.ids);
           },
-          names(spellings<PageIds::Mode>())};
+          names_of(spellings<PageIds::Mode>())};
 }
 
 Field::Access replay() {
@@ -154,7 +156,7 @@ Field::Access device() {
   return {Kind::word, "NAME[:N]",
           [](Case& c, std::string_view text) { c.device = parse_device(trim(text)); },
           [](const Case& c) { return to_text(c.device); },
-          names(with_auto(spellings<DeviceKind>()))};
+          names_of(with_auto(spellings<DeviceKind>()))};
 }
 
 Field::Access poison() {
@@ -167,7 +169,7 @@ Field::Access poison() {
   const auto print = [](const Case& c) {
     return c.poison.empty() ? "none" : joined(c.poison, name_of<Poison>);
   };
-  return {Kind::list, "NAME,...", parse, print, names(spellings<Poison>())};
+  return {Kind::list, "NAME,...", parse, print, names_of(spellings<Poison>())};
 }
 
 Field::Access sim_checks() {
@@ -183,7 +185,7 @@ Field::Access sim_checks() {
     const auto name = [](const sim::Check* check) { return std::string(check->name); };
     return c.sim_checks.empty() ? "none" : joined(c.sim_checks, name);
   };
-  return {Kind::list, "NAME,...", parse, print, names(choices)};
+  return {Kind::list, "NAME,...", parse, print, names_of(choices)};
 }
 
 Field::Access guard() {
@@ -235,7 +237,7 @@ Field::Access constants() {
   };
   const auto print = [](const Case& c) {
     const auto spell = [](const auto& it) { return fmt::format("{}={}", it.first, it.second); };
-    return join(texts_of(c.constants, spell), ",");
+    return joined(c.constants, spell);
   };
   return {Kind::list, "NAME=VALUE,...", parse, print};
 }

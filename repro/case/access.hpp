@@ -1,12 +1,8 @@
 // How each type of member is read from text and printed: the building blocks of the field table.
 #pragma once
 
-#include <algorithm>
-
 #include "repro/case/fields.hpp"
 #include "repro/case/spelling.hpp"
-#include "support/errors.hpp"
-#include "support/text.hpp"
 
 namespace pa::access {
 
@@ -29,21 +25,11 @@ Field::Access constants();
 Field::Access poison();
 Field::Access sim_checks();
 
-std::vector<std::string> names(std::span<const Spelling> choices);
-
-/// The items, each through `print`, with commas between.
-template <class Item, class Print>
-std::string joined(const std::vector<Item>& items, Print print) {
-  std::string text;
-  for (const Item& item : items) text += (text.empty() ? "" : ",") + print(item);
-  return text;
-}
-
 template <class Enum, class Owner>
 Field::Access choice(Enum Owner::* member) {
   return {Field::Kind::word, "NAME",
           [=](Case& c, std::string_view text) { c.*member = parse_enum<Enum>(text); },
-          [=](const Case& c) { return name_of(c.*member); }, names(spellings<Enum>())};
+          [=](const Case& c) { return name_of(c.*member); }, names_of(spellings<Enum>())};
 }
 
 template <class Enum>
@@ -51,7 +37,7 @@ Field::Access choice_or_auto(std::optional<Enum> Case::* member) {
   return {Field::Kind::word, "NAME",
           [=](Case& c, std::string_view text) { c.*member = parse_enum_or_auto<Enum>(text); },
           [=](const Case& c) { return name_or(c.*member, "auto"); },
-          names(with_auto(spellings<Enum>()))};
+          names_of(with_auto(spellings<Enum>()))};
 }
 
 }  // namespace pa::access

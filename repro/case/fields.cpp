@@ -3,6 +3,8 @@
 #include <unordered_map>
 
 #include "repro/case/access.hpp"
+#include "support/errors.hpp"
+#include "support/text.hpp"
 
 namespace pa {
 namespace {
@@ -217,11 +219,7 @@ std::vector<Field> make_fields() {
 
 size_t Field::index() const { return this - fields().data(); }
 
-std::string Field::key() const {
-  std::string result = name;
-  std::ranges::replace(result, '-', '_');
-  return result;
-}
+std::string Field::key() const { return replaced(name, "-", "_"); }
 
 void Field::set(Case& c, std::string_view text) const {
   try {
@@ -271,8 +269,7 @@ const Field& field(std::string_view name) {
   if (plain_name(name) == "mtp") {
     throw UsageError("'mtp' means qlen - 1, qlen or qlen + 10, by who writes it; give qlen");
   }
-  std::vector<std::string> names;
-  for (const Field& each : fields()) names.push_back(each.name);
+  const std::vector<std::string> names = texts_of(fields(), &Field::name);
   throw UsageError("unknown field '{}'{}", name, suggestion(plain_name(name), names));
 }
 

@@ -121,10 +121,13 @@ std::vector<std::string> parse_list(std::string_view text) {
   return items;
 }
 
+std::vector<std::string> names_of(std::span<const Spelling> choices) {
+  return texts_of(choices, [](const Spelling& choice) { return std::string(choice.name); });
+}
+
 size_t parse_choice(std::string_view text, std::span<const Spelling> choices) {
   if (const auto found = find_choice(text, choices)) return *found;
-  std::vector<std::string> names;
-  for (const Spelling& choice : choices) names.emplace_back(choice.name);
+  const std::vector<std::string> names = names_of(choices);
   throw UsageError("'{}' is not one of {}{}", text, join(names, ", "), suggestion(text, names));
 }
 

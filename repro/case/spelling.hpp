@@ -55,6 +55,8 @@ std::span<const Spelling> spellings() {
   return spellings_like(Enum{});
 }
 
+std::vector<std::string> names_of(std::span<const Spelling> choices);
+
 /// Ignores letter case, the difference between `-` and `_`, and a `torch.` prefix.
 size_t parse_choice(std::string_view text, std::span<const Spelling> choices);
 /// The positions of the choices that a list names; `all` names each.

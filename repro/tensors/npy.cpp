@@ -106,9 +106,7 @@ void write_npy(const std::string& path, const Tensor& tensor) {
 }
 
 std::string shape_text(const Dims& shape) {
-  std::vector<std::string> sizes;
-  sizes.reserve(shape.size());
-  for (const int64_t size : shape) sizes.push_back(std::to_string(size));
+  const auto sizes = texts_of(shape, [](int64_t size) { return std::to_string(size); });
   return fmt::format("({}{})", join(sizes, ", "), shape.size() == 1 ? "," : "");
 }
 
