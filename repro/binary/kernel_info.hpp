@@ -1,6 +1,7 @@
 // What a binary says about one of its kernels, whoever compiled it.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -51,6 +52,13 @@ struct KernelInfo {
 
   bool is_mangled() const { return symbol.starts_with("_Z"); }
   bool names_arguments() const { return !arguments.empty() && !arguments.front().name.empty(); }
+  bool has_argument(const std::string& wanted) const {
+    return std::ranges::count(arguments, wanted, &KernelArgument::name) > 0;
+  }
+  /// How many the caller passes: all but the hidden ones.
+  int64_t passed_arguments() const {
+    return std::ranges::count(arguments, false, &KernelArgument::is_hidden);
+  }
 };
 
 }  // namespace pa

@@ -70,9 +70,7 @@ std::string type_of_parameter(const std::string& parameter) {
 void read_signature(KernelInfo& kernel) {
   kernel.name = demangled(kernel.symbol);
   const std::vector<std::string> parameters = parameters_in(kernel.name);
-  if (std::ssize(parameters) !=
-      std::ranges::count(kernel.arguments, false, &KernelArgument::is_hidden))
-    return;
+  if (std::ssize(parameters) != kernel.passed_arguments()) return;
   for (size_t i = 0; i < parameters.size(); ++i)
     kernel.arguments[i].type = type_of_parameter(parameters[i]);
 }

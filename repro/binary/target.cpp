@@ -55,6 +55,11 @@ int Target::preference(const std::vector<std::string>& chip_modes) const {
   return arch.ends_with("-generic") ? closeness : 10 + closeness;
 }
 
+int warp_size_of(std::string_view arch) {
+  if (arch == "host") return 1;
+  return arch.starts_with("gfx9") ? 64 : 32;
+}
+
 bool any_runs_on(const std::vector<Target>& targets, std::string_view chip) {
   return std::ranges::any_of(targets, [&](const Target& target) { return target.runs_on(chip); });
 }

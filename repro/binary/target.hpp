@@ -25,6 +25,9 @@ struct Target {
   std::string text() const { return is_ptx ? arch + " (PTX)" : arch; }
 };
 
+/// The default for the chip: RDNA, from gfx10 on, runs 32 lanes as NVIDIA does.
+int warp_size_of(std::string_view arch);
+
 bool any_runs_on(const std::vector<Target>& targets, std::string_view chip);
 /// Each once, with commas between.
 std::string to_text(const std::vector<Target>& targets);

@@ -75,7 +75,7 @@ void read_arguments(const std::string& path, KernelInfo& kernel, TritonInfo& tri
   std::string ir = read_ir(path);
   const std::vector<std::string> declarations = declarations_in(ir);
   if (declarations.empty()) return;
-  const auto passed = std::ranges::count(kernel.arguments, false, &KernelArgument::is_hidden);
+  const auto passed = kernel.passed_arguments();
   // A tensor descriptor becomes several arguments, and then nothing says which is which.
   if (std::ssize(declarations) > passed || std::ssize(declarations) + 2 < passed) return;
   for (int64_t i = 0; i < passed; ++i) {
@@ -119,7 +119,7 @@ bool is_triton_entry(const std::string& path) {
 }
 
 void add_triton_metadata(const std::string& path, Binary& binary) {
-  const uint32_t warp_size = binary.targets.at(0).arch.starts_with("gfx9") ? 64 : 32;
+  const uint32_t warp_size = warp_size_of(binary.targets.at(0).arch);
   binary.is_triton = true;
   binary.cache.kernels.reset();
   binary.read_kernels = [=, read = binary.read_kernels](std::string_view image) {

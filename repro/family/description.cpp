@@ -87,15 +87,13 @@ std::vector<std::string> LaunchDescription::unknown_arguments(const KernelInfo& 
 
 bool LaunchDescription::fits_signature(const KernelInfo& kernel) const {
   if (!by_name.empty()) return kernel.names_arguments() && unknown_arguments(kernel).empty();
-  const auto passed = std::ranges::count(kernel.arguments, false, &KernelArgument::is_hidden);
-  return passed == std::ssize(by_position) && std::equal(by_position.begin(), by_position.end(),
-                                                         kernel.arguments.begin(), fits_parameter);
+  return kernel.passed_arguments() == std::ssize(by_position) &&
+         std::equal(by_position.begin(), by_position.end(), kernel.arguments.begin(),
+                    fits_parameter);
 }
 
 bool Description::matches(const KernelInfo& kernel) const {
-  const auto has = [&](const std::string& wanted) {
-    return std::ranges::count(kernel.arguments, wanted, &KernelArgument::name) > 0;
-  };
+  const auto has = [&](const std::string& wanted) { return kernel.has_argument(wanted); };
   if (!std::ranges::all_of(match_arguments, has) || !matches_name(match_symbol, kernel))
     return false;
   return !match_not_symbol || !matches_name(*match_not_symbol, kernel);

@@ -106,9 +106,7 @@ Instances Kernel::first_launch(const KernelChoice& choice) {
     for (const KernelRef& each : found) asked_for_.insert(each.info);
     return described_launch(choice.constants);
   }
-  const KernelInfo& chosen = *(have_one_symbol(found) ? found.front() : only_kernel(found)).info;
-  require_match(chosen);
-  return {description_, launch, chosen.symbol, found, choice.constants};
+  return launch_of_one_kernel(found, choice.constants);
 }
 
 Instances Kernel::described_launch(const Constants& constants) const {
@@ -118,14 +116,17 @@ Instances Kernel::described_launch(const Constants& constants) const {
   const KernelRefs found = all.named(launch.symbol);
   if (found.empty() && launch.when) return all;
   if (found.empty()) catalog_.refuse_missing(launch.symbol);
-  const KernelInfo& chosen = *(have_one_symbol(found) ? found.front() : only_kernel(found)).info;
-  require_match(chosen);
-  return {description_, launch, chosen.symbol, found, constants};
+  return launch_of_one_kernel(found, constants);
 }
 
-void Kernel::require_match(const KernelInfo& kernel) const {
-  if (description_.matches(kernel)) return;
-  throw UsageError("{} is not for {}: its [match] does not fit", description_.name, kernel.name);
+/// The first launch, for kernels that must be builds of one.
+Instances Kernel::launch_of_one_kernel(const KernelRefs& found, const Constants& constants) const {
+  const KernelRef chosen = have_one_symbol(found) ? found.front() : only_kernel(found);
+  if (!description_.matches(*chosen.info)) {
+    throw UsageError("{} is not for {}: its [match] does not fit", description_.name,
+                     chosen.info->name);
+  }
+  return {description_, description_.launches.front(), chosen.info->symbol, found, constants};
 }
 
 Instances Kernel::instances_of(const LaunchDescription& launch, const std::string& symbol,
@@ -231,9 +232,7 @@ std::optional<Value> fact_of(const std::vector<const KernelInfo*>& kernels, cons
   const auto has_it_in_name = [&](const KernelInfo* it) {
     return has_word(it->symbol) || has_word(it->name);
   };
-  const auto takes_it = [&](const KernelInfo* it) {
-    return std::ranges::count(it->arguments, word, &KernelArgument::name) > 0;
-  };
+  const auto takes_it = [&](const KernelInfo* it) { return it->has_argument(word); };
   if (name.starts_with("in_launcher(")) return truth_value(has_word(file.launcher));
   if (name.starts_with("in_symbol("))
     return truth_value(std::ranges::any_of(kernels, has_it_in_name));

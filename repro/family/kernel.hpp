@@ -55,7 +55,7 @@ class Kernel {
                          const Constants& constants) const;
   Instances described_launch(const Constants& constants) const;
   [[noreturn]] void refuse_absent(const LaunchDescription& launch) const;
-  void require_match(const KernelInfo& kernel) const;
+  Instances launch_of_one_kernel(const KernelRefs& found, const Constants& constants) const;
   void require_known_constants(const Constants& given) const;
 
   const KernelFile& file_;

@@ -6,6 +6,7 @@
 #include "repro/attention/cache_layout.hpp"
 #include "repro/attention/kv_recipe.hpp"
 #include "repro/attention/tensor_table.hpp"
+#include "repro/binary/target.hpp"
 #include "repro/case/spelling.hpp"
 #include "support/errors.hpp"
 
@@ -13,12 +14,6 @@ namespace pa {
 namespace {
 
 using Facts = std::map<std::string, Value, std::less<>>;
-
-/// The default for the chip: RDNA, from gfx10 on, runs 32 lanes as NVIDIA does.
-int64_t warp_size_of(const std::string& arch) {
-  if (arch == "host") return 1;
-  return arch.starts_with("gfx9") ? 64 : 32;
-}
 
 Facts facts_of(const Problem& problem, const Batch& batch, const TensorSpecs& tensors,
                const Chip& chip) {
@@ -49,7 +44,7 @@ Facts facts_of(const Problem& problem, const Batch& batch, const TensorSpecs& te
           {"kv_splits", problem.kv_splits},
           {"arch", chip.arch},
           {"compute_units", chip.compute_units},
-          {"warp_size", warp_size_of(chip.arch)},
+          {"warp_size", int64_t{warp_size_of(chip.arch)}},
           {"log2e", std::numbers::log2e}};
 }
 

@@ -119,8 +119,8 @@ std::optional<Refusal> find_misfit(const Description& description, const LaunchD
   }
   if (!kernel.names_arguments()) return std::nullopt;
   for (const auto& [name, argument] : launch.by_name) {
-    const bool is_taken = std::ranges::count(kernel.arguments, name, &KernelArgument::name) > 0;
-    if (is_taken || std::ranges::count(launch.optional_arguments, name) > 0) continue;
+    if (kernel.has_argument(name) || std::ranges::count(launch.optional_arguments, name) > 0)
+      continue;
     if (auto misfit = finder.in_dropped(name, argument)) return misfit;
   }
   return std::nullopt;
