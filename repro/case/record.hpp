@@ -61,6 +61,8 @@ struct Record {
   /// "OK", "CRASH@1", ...
   std::string label() const;
   std::vector<KernelIdentity> all_binaries() const;
+  /// False when each launch was made alone and waited for, as any is that is not on a GPU.
+  bool calls_overlapped() const { return !c.is_serialised() && device.is_gpu(); }
   /// Takes the verdict, the reason and the details of `failure`.
   void take(const Failure& failure);
   void note_once(const std::string& text);

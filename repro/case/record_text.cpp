@@ -126,7 +126,7 @@ const char* lost_in_replay(const Case& c, int64_t calls) {
 std::vector<std::string> stress_lines(const Record& record) {
   if (!record.stress || record.stress->calls == 0) return {};
   const StressReport& stress = *record.stress;
-  const bool overlaps = !record.c.is_serialised() && record.device.is_gpu();
+  const bool overlaps = record.calls_overlapped();
   if (record.verdict == Verdict::ok && overlaps) return {how_calls_ran(record.c, stress)};
   if (!stress.window) return {};
   const auto [first, last] = *stress.window;

@@ -1,6 +1,7 @@
 // Where a kernel runs: memory and launches, the same for hip, cuda, sim and host.
 #pragma once
 
+#include <bit>
 #include <memory>
 #include <optional>
 #include <string>
@@ -22,6 +23,15 @@ namespace pa {
 
 /// A 32-bit offset that wraps lands within this distance of its tensor, so guards are this wide.
 constexpr uint64_t guard_span = 4 * GiB;
+
+/// Blocks start here, modulo 4 GiB, so that a tensor under 3 GiB crosses no such line unless asked.
+constexpr uint64_t usual_phase = 1 * GiB;
+
+/// An address as kernels and system calls take it.
+template <class T = std::byte>
+T* pointer_to(uint64_t address) {
+  return std::bit_cast<T*>(address);
+}
 
 struct DeviceInfo {
   DeviceIdentity identity;

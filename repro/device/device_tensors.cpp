@@ -52,9 +52,7 @@ void DeviceTensors::upload_changes() {
 void DeviceTensors::make_pages() {
   const PageUse pages = cache_.take_pages_to_make();
   if (pages.empty()) return;
-  const auto start_of = [&](const Tensor& tensor) {
-    return device_pointer<std::byte>(address_of(tensor));
-  };
+  const auto start_of = [&](const Tensor& tensor) { return pointer_to(address_of(tensor)); };
   Side side = Side::k;
   for (const KvRecipe& recipe : cache_.recipes()) {
     service_->make_pages(recipe, cache_.store(side, start_of), pages);

@@ -7,25 +7,21 @@
 namespace pa::gpu {
 namespace {
 
-void* as_pointer(uint64_t address) {
-  return reinterpret_cast<void*>(address);  // NOLINT(performance-no-int-to-ptr)
-}
-
 /// At `range.address` if that is free, and else anywhere.
 void* map_nothing(const Block& range) {
-  return mmap(as_pointer(range.address), range.size, PROT_NONE,
+  return mmap(pointer_to(range.address), range.size, PROT_NONE,
               MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 }
 
 void let_go(uint64_t begin, uint64_t end) {
-  if (begin < end) munmap(as_pointer(begin), end - begin);
+  if (begin < end) munmap(pointer_to(begin), end - begin);
 }
 
 /// False when some of those addresses are in use.
 bool hold(uint64_t begin, uint64_t end) {
   if (begin == end) return true;
   void* held = map_nothing({begin, end - begin});
-  if (held == as_pointer(begin)) return true;
+  if (held == pointer_to(begin)) return true;
   if (held != MAP_FAILED) munmap(held, end - begin);
   return false;
 }

@@ -20,10 +20,6 @@
 namespace pa {
 namespace {
 
-std::byte* pointer_to(uint64_t address) {
-  return reinterpret_cast<std::byte*>(address);  // NOLINT(performance-no-int-to-ptr)
-}
-
 Fault::Kind kind_of(int signal) {
   if (signal == SIGSEGV || signal == SIGBUS) return Fault::Kind::memory;
   return signal == SIGILL ? Fault::Kind::illegal_instruction : Fault::Kind::trap;
@@ -62,7 +58,7 @@ class HostDevice : public Device {
 
   /// With room after it, as memory from malloc usually has.
   Block allocate(const BlockRequest& request) override {
-    return isolate({request.name, round_up<uint64_t>(request.size + 1, 2 * MiB)}, 1 * GiB);
+    return isolate({request.name, round_up<uint64_t>(request.size + 1, 2 * MiB)}, usual_phase);
   }
 
   Block isolate(const BlockRequest& request, uint64_t phase) override {

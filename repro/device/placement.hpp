@@ -40,7 +40,4 @@ void check_guards(const std::vector<std::string>& guard, const Tensors& tensors)
 std::unique_ptr<Placer> make_placer(Device& device, PlacementRequest request);
 std::unique_ptr<Placer> make_torch_placer(Device& device);
 
-/// Blocks start here, modulo 4 GiB, so that a tensor under 3 GiB crosses no such line unless asked.
-constexpr uint64_t usual_phase = 1 * GiB;
-
 }  // namespace pa

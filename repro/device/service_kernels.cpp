@@ -46,7 +46,7 @@ void ServiceKernels::make_pages(const KvRecipe& recipe, const KvStore& store,
   for (uint64_t first = 0; first < pages.size(); first += step) {
     const uint64_t count = std::min(step, pages.size() - first);
     const service::MakePages task{recipe, store,
-                                  device_pointer<PageFill>(list + first * sizeof(PageFill)),
+                                  pointer_to<PageFill>(list + first * sizeof(PageFill)),
                                   static_cast<uint32_t>(count)};
     launch("pa_service_make_pages", ceil_div(count * tokens, service::threads),
            std::as_bytes(std::span(&task, 1)));
@@ -59,7 +59,7 @@ std::vector<uint64_t> ServiceKernels::digests(std::span<const Block> ranges) {
   const uint64_t list = workspace(ranges.size_bytes() + std::span(results).size_bytes());
   const uint64_t out = list + ranges.size_bytes();
   device_.upload(list, std::as_bytes(ranges));
-  const service::Digest task{device_pointer<service::Range>(list), device_pointer<uint64_t>(out)};
+  const service::Digest task{pointer_to<service::Range>(list), pointer_to<uint64_t>(out)};
   launch("pa_service_digest", ranges.size(), std::as_bytes(std::span(&task, 1)));
   download(device_, out, std::as_writable_bytes(std::span(results)));
   return results;

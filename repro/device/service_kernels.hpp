@@ -36,10 +36,4 @@ class ServiceKernels {
 
 uint64_t digest_of(ByteView bytes);
 
-/// A device's address in the form that its kernels take.
-template <class T>
-T* device_pointer(uint64_t address) {
-  return std::bit_cast<T*>(address);
-}
-
 }  // namespace pa

@@ -170,7 +170,7 @@ class SimDevice : public Device {
   Block allocate(const BlockRequest& request) override {
     BlockRequest padded = request;
     padded.size = round_up(std::max<uint64_t>(request.size, 1), runtime_block);
-    return isolate(padded, 1 * GiB);
+    return isolate(padded, usual_phase);
   }
 
   Block isolate(const BlockRequest& request, uint64_t phase) override {

@@ -15,8 +15,7 @@ class Replay {
   Record result() && {
     const bool is_earlier_call = judge_what_was_left();
     if (!record_.stress || !is_finding(record_.verdict)) return std::move(record_);
-    const bool overlapped = !record_.c.is_serialised() && record_.device.is_gpu();
-    if (!overlapped || is_earlier_call || window_fails()) find_command();
+    if (!record_.calls_overlapped() || is_earlier_call || window_fails()) find_command();
     return std::move(record_);
   }
 
