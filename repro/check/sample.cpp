@@ -21,11 +21,15 @@ double cost(const Problem& problem, const Sequence& sequence, int64_t tokens, in
          static_cast<double>(problem.head_size + problem.v_size());
 }
 
+std::vector<int64_t> numbers_below(int64_t count) {
+  std::vector<int64_t> all(count);
+  std::iota(all.begin(), all.end(), 0);
+  return all;
+}
+
 /// About `wanted` of the numbers below `count`: the first, the last, and others at random.
 std::vector<int64_t> pick(int64_t count, int64_t wanted, Random random) {
-  std::vector<int64_t> all(wanted >= count ? count : 0);
-  std::iota(all.begin(), all.end(), 0);
-  if (wanted >= count) return all;
+  if (wanted >= count) return numbers_below(count);
   std::set<int64_t> chosen{0, count - 1};
   for (int64_t i = 2; i < wanted; ++i) chosen.insert(1 + random[i].below(count - 2));
   return {chosen.begin(), chosen.end()};
@@ -55,12 +59,10 @@ std::vector<int64_t> judged_sequences(const Call& call) {
 }  // namespace
 
 std::vector<RowGroup> all_rows(const Call& call) {
-  const Random unused(0, Stream::sample);
   std::vector<RowGroup> groups;
   for (const int64_t i : judged_sequences(call)) {
-    const int64_t qlen = call.sequences[i].qlen;
-    add_groups(groups, call.problem, i, pick(call.problem.num_kv_heads, INT64_MAX, unused),
-               pick(qlen, qlen, unused));
+    add_groups(groups, call.problem, i, numbers_below(call.problem.num_kv_heads),
+               numbers_below(call.sequences[i].qlen));
   }
   return groups;
 }

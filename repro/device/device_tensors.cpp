@@ -53,11 +53,9 @@ void DeviceTensors::make_pages() {
   const PageUse pages = cache_.take_pages_to_make();
   if (pages.empty()) return;
   const auto start_of = [&](const Tensor& tensor) { return pointer_to(address_of(tensor)); };
-  Side side = Side::k;
-  for (const KvRecipe& recipe : cache_.recipes()) {
-    service_->make_pages(recipe, cache_.store(side, start_of), pages);
-    side = Side::v;
-  }
+  const std::span<const KvRecipe> recipes = cache_.recipes();
+  service_->make_pages(recipes[0], cache_.store(Side::k, start_of), pages);
+  if (recipes.size() > 1) service_->make_pages(recipes[1], cache_.store(Side::v, start_of), pages);
   if (!std::exchange(has_made_pages_, true))
     confirm_pages(std::array<int64_t, 2>{pages.front().page, pages.back().page});
 }

@@ -50,8 +50,11 @@ Recognition recognise(const KernelInfo& kernel) {
   std::vector<const Description*> namesakes;  // Forks of one kernel keep its name.
   for (const Description& family : built_in_families()) {
     if (!family.matches(kernel)) continue;
-    (family.versions.empty() || family.knows_signature(kernel) ? matching : namesakes)
-        .push_back(&family);
+    if (family.versions.empty() || family.knows_signature(kernel)) {
+      matching.push_back(&family);
+    } else {
+      namesakes.push_back(&family);
+    }
   }
   if (matching.empty() && namesakes.empty()) return {};
   if (matching.empty()) return {.doubt = why_signature_is_unknown(kernel, namesakes)};

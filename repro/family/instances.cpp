@@ -234,8 +234,11 @@ Instances::Choice Instances::with_arguments(const Choice& choice, const CallFact
     const Scope scope = with_constants_in(call.scope, constants);
     std::optional<Refusal> misfit =
         find_misfit(description_, launch_, *each->kernel.info, {call.problem, call.tensors, scope});
-    if (!misfit) fitting.push_back(each);
-    if (misfit) misfits.push_back(std::move(*misfit));
+    if (misfit) {
+      misfits.push_back(std::move(*misfit));
+    } else {
+      fitting.push_back(each);
+    }
   }
   if (!fitting.empty()) return fitting;
   std::vector<Expression> settled = symbol.parts;

@@ -119,7 +119,11 @@ class Intake {
       Case scratch;
       field(flag.name).set(scratch, flag.value);
       std::erase_if(read_, [&](const Arguments::Given& it) { return it.name == flag.name; });
-      (arguments_.has(flag.name) ? overridden : read_).push_back(flag);
+      if (arguments_.has(flag.name)) {
+        overridden.push_back(flag);
+      } else {
+        read_.push_back(flag);
+      }
     }
     log::info("read {} as {}", what, reading.flags.empty() ? "no flag" : flags_text(reading.flags));
     for (const std::string& remark : reading.remarks) log::info("  {}", remark);

@@ -43,7 +43,8 @@ std::vector<Phrase> Line::phrases_at(size_t at) const {
   std::vector<Phrase> phrases;
   for (std::string key; token(at).is_word() && phrases.size() < most_words_in_a_name;) {
     key += token(at).key;
-    phrases.insert(phrases.begin(), {key, ++at});
+    ++at;
+    phrases.insert(phrases.begin(), {key, at});
     if (token(at - 1).is_flag()) break;
     if (token(at).key == "/") ++at;
     if (token(at).is_flag()) break;

@@ -120,7 +120,8 @@ std::vector<Token> tokens_of(std::string_view line) {
     const std::string text(rest.substr(0, word > 0 ? word : mark_length(rest)));
     Token token = word > 0 ? word_token(text) : Token{Token::Kind::mark, text, text};
     token.begin = at;
-    token.end = at += text.size();
+    at += text.size();
+    token.end = at;
     is_in_list = token.is_one_of("( [") || (is_in_list && (token.is_number() || token.key == ","));
     tokens.push_back(std::move(token));
   }

@@ -35,10 +35,11 @@ void CallPlanner::take_kernel(CallRange calls) {
   const std::string& arch = resolver_.chip().arch;
   const Kernel* earlier = std::exchange(kernel_, nullptr);
   const KernelFile& file = source_.file_for(case_, calls, arch);
-  if (std::exchange(file_, &file) == &file && earlier != nullptr) {
+  if (file_ == &file && earlier != nullptr) {
     kernel_ = earlier;
     return;
   }
+  file_ = &file;
   record_.unused = source_.why_unused(file, arch);
   record_.kernel = file.identity_on(arch);
   log::debug("chose {} and {}", record_.kernel.name, record_.device.name);

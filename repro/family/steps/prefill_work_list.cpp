@@ -81,8 +81,10 @@ WorkList plan_prefill_work(const Problem& problem, const Batch& batch,
   for (int64_t team = 0; team < teams; ++team) {
     for (const auto& share : shares) {
       for (int64_t head = team * team_heads; head < (team + 1) * team_heads; ++head) {
-        for (const WorkList::Item& item : share)
-          list.items.emplace_back(item).back() = head_range(head, head + 1);
+        for (WorkList::Item item : share) {
+          item.back() = head_range(head, head + 1);  // WorkItem::heads
+          list.items.push_back(item);
+        }
       }
       list.end_workgroup();
     }
