@@ -68,7 +68,7 @@ pa_library(pa_hazards inspect/hazards.cpp USES pa_family pa_sim_module)
 pa_library(pa_device
   device/canaries.cpp device/cuda.cpp device/device_tensors.cpp device/extent.cpp device/fence.cpp
   device/gpu_device.cpp device/gpu_launch.cpp device/gpu_memory.cpp device/gpu_streams.cpp
-  device/hip.cpp device/host_call.cpp device/host_device.cpp device/input_watch.cpp
+  device/hip.cpp device/host_call.cpp device/host_device.cpp device/clobber_check.cpp
   device/other_threads.cpp device/placement.cpp device/runtime_call.cpp device/service_kernels.cpp
   device/shared_library.cpp device/sim_device.cpp device/torch_allocator.cpp
   device/torch_placement.cpp

@@ -165,7 +165,7 @@ concept Optional = requires(T value) { value.has_value(); };
 template <class T>
 concept Parts = Part<typename T::value_type>;
 
-struct Writer {
+struct MemberWriter {
   Json& object;
 
   template <class T>
@@ -174,10 +174,10 @@ struct Writer {
       if (value) (*this)(key, *value);
     } else if constexpr (Part<T>) {
       Json part = Json::object();
-      members(value, Writer{part});
+      members(value, MemberWriter{part});
       object[key] = std::move(part);
     } else if constexpr (Parts<T>) {
-      for (auto& item : value) members(item, Writer{object[key].emplace_back()});
+      for (auto& item : value) members(item, MemberWriter{object[key].emplace_back()});
     } else if constexpr (std::is_enum_v<T>) {
       object[key] = name_of(value);
     } else {
@@ -189,7 +189,7 @@ struct Writer {
   }
 };
 
-struct Reader {
+struct MemberReader {
   const Json& object;
 
   template <class T>
@@ -199,9 +199,9 @@ struct Reader {
     if constexpr (Optional<T>) {
       (*this)(key, value.emplace());
     } else if constexpr (Part<T>) {
-      members(value, Reader{*found});
+      members(value, MemberReader{*found});
     } else if constexpr (Parts<T>) {
-      for (const Json& item : *found) members(value.emplace_back(), Reader{item});
+      for (const Json& item : *found) members(value.emplace_back(), MemberReader{item});
     } else if constexpr (std::is_enum_v<T>) {
       value = parse_enum<T>(found->get<std::string>());
     } else {
@@ -251,7 +251,7 @@ Json record_to_json(const Record& record) {
               {"label", record.label()},
               {"reason", record.reason},
               {"case", case_to_json(record.c)}};
-  members(const_cast<Record&>(record), Writer{object});  // The writer only reads.
+  members(const_cast<Record&>(record), MemberWriter{object});  // The writer only reads.
   if (const std::string name = demangled(record.kernel.symbol); name != record.kernel.symbol)
     object["kernel"]["demangled"] = name;
   object["device"] = identity_to_json(record.device);
@@ -267,7 +267,7 @@ Record record_without_case(const Json& object) {
                        schema, record_schema);
     }
     Record record{.verdict = parse_verdict(object.at("verdict").get<std::string>())};
-    const Reader read{object};
+    const MemberReader read{object};
     read("call", record.call);
     read("reason", record.reason);
     members(record, read);
@@ -289,25 +289,25 @@ Record record_from_json(const Json& object) {
 
 Json coverage_to_json(Coverage coverage) {
   Json kernels = Json::array();
-  for (KernelCoverage& kernel : coverage) members(kernel, Writer{kernels.emplace_back()});
+  for (KernelCoverage& kernel : coverage) members(kernel, MemberWriter{kernels.emplace_back()});
   return kernels;
 }
 
 Coverage coverage_from_json(const Json& kernels) {
   Coverage coverage;
-  for (const Json& kernel : kernels) members(coverage.emplace_back(), Reader{kernel});
+  for (const Json& kernel : kernels) members(coverage.emplace_back(), MemberReader{kernel});
   return coverage;
 }
 
 Json identity_to_json(KernelIdentity kernel) {
   Json object = Json::object();
-  members(kernel, Writer{object});
+  members(kernel, MemberWriter{object});
   return object;
 }
 
 Json identity_to_json(DeviceIdentity device) {
   Json object = Json::object();
-  members(device, Writer{object});
+  members(device, MemberWriter{object});
   if (device.kind) object["simulated"] = device.is_simulated();
   return object;
 }

@@ -10,7 +10,7 @@ namespace {
 
 using enum RuntimeMessage::Kind;
 
-struct Phrase {
+struct KnownWords {
   std::string_view text;  ///< In lower case.
   RuntimeMessage::Kind kind;
 };
@@ -19,7 +19,7 @@ struct Phrase {
 // faults, refused dispatches and a lack of resources, and only the last goes on to "Available Free
 // mem". Its "Memory access fault" line also serves for ECC failures and for the recovery from a
 // hang.
-constexpr auto phrases = std::to_array<Phrase>({
+constexpr auto phrases = std::to_array<KnownWords>({
     {"available free mem", out_of_resources},
     {"hsa_status_error_out_of_resources", out_of_resources},
     {"hip out of memory", out_of_resources},
@@ -82,7 +82,7 @@ Fault::Kind RuntimeMessage::fault_kind() const {
 
 std::optional<RuntimeMessage> runtime_message_in(std::string_view line) {
   const std::string lowered = lower(line);
-  for (const Phrase& phrase : phrases) {
+  for (const KnownWords& phrase : phrases) {
     if (lowered.find(phrase.text) == std::string::npos) continue;
     return RuntimeMessage{phrase.kind, std::string(line.substr(0, 500)),
                           phrase.kind == memory_fault ? address_in(lowered) : std::nullopt};

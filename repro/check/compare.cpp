@@ -94,9 +94,9 @@ std::map<int64_t, Measured> measure_groups(const Call& call, const std::vector<R
 
 /// Gathers what is wrong with a call. The first failure is the call's, and the first of a sequence
 /// is that sequence's.
-class Findings {
+class MismatchCollector {
  public:
-  explicit Findings(const Call& call) : call_(call) {}
+  explicit MismatchCollector(const Call& call) : call_(call) {}
 
   void add(const Scan& scan) {
     if (!failure_) failure_ = scan.failure();
@@ -128,9 +128,9 @@ class Findings {
   }
 
  private:
-  void add(const Tally& tally, Mismatch::Kind kind) {
-    for (const int64_t sequence : tally.sequences) kinds_.emplace(sequence, kind);
-    wrong_.insert(wrong_.end(), tally.rows.begin(), tally.rows.end());
+  void add(const FailedRows& failed, Mismatch::Kind kind) {
+    for (const int64_t sequence : failed.sequences) kinds_.emplace(sequence, kind);
+    wrong_.insert(wrong_.end(), failed.rows.begin(), failed.rows.end());
   }
 
   void describe(Mismatch& mismatch) const {
@@ -177,23 +177,23 @@ Judgement judge_output(const Call& call, CheckLevel level, int threads) {
   const auto measured = measure_groups(call, groups, certain.has_value(), threads);
 
   Checked checked{.of_rows = scan.rows, .output_crc32 = scan.crc};
-  Findings findings(call);
-  findings.add(scan);
+  MismatchCollector mismatches(call);
+  mismatches.add(scan);
   for (const auto& [sequence, rows] : measured) {
     checked.rows += std::ssize(rows.values);
-    findings.add("O", rows.values, worst_of(call.problem, rows.values));
+    mismatches.add("O", rows.values, worst_of(call.problem, rows.values));
   }
-  if (!call.problem.lse) return findings.judgement(checked, scan.bytes);
+  if (!call.problem.lse) return mismatches.judgement(checked, scan.bytes);
 
   const Scan log_sums = scan_rows(call, "log_sum_exp", scan.crc);
   checked.output_crc32 = log_sums.crc;
-  findings.add(log_sums);
+  mismatches.add(log_sums);
   for (const auto& [sequence, rows] : measured) {
     if (log_sums.has_failed(sequence)) continue;
-    findings.add("log_sum_exp", rows.log_sums,
-                 std::ranges::max(rows.log_sums, {}, &RowError::ratio));
+    mismatches.add("log_sum_exp", rows.log_sums,
+                   std::ranges::max(rows.log_sums, {}, &RowError::ratio));
   }
-  return findings.judgement(checked, scan.bytes + log_sums.bytes);
+  return mismatches.judgement(checked, scan.bytes + log_sums.bytes);
 }
 
 void add_checked(std::optional<Checked>& total, const Judgement& call) {

@@ -29,11 +29,11 @@ void each_row(const Call& call, const Tensor& output, Wanted is_wanted, Visit vi
 /// Outputs are dense.
 size_t row_size(const Tensor& output) { return output.strides[1]; }
 
-Failure wrong_rows(const std::string& output, const Tally& tally, Mismatch::Kind kind,
+Failure wrong_rows(const std::string& output, const FailedRows& failed, Mismatch::Kind kind,
                    std::string_view what, int64_t rows) {
-  const int64_t count = std::ssize(tally.rows);
+  const int64_t count = std::ssize(failed.rows);
   Failure failure = wrong_at(
-      output, tally.rows.front(), kind,
+      output, failed.rows.front(), kind,
       fmt::format("{} in {} of {}, first", what, with_commas(count), count_of(rows, "row")));
   failure.mismatch->rows_wrong = count;
   failure.mismatch->rows_compared = rows;
@@ -58,7 +58,7 @@ RowId row_in(const Mismatch& mismatch) {
   return {mismatch.sequence.value(), mismatch.token.value(), mismatch.head.value()};
 }
 
-void Tally::add(const RowId& row) {
+void FailedRows::add(const RowId& row) {
   rows.push_back(row);
   sequences.insert(row.sequence);
 }
@@ -109,7 +109,7 @@ std::optional<Failure> find_foreign_writes(const Call& call, const std::string& 
   const Tensor& tensor = call.tensors.at(output);
   const int64_t size = size_of(tensor.type());
   const auto is_foreign = [](const Sequence& it) { return !it.is_computed && it.ctx > 0; };
-  Tally written;
+  FailedRows written;
   int64_t rows = 0;
   each_row(call, tensor, is_foreign, [&](const RowId& id, const std::byte* row) {
     ++rows;
@@ -128,7 +128,7 @@ std::optional<Failure> compare_bits(const Call& call, const std::string& output,
                                     std::span<const std::byte> earlier) {
   const Tensor& tensor = call.tensors.at(output);
   const size_t row_bytes = row_size(tensor) * size_of(tensor.type());
-  Tally different;
+  FailedRows different;
   int64_t rows = 0;
   each_row(call, tensor, &Sequence::is_judged, [&](const RowId& id, const std::byte* row) {
     ++rows;

@@ -20,7 +20,7 @@ Failure wrong_at(const std::string& output, const RowId& row, Mismatch::Kind kin
 RowId row_in(const Mismatch& mismatch);
 
 /// The rows that fail one test.
-struct Tally {
+struct FailedRows {
   std::vector<RowId> rows;
   std::set<int64_t> sequences;
 
@@ -30,8 +30,8 @@ struct Tally {
 struct Scan {
   std::string output;
   int64_t rows = 0;
-  Tally unwritten;
-  Tally not_finite;
+  FailedRows unwritten;
+  FailedRows not_finite;
   uint32_t crc = 0;
   int64_t bytes = 0;  ///< Of the rows.
 

@@ -89,7 +89,7 @@ void DeviceTensors::fetch_outputs() {
   }
 }
 
-void DeviceTensors::start_watching() {
+void DeviceTensors::start_clobber_check() {
   std::vector<ExpectedBytes> expected;
   expected.reserve(canaries_.size() + placed_.size());
   for (const Canary& canary : canaries_)
@@ -105,11 +105,11 @@ void DeviceTensors::start_watching() {
   }
   are_canaries_new_ = false;
   just_sent_.clear();
-  watch_.start(expected);
+  clobber_check_.start(expected);
 }
 
 std::optional<Failure> DeviceTensors::find_clobbered() {
-  const std::optional<uint64_t> changed = watch_.first_change();
+  const std::optional<uint64_t> changed = clobber_check_.first_change();
   if (!changed) return std::nullopt;
   return Failure{.verdict = Verdict::wrong,
                  .fault = Fault{.kind = Fault::Kind::clobbered, .access = Fault::Access::write},
@@ -123,7 +123,8 @@ void DeviceTensors::confirm_pages(std::span<const int64_t> pages) {
     if (!buffer->is_made_on_device) continue;
     for (const int64_t page : pages) {
       const ByteRange range = page_range(tensor, page);
-      watch_.confirm({{addresses_.at(buffer) + range.offset, range.size}, buffer, range.offset});
+      clobber_check_.confirm(
+          {{addresses_.at(buffer) + range.offset, range.size}, buffer, range.offset});
     }
   }
 }

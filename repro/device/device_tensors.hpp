@@ -6,8 +6,8 @@
 #include <set>
 
 #include "repro/device/canaries.hpp"
+#include "repro/device/clobber_check.hpp"
 #include "repro/device/extent.hpp"
-#include "repro/device/input_watch.hpp"
 
 namespace pa {
 
@@ -21,7 +21,7 @@ class DeviceTensors {
         placer_(std::move(placer)),
         cache_(cache),
         service_(service),
-        watch_(device, cache, service) {}
+        clobber_check_(device, cache, service) {}
 
   /// Places the tensors of each of these calls, and gives the device what it lacks.
   void place(const std::vector<const Tensors*>& calls);
@@ -35,7 +35,7 @@ class DeviceTensors {
   void fetch_outputs();
 
   /// Comes before a launch that is checked. Throws ToolError when an upload did not arrive.
-  void start_watching();
+  void start_clobber_check();
   /// The first changed byte of an input, or of the canaries around any buffer.
   std::optional<Failure> find_clobbered();
   /// Where the device makes the pool, throws ToolError unless these pages are as the host's would
@@ -55,12 +55,12 @@ class DeviceTensors {
   std::unique_ptr<Placer> placer_;
   KvCache& cache_;
   ServiceKernels* service_;
-  InputWatch watch_;
+  ClobberCheck clobber_check_;
 
   std::vector<PlacedBuffer> placed_;  ///< By call, and then by name.
   std::map<const Buffer*, uint64_t> addresses_;
   std::set<const Buffer*> started_pools_;  ///< They have been given their background.
-  std::set<const Buffer*> just_sent_;      ///< Since the last start_watching().
+  std::set<const Buffer*> just_sent_;      ///< Since the last start_clobber_check().
   std::vector<Canary> canaries_;
   bool are_canaries_new_ = false;
   bool has_made_pages_ = false;

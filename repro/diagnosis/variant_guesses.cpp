@@ -11,8 +11,8 @@ namespace pa {
 namespace {
 
 /// A copy of a call that can be changed.
-struct Variant {
-  explicit Variant(const Evidence& evidence)
+struct ChangedCall {
+  explicit ChangedCall(const Evidence& evidence)
       : problem(evidence.call().problem),
         call{.problem = problem,
              .cache = evidence.call().cache,
@@ -25,8 +25,9 @@ struct Variant {
   Call call;
 };
 
-void weigh_variant(Evidence& evidence, Cause cause, const std::function<void(Variant&)>& change) {
-  Variant variant(evidence);
+void weigh_variant(Evidence& evidence, Cause cause,
+                   const std::function<void(ChangedCall&)>& change) {
+  ChangedCall variant(evidence);
   change(variant);
   evidence.weigh(std::move(cause),
                  [&](int64_t token) { return evidence.rows_in(variant.call, token); });
@@ -34,20 +35,21 @@ void weigh_variant(Evidence& evidence, Cause cause, const std::function<void(Var
 
 void guess_wrong_logits(Evidence& evidence) {
   const Problem& problem = evidence.call().problem;
-  const auto weigh = [&](const char* text, const std::function<void(Variant&)>& change) {
+  const auto weigh = [&](const char* text, const std::function<void(ChangedCall&)>& change) {
     weigh_variant(evidence, {"wrong-logits", text}, change);
   };
   if (problem.soft_cap > 0)
-    weigh("the soft cap is ignored", [](Variant& it) { it.problem.soft_cap = 0; });
-  if (problem.alibi) weigh("ALiBi is ignored", [](Variant& it) { it.call.slopes.clear(); });
-  if (problem.sinks) weigh("the sinks are ignored", [](Variant& it) { it.call.sinks.clear(); });
+    weigh("the soft cap is ignored", [](ChangedCall& it) { it.problem.soft_cap = 0; });
+  if (problem.alibi) weigh("ALiBi is ignored", [](ChangedCall& it) { it.call.slopes.clear(); });
+  if (problem.sinks) weigh("the sinks are ignored", [](ChangedCall& it) { it.call.sinks.clear(); });
   if (problem.softmax_scale) {
     weigh("the softmax scale is ignored for 1 / sqrt(head size)",
-          [](Variant& it) { it.problem.softmax_scale.reset(); });
+          [](ChangedCall& it) { it.problem.softmax_scale.reset(); });
   }
-  weigh(
-      "the logits are about 0.69 times what they should be, as in a softmax in base 2",
-      [](Variant& it) { it.problem.softmax_scale = it.problem.logit_scale() * std::numbers::ln2; });
+  weigh("the logits are about 0.69 times what they should be, as in a softmax in base 2",
+        [](ChangedCall& it) {
+          it.problem.softmax_scale = it.problem.logit_scale() * std::numbers::ln2;
+        });
 }
 
 void guess_other_heads(Evidence& evidence) {
@@ -74,7 +76,7 @@ void guess_other_sequences(Evidence& evidence) {
     if (slots_of(call, theirs) < evidence.sequence().ctx) continue;
     weigh_variant(evidence,
                   {"other-pages", fmt::format("K and V come from the pages of sequence {}", other)},
-                  [&](Variant& it) { it.call.sequences[own].pages = theirs.pages; });
+                  [&](ChangedCall& it) { it.call.sequences[own].pages = theirs.pages; });
   }
 }
 

@@ -115,7 +115,7 @@ Constant read_constant(const std::string& name, const toml::node& node) {
   return constant;
 }
 
-class Reader {
+class DescriptionReader {
  public:
   Description read(const toml::table& document) {
     const TomlTable top(document, {"name", "versions", "match", "alignment", "kv-tile", "computes",
@@ -342,7 +342,7 @@ class Reader {
 
 Description parse_description(std::string_view text, const std::string& file) {
   try {
-    Description description = Reader().read(toml::parse(text, file));
+    Description description = DescriptionReader().read(toml::parse(text, file));
     if (description.name.empty()) description.name = file;
     return description;
   } catch (const toml::parse_error& error) {

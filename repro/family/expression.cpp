@@ -12,7 +12,7 @@ namespace pa {
 namespace {
 
 using Node = Expression::Node;
-using Values = std::vector<Value>;
+using Operands = std::vector<Value>;
 __extension__ using Wide = __int128;  // Holds any sum or product of two integers.
 
 bool is_integer(const Value& value) { return std::holds_alternative<int64_t>(value); }
@@ -47,7 +47,7 @@ Value checked(bool value) { return truth_value(value); }
 
 /// `operation` on two integers when both are, else on two floats.
 template <class Operation>
-Value either(const Values& v, Operation operation) {
+Value either(const Operands& v, Operation operation) {
   if (is_integer(v[0]) && is_integer(v[1])) {
     return checked(operation(integer_of(v[0]), integer_of(v[1])));
   }
@@ -63,14 +63,14 @@ Number divisor(Number value) {
 Wide floor_divide(Wide a, Wide b) {
   return a / divisor(b) - (a % b != 0 && (a < 0) != (b < 0) ? 1 : 0);
 }
-Wide ceil_divide(const Values& v) { return -floor_divide(-integer_of(v[0]), integer_of(v[1])); }
+Wide ceil_divide(const Operands& v) { return -floor_divide(-integer_of(v[0]), integer_of(v[1])); }
 
 Wide power_of_two(const Value& exponent) {
   if (integer_of(exponent) < 0 || integer_of(exponent) > 63) throw UsageError("a shift is 0 to 63");
   return Wide{1} << integer_of(exponent);
 }
 
-Value power(const Values& v) {
+Value power(const Operands& v) {
   if (!is_integer(v[0]) || !is_integer(v[1]) || integer_of(v[1]) < 0) {
     return checked(std::pow(real_of(v[0]), real_of(v[1])));
   }
@@ -81,7 +81,7 @@ Value power(const Values& v) {
   return result;
 }
 
-bool equal(const Values& v) {
+bool equal(const Operands& v) {
   const auto is_word = [](const Value& value) {
     return std::holds_alternative<std::string>(value);
   };
@@ -89,15 +89,15 @@ bool equal(const Values& v) {
   return real_of(either(v, std::equal_to())) != 0;
 }
 
-struct Function {
+struct BuiltIn {
   size_t operands;
-  Value (*apply)(const Values&);
+  Value (*apply)(const Operands&);
 };
 
-const std::map<std::string, Function, std::less<>>& functions() {
-  using V = const Values&;
+const std::map<std::string, BuiltIn, std::less<>>& functions() {
+  using V = const Operands&;
   // clang-format off
-  static const std::map<std::string, Function, std::less<>> table{
+  static const std::map<std::string, BuiltIn, std::less<>> table{
     {"+",  {2, [](V v) { return either(v, std::plus()); }}},
     {"-",  {2, [](V v) { return either(v, std::minus()); }}},
     {"*",  {2, [](V v) { return either(v, std::multiplies()); }}},
@@ -149,7 +149,7 @@ Value evaluate(const Node& node, const Scope& scope) {
     return evaluate(node.operands[truth(0) ? 1 : 2], scope);
   }
 
-  Values values;
+  Operands values;
   for (const Node& operand : node.operands) values.push_back(evaluate(operand, scope));
   if (name == "index") {
     const auto found = std::find(values.begin() + 1, values.end(), values[0]);

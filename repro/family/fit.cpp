@@ -67,9 +67,9 @@ bool moves(const Knob& knob, const std::vector<std::string>& names) {
   });
 }
 
-class Search {
+class FitSearch {
  public:
-  Search(const Case& asked, Resolver& resolver) : asked_(asked), resolver_(resolver) {}
+  FitSearch(const Case& asked, Resolver& resolver) : asked_(asked), resolver_(resolver) {}
 
   Case run() {
     for (size_t attempts = 0; attempts < most_attempts && !waiting_.empty(); ++attempts) {
@@ -83,12 +83,12 @@ class Search {
   }
 
  private:
-  struct Candidate {
+  struct TriedCase {
     Case c;
     size_t faults = 0;  ///< Unmet preferences; or, if it was refused, how vague the reason is.
   };
 
-  static void keep_better(std::optional<Candidate>& kept, Candidate other) {
+  static void keep_better(std::optional<TriedCase>& kept, TriedCase other) {
     if (!kept || other.faults < kept->faults) kept = std::move(other);
   }
 
@@ -215,13 +215,13 @@ class Search {
   Resolver& resolver_;
   std::deque<Changes> waiting_{Changes()};
   std::set<Changes> seen_;
-  std::optional<Candidate> accepted_;
-  std::optional<Candidate> refused_;
+  std::optional<TriedCase> accepted_;
+  std::optional<TriedCase> refused_;
   std::string contradiction_;
 };
 
 }  // namespace
 
-Case fit_case(const Case& asked, Resolver& resolver) { return Search(asked, resolver).run(); }
+Case fit_case(const Case& asked, Resolver& resolver) { return FitSearch(asked, resolver).run(); }
 
 }  // namespace pa

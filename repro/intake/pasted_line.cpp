@@ -44,9 +44,9 @@ const Field* field_for(const std::string& quantity) {
 
 bool is_list(const std::string& quantity) { return quantity.ends_with("-lengths"); }
 
-class Settlement {
+class ClaimResolver {
  public:
-  Settlement(Statements statements, const Case& typed, const Case& known)
+  ClaimResolver(Statements statements, const Case& typed, const Case& known)
       : statements_(std::move(statements)), typed_(typed), known_(known) {}
 
   Reading settle() {
@@ -281,7 +281,7 @@ class Settlement {
 Reading read_pasted_line(std::string_view line, const Case& typed, const Case& known) {
   std::optional<Statements> statements = exact_statements_in(line);
   if (!statements) statements = statements_in(line, known.mla);
-  return Settlement(std::move(*statements), typed, known).settle();
+  return ClaimResolver(std::move(*statements), typed, known).settle();
 }
 
 }  // namespace pa

@@ -28,9 +28,9 @@ std::string quantity_of(const Meaning& meaning, const Values& values) {
   return std::string(meaning.quantity);
 }
 
-class Reader {
+class StatementReader {
  public:
-  explicit Reader(Line line) : line_(std::move(line)) {}
+  explicit StatementReader(Line line) : line_(std::move(line)) {}
 
   Statements read() {
     while (here().kind != Token::Kind::end) {
@@ -217,7 +217,7 @@ Statements statements_in(std::string_view line, bool is_mla) {
   constexpr size_t longest_pasted_line = 4000;
   if (line.size() > longest_pasted_line)
     throw UsageError("a pasted line has at most 4,000 bytes; a whole log goes after --log");
-  return Reader(Line(with_tuples_unpacked(std::string(line)), is_mla)).read();
+  return StatementReader(Line(with_tuples_unpacked(std::string(line)), is_mla)).read();
 }
 
 }  // namespace pa

@@ -61,7 +61,7 @@ void CallLauncher::place(const Window& window) {
 WindowResult CallLauncher::run(const SimOptions& options) {
   const Case& c = context_.c;
   const bool checks = c.check != CheckLevel::off;
-  if (checks || c.same_inputs) on_device_->start_watching();
+  if (checks || c.same_inputs) on_device_->start_clobber_check();
   LaunchResult launched = launch(options);
   log::debug("call {}: the kernel ended", window_.back()->number);
   const bool has_ended = !launched.failure;

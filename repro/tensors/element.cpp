@@ -12,13 +12,13 @@
 namespace pa {
 namespace {
 
-struct Facts {
+struct ElementFacts {
   std::string_view name;
   int64_t size;
   float largest;
 };
 
-constexpr auto facts = std::to_array<Facts>({
+constexpr auto facts = std::to_array<ElementFacts>({
     {"bf16", 2, Bf16::largest()},
     {"fp16", 2, Fp16::largest()},
     {"fp32", 4, 0x1.fffffep127F},
@@ -30,7 +30,7 @@ constexpr auto facts = std::to_array<Facts>({
     {"int64", 8, 0x1p63F},
 });
 
-const Facts& facts_of(Element type) { return facts.at(static_cast<size_t>(type)); }
+const ElementFacts& facts_of(Element type) { return facts.at(static_cast<size_t>(type)); }
 
 template <class Stored, class Convert>
 [[gnu::always_inline]] inline void store_each(std::span<const float> values,
@@ -69,7 +69,7 @@ std::string_view element_name(Element type) { return facts_of(type).name; }
 float largest_value(Element type) { return facts_of(type).largest; }
 
 Element element_named(std::string_view name) {
-  const auto* found = std::ranges::find(facts, name, &Facts::name);
+  const auto* found = std::ranges::find(facts, name, &ElementFacts::name);
   if (found == facts.end()) throw UsageError("there is no type {}", name);
   return static_cast<Element>(found - facts.begin());
 }

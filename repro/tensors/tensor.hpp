@@ -37,7 +37,7 @@ struct Buffer {
   bool is_made_on_device = false;     ///< Then the host has only `background`. See KvCache.
   std::vector<ByteRange> used;        ///< All that may differ from `background`, in order.
   std::vector<ByteRange> changed;     ///< What the device has yet to be given.
-  std::vector<uint64_t> digests;      ///< Empty, or those of its pieces. See input_watch.hpp.
+  std::vector<uint64_t> digests;      ///< Empty, or those of its pieces. See clobber_check.hpp.
   std::vector<std::string> pointers;  ///< Tensors whose device addresses are its content.
 
   std::span<std::byte> bytes() const { return on_heap.empty() ? mapped.bytes() : on_heap; }

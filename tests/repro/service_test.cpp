@@ -159,7 +159,7 @@ TEST_P(Service, FindsTheOneByteThatChanged) {
       {"K", 70 * 2048 + 5}, {"V", 4 * 2048 - 1}, {"k_scale", 3 * 64},
       {"Q", 511},           {"Q", 512},          {"O", -1}};
   for (const auto& [name, offset] : places) {
-    tensors.start_watching();
+    tensors.start_clobber_check();
     EXPECT_FALSE(tensors.find_clobbered());
     const uint64_t address = tensors.address_of(call.tensors.at(name)) + offset;
     const std::byte was = device_->peek(address, 1)[0];

@@ -59,7 +59,7 @@ void merge_work_items(const Call& call, const StepSettings& /*settings*/) {
 }  // namespace
 
 HostStep work_list_step(std::string name, std::vector<HostStep::Setting> settings,
-                        Planner planner) {
+                        WorkListPlanner planner) {
   settings.insert(settings.begin(), {"workgroups", 1, 1 << 20});
   return {.name = std::move(name),
           .settings = std::move(settings),

@@ -33,9 +33,10 @@ struct WorkList {
 
 constexpr int64_t head_range(int64_t first, int64_t end) { return end << 16 | first; }
 
-using Planner = WorkList (*)(const Problem&, const Batch&, const StepSettings&);
+using WorkListPlanner = WorkList (*)(const Problem&, const Batch&, const StepSettings&);
 
 /// The step that gives a call the list of `planner`, and room for the pieces' outputs.
-HostStep work_list_step(std::string name, std::vector<HostStep::Setting> settings, Planner planner);
+HostStep work_list_step(std::string name, std::vector<HostStep::Setting> settings,
+                        WorkListPlanner planner);
 
 }  // namespace pa

@@ -1,4 +1,4 @@
-#include "repro/device/input_watch.hpp"
+#include "repro/device/clobber_check.hpp"
 
 #include <algorithm>
 
@@ -42,19 +42,19 @@ void take_digests_ahead(const Tensors& tensors) {
   }
 }
 
-void InputWatch::start(const std::vector<ExpectedBytes>& expected) {
+void ClobberCheck::start(const std::vector<ExpectedBytes>& expected) {
   if (service_ == nullptr) {
-    watched_ = expected;
-    for (const ExpectedBytes& each : watched_) {
+    expected_ = expected;
+    for (const ExpectedBytes& each : expected_) {
       if (each.is_new && device_.info().identity.is_gpu()) confirm(each);
     }
     return;
   }
-  watched_ = in_pieces(expected);
+  expected_ = in_pieces(expected);
   digests_before_ = digests();
   // A canary that did not arrive does no harm here, since only a change of its digest counts.
-  for (size_t i = 0; i < watched_.size(); ++i) {
-    const ExpectedBytes& each = watched_[i];
+  for (size_t i = 0; i < expected_.size(); ++i) {
+    const ExpectedBytes& each = expected_[i];
     if (!each.is_new || each.buffer == nullptr) continue;
     if (digest_on_host(each) == digests_before_[i]) continue;
     confirm(each);
@@ -62,10 +62,10 @@ void InputWatch::start(const std::vector<ExpectedBytes>& expected) {
   }
 }
 
-std::optional<uint64_t> InputWatch::first_change() {
+std::optional<uint64_t> ClobberCheck::first_change() {
   const std::vector<uint64_t> digests_after = service_ != nullptr ? digests() : digests_before_;
-  for (size_t i = 0; i < watched_.size(); ++i) {
-    const ExpectedBytes& each = watched_[i];
+  for (size_t i = 0; i < expected_.size(); ++i) {
+    const ExpectedBytes& each = expected_[i];
     if (each.buffer != nullptr && each.buffer->is_writable()) continue;
     if (service_ != nullptr && digests_after[i] == digests_before_[i]) continue;
     if (const std::optional<uint64_t> address = first_difference(each)) return address;
@@ -73,7 +73,7 @@ std::optional<uint64_t> InputWatch::first_change() {
   return std::nullopt;
 }
 
-void InputWatch::confirm(const ExpectedBytes& expected) {
+void ClobberCheck::confirm(const ExpectedBytes& expected) {
   const std::optional<uint64_t> address = first_difference(expected);
   if (!address) return;
   if (expected.buffer == nullptr)
@@ -87,14 +87,14 @@ void InputWatch::confirm(const ExpectedBytes& expected) {
                   expected.buffer->name, byte);
 }
 
-std::vector<uint64_t> InputWatch::digests() {
+std::vector<uint64_t> ClobberCheck::digests() {
   std::vector<Block> ranges;
-  ranges.reserve(watched_.size());
-  for (const ExpectedBytes& each : watched_) ranges.push_back(each.range);
+  ranges.reserve(expected_.size());
+  for (const ExpectedBytes& each : expected_) ranges.push_back(each.range);
   return service_->digests(ranges);
 }
 
-std::optional<uint64_t> InputWatch::first_difference(const ExpectedBytes& expected) {
+std::optional<uint64_t> ClobberCheck::first_difference(const ExpectedBytes& expected) {
   const Buffer* buffer = expected.buffer;
   if (buffer != nullptr && buffer->is_made_on_device)
     cache_.make_on_host(*buffer, part_of_buffer(expected));

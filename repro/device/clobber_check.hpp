@@ -19,14 +19,14 @@ struct ExpectedBytes {
   bool is_new = false;  ///< It was sent since the last launch.
 };
 
-/// Takes, on any thread, the digests that InputWatch::start() would take of a call's own buffers.
+/// Takes, on any thread, the digests that ClobberCheck::start() would take of a call's own buffers.
 /// Their content must then stay as it is until that call.
 void take_digests_ahead(const Tensors& tensors);
 
 /// Keeps references to all that it is given. `service` may be null.
-class InputWatch {
+class ClobberCheck {
  public:
-  InputWatch(Device& device, const KvCache& cache, ServiceKernels* service)
+  ClobberCheck(Device& device, const KvCache& cache, ServiceKernels* service)
       : device_(device), cache_(cache), service_(service) {}
 
   /// Comes before a launch. Throws as confirm() does, for those that are new.
@@ -44,7 +44,7 @@ class InputWatch {
   Device& device_;
   const KvCache& cache_;
   ServiceKernels* service_;
-  std::vector<ExpectedBytes> watched_;
+  std::vector<ExpectedBytes> expected_;
   std::vector<uint64_t> digests_before_;
 };
 
