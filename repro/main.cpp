@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "repro/case/command.hpp"
-#include "repro/case/spelling.hpp"
 #include "repro/command.hpp"
 #include "repro/inspect/draft.hpp"
 #include "repro/inspect/overview.hpp"

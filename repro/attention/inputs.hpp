@@ -1,8 +1,6 @@
 // The inputs of each call of a case. The same case gives the same bytes on every machine.
 #pragma once
 
-#include <optional>
-
 #include "repro/attention/call.hpp"
 #include "repro/attention/dump.hpp"
 #include "repro/attention/page_table.hpp"

@@ -1,6 +1,5 @@
 #include "repro/attention/query.hpp"
 
-#include <array>
 #include <bit>
 #include <cmath>
 #include <numeric>

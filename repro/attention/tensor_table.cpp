@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "repro/attention/cache_layout.hpp"
-#include "repro/attention/packed_head.hpp"
 #include "support/bytes.hpp"
 #include "support/text.hpp"
 

@@ -1,5 +1,4 @@
 // NVIDIA does not document this layout. The tests compare it with what nvcc writes.
-#include <algorithm>
 
 #include "repro/binary/decompress.hpp"
 #include "repro/binary/nvidia.hpp"

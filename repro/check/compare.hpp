@@ -3,7 +3,6 @@
 #pragma once
 
 #include <optional>
-#include <string>
 
 #include "repro/attention/call.hpp"
 #include "repro/case/verdict.hpp"

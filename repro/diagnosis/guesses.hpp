@@ -1,8 +1,6 @@
 // The families of guesses. Each hands its own to Evidence::weigh(), the most modest first.
 #pragma once
 
-#include <string>
-
 #include "repro/diagnosis/evidence.hpp"
 
 namespace pa {

@@ -8,8 +8,7 @@
 #include <nlohmann/json.hpp>
 
 #include "repro/attention/tensor_table.hpp"
-#include "repro/family/instances.hpp"
-#include "support/errors.hpp"
+#include "repro/family/description.hpp"
 #include "support/json.hpp"
 #include "support/regex.hpp"
 #include "support/text.hpp"

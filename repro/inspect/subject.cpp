@@ -1,7 +1,5 @@
 #include "repro/inspect/subject.hpp"
 
-#include <algorithm>
-
 #include "repro/family/fit.hpp"
 #include "support/errors.hpp"
 
