@@ -64,7 +64,7 @@ class KvCache {
   std::array<KvRecipe, 2> recipes_;
   std::array<KvStore, 2> stores_;
   Tensors tensors_;
-  Mapping fills_;  ///< By page, 0 until it is generated. See tokens_plus_one().
+  Mapping fills_;  ///< By page: its tokens plus one, or 0 until it is generated.
   PageUse pages_to_make_;
 };
 

@@ -164,7 +164,8 @@ Field::Access poison() {
     c.poison.clear();
     for (const size_t index : parse_subset(text, spellings<Poison>()))
       c.poison.push_back(static_cast<Poison>(index));
-    if (lower(trim(text)) == "all") std::erase(c.poison, Poison::garbage);  // NaN has its place.
+    if (lower(trim(text)) == "all")
+      std::erase(c.poison, Poison::garbage);  // The other poisons fill the same slots.
   };
   const auto print = [](const Case& c) {
     return c.poison.empty() ? "none" : joined(c.poison, name_of<Poison>);

@@ -1,3 +1,7 @@
+// The cheap tests come first. A scan of every row finds those that are unwritten or not finite. Of
+// the other sequences, all rows or a sample are then compared with the reference, each alone and
+// each sequence's together. The log-sum-exp follows in the same way. The first failure is the
+// call's, but the rest are still gathered, since where the wrong rows lie tells much of the cause.
 #include "repro/check/compare.hpp"
 
 #include <algorithm>

@@ -102,8 +102,7 @@ std::string why_refused(const Binary& binary, int version) {
   if (code_version <= newest_known) return "";
   return fmt::format(
       "the binary is of code object version {}, which is too new for {}; use a later ROCm, or "
-      "build "
-      "it with -mcode-object-version={}",
+      "build it with -mcode-object-version={}",
       code_version, version_text(version), newest_known);
 }
 

@@ -91,8 +91,7 @@ class BlockPlacer : public Placer {
   [[noreturn]] static void refuse_to_straddle(const Buffer& buffer) {
     throw ToolError(
         "--straddle: this runtime cannot put {} ({}) at a chosen address; ROCm can from 6.2 on, "
-        "and "
-        "before ROCm 7 only for caches under 900 MiB in all",
+        "and before ROCm 7 only for caches under 900 MiB in all",
         buffer.name, human_bytes(buffer.bytes().size()));
   }
 

@@ -1,3 +1,6 @@
+// choose() narrows the candidates in steps: by file, by name, by Triton's constants, and by what a
+// build assumes of its arguments. A step that leaves none throws a Refusal with the names that it
+// turned on and those that the steps before it had settled, which is what `--fit` goes by.
 #include "repro/family/instances.hpp"
 
 #include <algorithm>

@@ -1,3 +1,10 @@
+// A Kernel is made once for a file and a chip, and then serves every call.
+//
+// Its description is that of `--abi`, or else the one built-in family that recognises the file's
+// kernels. Each launch of the description then gets its Instances: the kernels that it may run in
+// some case. `--symbol` replaces the first launch's symbol, or narrows those. The variants that
+// match the first launch's kernel give the limits. Which instance a call runs is left to
+// for_launch(), since a symbol's expressions need the call.
 #include "repro/family/kernel.hpp"
 
 #include <algorithm>

@@ -33,7 +33,7 @@ class Kernel {
   /// The description's, narrowed by the variants that match.
   const KernelLimits& limits() const { return limits_; }
   const Supports& supports() const { return limits_.supports; }
-  /// The same, in phrases for people.
+  /// Those limits, in phrases for people.
   std::vector<std::string> what_it_takes() const;
   /// The one that gives its verdict on sim, unless a case names another.
   sim::Schedule own_schedule() const { return supports().schedule.value_or(sim::Schedule::apart); }
@@ -71,7 +71,7 @@ class Kernel {
   mutable std::string sha256_;
 };
 
-/// As the methods of those names, for kernels that are looked at and not launched.
+/// As Kernel::what_it_takes() and Kernel::fact(), for kernels that are looked at and not launched.
 std::vector<std::string> what_it_takes(const Description& description, const Supports& supports,
                                        const Scope& facts);
 std::optional<Value> fact_of(const std::vector<const KernelInfo*>& kernels, const KernelFile& file,

@@ -20,8 +20,7 @@ constexpr const char* section_keys = "thinker_config text_config llm_config lang
 constexpr const char* q_head_keys = "num_attention_heads n_head n_heads num_heads";
 constexpr const char* kv_head_keys =
     "n_head_kv num_kv_heads n_kv_heads num_key_value_heads multi_query_group_num "
-    "num_attention_groups "
-    "attn_config/kv_n_heads";
+    "num_attention_groups attn_config/kv_n_heads";
 constexpr const char* head_size_keys = "head_dim hidden_size_per_head";
 constexpr const char* width_keys = "hidden_size n_embd n_embed d_model dim";
 constexpr const char* type_keys = "dtype torch_dtype";

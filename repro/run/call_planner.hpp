@@ -40,7 +40,7 @@ class CallPlanner {
   size_t group_ = 0;
   const KernelFile* file_ = nullptr;
   const Kernel* kernel_ = nullptr;
-  PlannedCall last_;  ///< Its plan serves the next call too, if that has this batch:
+  PlannedCall last_;  ///< Its plan serves the next call too, if that has `last_batch_`.
   Batch last_batch_;
 };
 

@@ -1,3 +1,7 @@
+// add() takes one call through these steps: prepare it on the host, place it, launch and judge it,
+// and put the result in the record. It may then run the call again from the same memory: to weigh a
+// race between workgroups, to add details to a failure, and after the last call on sim to try more
+// checks and other schedules. Of those, only a race can change the verdict.
 #include "repro/run/call_runner.hpp"
 
 #include <algorithm>
@@ -132,7 +136,8 @@ std::optional<uint64_t> CallRunner::first_bad_byte(const Call& call, const Failu
   const Mismatch& at = *failure.mismatch;
   if (!at.sequence) return failure.address;
   const Tensor& output = call.tensors.at(at.buffer.empty() ? "O" : at.buffer);
-  // Where the host merges the output, the kernel may not be given it.
+  // Where the host merges the output, the kernel may not be given it. No store goes to address 0,
+  // so the trace then says that none wrote the element.
   if (std::ranges::count(record_.tensors, output.buffer->name) == 0) return 0;
   const std::byte* row = row_of(output, call.sequences[*at.sequence], *at.token, *at.head);
   return launcher_.tensors().address_of(output) + (row - output.at(0)) +

@@ -3,10 +3,10 @@
 // end, and at last its verdict. The other carries whatever the worker and the GPU's runtime print.
 //
 // A call that outlasts its limit gets the worker killed, and so does any other call of the runtime
-// that outlasts its own. Once the worker is gone, verdict_of()
-// takes its own verdict if it gave one, and otherwise works one out from the last announcement, the
-// runtime's words and the wait status. The supervisor never starts a GPU runtime, so nothing that a
-// kernel does can take it down.
+// that outlasts its own. Once the worker is gone, verdict_of() takes its own verdict if it gave
+// one, and otherwise works one out from the last announcement, the runtime's words and the wait
+// status. The supervisor never starts a GPU runtime, so nothing that a kernel does can take it
+// down.
 #include "repro/run/supervisor.hpp"
 
 #include <chrono>
@@ -217,7 +217,7 @@ class Supervisor {
   pid_t worker_ = 0;
   std::optional<Countdown> time_left_;
   double timeout_ = 0;         ///< Of the call in flight; 0 for none.
-  uint64_t watched_call_ = 0;  ///< The serial of the runtime's call that this is for:
+  uint64_t watched_call_ = 0;  ///< The serial of the runtime's call that is being timed.
   std::optional<Countdown> runtime_time_left_;
   std::optional<std::string> usage_error_;
   bool reported_ = false;

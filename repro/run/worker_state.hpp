@@ -19,7 +19,7 @@ struct WorkerState {
   std::optional<double>
       timed_out_after;       ///< It was killed: in the call, or else in `runtime_call`.
   std::string runtime_call;  ///< The one that it ended in, such as "hipMemcpyHtoD".
-  std::string output;        ///< The end of its standard error.
+  std::string output;        ///< What it printed; of a long text, the start and the end.
   int wait_status = 0;
 };
 
