@@ -5,6 +5,7 @@
 #include "repro/attention/tensor_table.hpp"
 #include "repro/case/command.hpp"
 #include "repro/case/fields.hpp"
+#include "sweep/stray_access.hpp"
 
 namespace pa::sweep::audit {
 namespace {
@@ -13,8 +14,7 @@ namespace {
 constexpr int64_t longest_overrun = 1 << 20;
 
 bool is_stray_read(const Record& record) {
-  return record.verdict == Verdict::crash && record.fault &&
-         record.fault->kind == Fault::Kind::memory && record.fault->access != Fault::Access::write;
+  return is_memory_fault(record) && record.fault->access != Fault::Access::write;
 }
 
 /// A page's address is wrong. So is all that follows from it, in each tensor of the cache.

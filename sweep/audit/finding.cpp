@@ -4,6 +4,7 @@
 
 #include "repro/case/command.hpp"
 #include "support/text.hpp"
+#include "sweep/stray_access.hpp"
 #include "sweep/triage/reach.hpp"
 
 namespace pa::sweep::audit {
@@ -87,8 +88,7 @@ Finding finding_of(Examiner& examiner, const KnownFault& fault, const DeviceChoi
   finding.command = case_command(c);
 
   std::string measured = finding.effect;
-  const bool is_stray = record.verdict == Verdict::crash && record.fault &&
-                        record.fault->kind == Fault::Kind::memory && has_guards(c.placement);
+  const bool is_stray = is_memory_fault(record) && has_guards(c.placement);
   if (is_stray && (record.fault->buffer.empty() || fault.conditions.empty()))
     measured = measure_effect(examiner, record, finding.effect);
 

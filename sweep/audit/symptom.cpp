@@ -4,6 +4,8 @@
 
 #include <fmt/core.h>
 
+#include "sweep/stray_access.hpp"
+
 namespace pa::sweep::audit {
 namespace {
 
@@ -65,10 +67,6 @@ std::vector<Sign> signs_in(const Record& record) {
   std::ranges::sort(signs, {}, &Sign::sequence);
   if (signs.empty()) signs.push_back({{Symptom::Kind::stop, Signature(record)}});
   return signs;
-}
-
-std::string verb_of(const Fault& fault) {
-  return fault.access ? name_of(*fault.access) + "s" : "reaches";
 }
 
 std::string likely_cause_in(const Record& record) {

@@ -28,9 +28,6 @@ struct Sign {
 /// None for a record that is no finding.
 std::vector<Sign> signs_in(const Record& record);
 
-/// "reads", "writes", or "reaches" where the device does not tell.
-std::string verb_of(const Fault& fault);
-
 /// "reads past Q", "NaN output": what the finding in `record` is, with no figure.
 std::string effect_in(const Record& record);
 

@@ -4,11 +4,11 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
-#include "repro/case/spelling.hpp"
 #include "support/demangle.hpp"
 #include "support/text.hpp"
 #include "sweep/store/outcome.hpp"
 #include "sweep/store/run_info.hpp"
+#include "sweep/stray_access.hpp"
 #include "sweep/triage/triage.hpp"
 
 namespace pa::sweep {
@@ -21,11 +21,9 @@ std::string name_in_prose(const Field& field) {
 std::string reach_text(const Reach& reach, const Record& crash) {
   if (reach.is_wild) return "it crashes even with no tensor guarded, so the address is a wild one";
   if (reach.buffer.empty()) return "no single tensor's guard brings the crash on";
-  const auto& access = crash.fault->access;
   std::string extent = reach.most > 0 ? count_of(reach.most, "byte") + " " : "";
   if (reach.least < reach.most) extent.insert(0, with_commas(reach.least) + " to ");
-  return fmt::format("{} {}{} {}", access ? name_of(*access) + "s" : "reaches", extent, reach.side,
-                     reach.buffer);
+  return fmt::format("{} {}{} {}", verb_of(*crash.fault), extent, reach.side, reach.buffer);
 }
 
 std::string how_often(const Result& result) {

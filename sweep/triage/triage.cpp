@@ -6,6 +6,7 @@
 #include "support/errors.hpp"
 #include "support/log.hpp"
 #include "support/text.hpp"
+#include "sweep/stray_access.hpp"
 #include "sweep/triage/shrink.hpp"
 
 namespace pa::sweep {
@@ -13,11 +14,6 @@ namespace {
 
 /// The smallest case is cheap, and everything that the report claims rests on it.
 constexpr int64_t least_trials_of_smallest = 5;
-
-bool is_memory_fault(const Record& record) {
-  return record.verdict == Verdict::crash && record.fault &&
-         record.fault->kind == Fault::Kind::memory;
-}
 
 /// Each step of shrinking would otherwise be a whole run of stress, with other shapes drawn.
 Case without_stress(Prober& prober, const Record& finding) {
