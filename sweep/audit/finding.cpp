@@ -56,7 +56,8 @@ std::string measure_effect(const Examiner& examiner, const Record& crash, std::s
   const Reach reach = reach_of(examiner, crash);
   if (reach.buffer.empty() || reach.most == 0) return effect;
   const std::string verb = verb_of(*crash.fault);
-  const std::string place = (reach.side.starts_with("past") ? "past " : "before ") + reach.buffer;
+  const std::string place =
+      (reach.side == Signature::Side::past_end ? "past " : "before ") + reach.buffer;
   effect = verb + " " + place;
   return fmt::format("{} up to {} {}", verb, count_of(reach.most, "byte"), place);
 }

@@ -18,12 +18,17 @@ std::string name_in_prose(const Field& field) {
   return field.name == "bs" ? "batch size (bs)" : field.name;
 }
 
+const char* side_text(const Reach& reach) {
+  if (!reach.side) return "outside";
+  return *reach.side == Signature::Side::past_end ? "past the end of" : "before the start of";
+}
+
 std::string reach_text(const Reach& reach, const Record& crash) {
   if (reach.is_wild) return "it crashes even with no tensor guarded, so the address is a wild one";
   if (reach.buffer.empty()) return "no single tensor's guard brings the crash on";
   std::string extent = reach.most > 0 ? count_of(reach.most, "byte") + " " : "";
   if (reach.least < reach.most) extent.insert(0, with_commas(reach.least) + " to ");
-  return fmt::format("{} {}{} {}", verb_of(*crash.fault), extent, reach.side, reach.buffer);
+  return fmt::format("{} {}{} {}", verb_of(*crash.fault), extent, side_text(reach), reach.buffer);
 }
 
 std::string how_often(const Result& result) {

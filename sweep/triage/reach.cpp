@@ -75,7 +75,8 @@ Reach measure_reach(Prober& prober, const Record& crash) {
   if (crash.fault->before_start) c.placement = Placement::guard_start;
   bisect_slack(prober, c, reach);
   if (reach.most > 0 || crash.fault->past_end || crash.fault->before_start) {
-    reach.side = c.placement == Placement::guard_end ? "past the end of" : "before the start of";
+    reach.side = c.placement == Placement::guard_end ? Signature::Side::past_end
+                                                     : Signature::Side::before_start;
   }
   return reach;
 }

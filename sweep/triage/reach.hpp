@@ -2,13 +2,14 @@
 // any GPU.
 #pragma once
 
+#include "repro/case/signature.hpp"
 #include "sweep/triage/prober.hpp"
 
 namespace pa::sweep {
 
 struct Reach {
-  std::string buffer;            ///< Empty when no one tensor's guard causes the crash.
-  std::string side = "outside";  ///< Or "past the end of", or "before the start of".
+  std::string buffer;                   ///< Empty when no one tensor's guard causes the crash.
+  std::optional<Signature::Side> side;  ///< None when neither the device nor the slack tells.
   /// The furthest byte lies this far outside the tensor, counted from 1. The two differ where
   /// alignment limits what a guard can see, and are 0 when it could not be measured.
   int64_t least = 0;
