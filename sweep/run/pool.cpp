@@ -1,7 +1,6 @@
 #include "sweep/run/pool.hpp"
 
 #include <array>
-#include <chrono>
 #include <csignal>
 #include <deque>
 #include <list>
@@ -14,6 +13,7 @@
 #define BOOST_POSIX_HAS_VFORK 1  // Boost.Process looks for it in POSIX, which dropped it in 2008.
 #include "support/boost_process.hpp"
 #include "support/bytes.hpp"
+#include "support/clock.hpp"
 #include "support/countdown.hpp"
 #include "support/posix.hpp"
 #include "support/text.hpp"
@@ -277,10 +277,6 @@ std::string Exit::text() const {
   if (how == How::signalled) return "killed by " + signal_name(code);
   if (how == How::timed_out) return fmt::format("still running after {:.3g} s", seconds);
   return "could not be started: " + std::generic_category().message(code);
-}
-
-double steady_seconds() {
-  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
 }  // namespace pa::sweep

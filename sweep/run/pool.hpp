@@ -58,7 +58,4 @@ class Pool {
   std::unique_ptr<State> state_;
 };
 
-/// Seconds on a clock that never jumps.
-double steady_seconds();
-
 }  // namespace pa::sweep

@@ -5,10 +5,10 @@
 
 #include <fmt/core.h>
 
+#include "support/clock.hpp"
 #include "support/posix.hpp"
 #include "support/text.hpp"
 #include "sweep/escape.hpp"
-#include "sweep/run/pool.hpp"
 
 namespace pa::sweep {
 namespace {

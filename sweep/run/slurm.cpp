@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "support/bytes.hpp"
+#include "support/clock.hpp"
 #include "support/errors.hpp"
 #include "support/files.hpp"
 #include "support/log.hpp"

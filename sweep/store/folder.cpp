@@ -1,6 +1,5 @@
 #include "sweep/store/folder.hpp"
 
-#include <chrono>
 #include <filesystem>
 #include <unordered_map>
 
@@ -9,6 +8,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "support/clock.hpp"
 #include "support/errors.hpp"
 #include "support/files.hpp"
 #include "support/log.hpp"
@@ -75,11 +75,10 @@ void Journal::append(std::string line) {
   if (!file_.is_open()) file_ = open_to_write(path_, O_APPEND);
   line += '\n';
   write_all(file_.get(), line, "cannot write " + path_);
-  const auto now =
-      std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch());
-  if (now.count() - synced_ >= 1) {
+  const double now = steady_seconds();
+  if (now - synced_ >= 1) {
     sync();
-    synced_ = now.count();
+    synced_ = now;
   }
 }
 
