@@ -116,9 +116,7 @@ std::string shell_quote(std::string_view text) {
            std::string_view("_-+./:,@%=").find(static_cast<char>(c)) != std::string_view::npos;
   };
   if (!text.empty() && std::ranges::all_of(text, plain)) return std::string(text);
-  std::string quoted = "'";
-  for (const char c : text) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
-  return quoted + "'";
+  return fmt::format("'{}'", replaced(std::string(text), "'", "'\\''"));
 }
 
 bool is_slip_for(std::string_view word, std::string_view known) {

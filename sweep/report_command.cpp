@@ -4,6 +4,7 @@
 #include "support/errors.hpp"
 #include "sweep/audit/report/formats.hpp"
 #include "sweep/command.hpp"
+#include "sweep/folder_options.hpp"
 #include "sweep/report/diff.hpp"
 #include "sweep/report/formats.hpp"
 #include "sweep/terminal.hpp"
@@ -12,7 +13,7 @@ namespace pa::sweep {
 
 int report_command(const Arguments& arguments) {
   if (arguments.operands.empty()) throw UsageError("give a result folder");
-  const Format& format = format_named(arguments.last("format").value_or("text"));
+  const Format& format = format_from(arguments);
   if (const auto folders = result_folders(arguments.operands); audit::is_audit_folder(folders[0])) {
     if (arguments.has("pivot")) throw UsageError("--pivot needs a matrix, and this is an audit");
     const audit::Assessment assessment(audit::load_audit(folders));
@@ -29,8 +30,7 @@ int report_command(const Arguments& arguments) {
 
 int diff_command(const Arguments& arguments) {
   if (arguments.operands.size() != 2) throw UsageError("give two result folders: OLD and NEW");
-  const std::string_view format =
-      arguments.has("json") ? "json" : format_named(arguments.last("format").value_or("text")).name;
+  const std::string_view format = format_from(arguments).name;
   if (format != "text" && format != "markdown" && format != "json") {
     throw UsageError("a diff comes as text, markdown or json, not {}", format);
   }

@@ -75,9 +75,7 @@ std::vector<uint32_t> Program::addresses() const {
 std::vector<std::string> Program::missing_instructions() const {
   std::set<std::string> names;
   for (const Instruction& instruction : decoded_->instructions) {
-    if (!is_missing(instruction)) continue;
-    const char* gap = instruction.gap;
-    names.insert(gap != nullptr ? name_of(instruction) + " with " + gap : name_of(instruction));
+    if (is_missing(instruction)) names.insert(name_of_missing(instruction));
   }
   return {names.begin(), names.end()};
 }

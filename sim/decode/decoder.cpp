@@ -14,9 +14,7 @@ constexpr Type dword{Type::unsigned_integer, 32};
 constexpr Type qword{Type::unsigned_integer, 64};
 constexpr int widest_access = 4;  ///< In registers.
 
-void missing(Wave& /*wave*/, const Instruction& in) {
-  unsupported(in.gap != nullptr ? name_of(in) + " with " + in.gap : name_of(in));
-}
+void missing(Wave& /*wave*/, const Instruction& in) { unsupported(name_of_missing(in)); }
 
 void undefined(Wave& /*wave*/, const Instruction& /*in*/) {
   throw Fault{Stop::Kind::illegal_instruction, "no instruction has this encoding"};
@@ -31,6 +29,11 @@ void of_the_other_chip(Wave& /*wave*/, const Instruction& in) {
 }  // namespace
 
 bool is_missing(const Instruction& instruction) { return instruction.execute == missing; }
+
+std::string name_of_missing(const Instruction& instruction) {
+  if (instruction.gap == nullptr) return name_of(instruction);
+  return name_of(instruction) + " with " + instruction.gap;
+}
 
 Instruction Decoder::decode(u64 bits, u32 pc) {
   in_ = {.bits = bits, .pc = pc};

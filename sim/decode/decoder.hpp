@@ -18,6 +18,8 @@ struct RegisterUse {
 
 /// Whether executing the instruction is sure to stop with Stop::Kind::unsupported.
 bool is_missing(const Instruction& instruction);
+/// For such an instruction: its name, with the operand or modifier if only that is lacking.
+std::string name_of_missing(const Instruction& instruction);
 
 class Decoder {
  public:

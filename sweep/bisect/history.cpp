@@ -11,7 +11,6 @@
 #include "repro/source/disk.hpp"
 #include "repro/source/source.hpp"
 #include "repro/source/tree.hpp"
-#include "support/files.hpp"
 #include "support/sha256.hpp"
 #include "support/text.hpp"
 
@@ -48,7 +47,7 @@ History history_of_files(const Case& c, const Texts& paths) {
       if (!is_bundled(file)) {
         if (!fs::is_regular_file(file)) throw UsageError("--binaries: {} is not a file", file);
         version.c.kernel = fs::absolute(file);
-        version.binary = sha256(bytes_of(read_file(file)));
+        version.binary = file_sha256(file);
       }
       history.push_back(std::move(version));
     }

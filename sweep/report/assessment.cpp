@@ -156,8 +156,7 @@ int Assessment::exit_code() const {
 }
 
 bool missed_its_fault(const Outcome& control) {
-  return control.verdict != Verdict::skip && control.verdict != Verdict::error &&
-         control.kind() != control.expected;
+  return is_decided(control.verdict) && control.kind() != control.expected;
 }
 
 }  // namespace pa::sweep

@@ -54,7 +54,7 @@ std::string trigger_sentence(const Sweep& sweep, std::span<const size_t> cells,
   std::vector<bool> fails;
   for (const size_t cell : cells) {
     const auto& outcome = sweep.outcomes[cell];
-    if (!outcome || (outcome->verdict != Verdict::ok && !is_finding(outcome->verdict))) continue;
+    if (!outcome || !is_decided(outcome->verdict)) continue;
     judged.push_back(cell);
     fails.push_back(outcome->kind() == kind);
   }

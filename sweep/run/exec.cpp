@@ -16,6 +16,8 @@ namespace pa::sweep {
 namespace {
 
 constexpr double default_limit = 600;
+/// What AITER's scripts print before the number of the call that failed.
+constexpr std::string_view crash_lead = "CRASH at iter=";
 constexpr std::string_view name_letters =
     "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_-0123456789";
 constexpr size_t npos = std::string_view::npos;
@@ -183,9 +185,7 @@ std::vector<std::string> ExecLauncher::files() const {
 }
 
 std::string ExecLauncher::command(const Case& c) const {
-  auto quoted = words(c);
-  for (std::string& word : quoted) word = shell_quote(word);
-  return join(quoted, " ");
+  return join(texts_of(words(c), shell_quote), " ");
 }
 
 Job ExecLauncher::job(const Case& c, int /*threads*/) const {
@@ -200,11 +200,11 @@ Record ExecLauncher::judge(const Case& c, const Exit& exit) const {
   Record record{.verdict = verdict, .reason = reason, .c = c, .total_seconds = exit.seconds};
   // A script that says that it passed may still mention what it looked for.
   if (record.verdict == Verdict::ok && exit.log.find("ALL OK") != std::string::npos &&
-      exit.log.find("CRASH at iter=") == std::string::npos) {
+      exit.log.find(crash_lead) == std::string::npos) {
     return record;
   }
   const auto message = find_runtime_message(exit.log);
-  record.call = number_after(exit.log, "CRASH at iter=");
+  record.call = number_after(exit.log, crash_lead);
   if (message && message->blames_kernel()) {
     record.verdict = Verdict::crash;
     record.reason = message->line;
@@ -216,7 +216,7 @@ Record ExecLauncher::judge(const Case& c, const Exit& exit) const {
     record.reason = message->line;
     record.call.reset();
   } else if (record.call) {
-    const size_t at = exit.log.find("CRASH at iter=");
+    const size_t at = exit.log.find(crash_lead);
     record.verdict = Verdict::crash;
     record.reason = exit.log.substr(at, std::min<size_t>(exit.log.find('\n', at) - at, 300));
   } else if (record.verdict == Verdict::wrong) {

@@ -51,8 +51,7 @@ SlurmJob submit(const std::string& folder, int64_t shards, const std::vector<std
                 const SlurmOptions& options) {
   const std::string script = folder + "/shards/task.sh";
   write_file(script, batch_script(folder, shards, command, options.run_args));
-  std::string pattern;
-  for (const char c : folder) pattern.append(c == '%' ? 2 : 1, c);
+  const std::string pattern = replaced(folder, "%", "%%");
   std::vector<std::string> argv{"sbatch",
                                 "--parsable",
                                 "--job-name=pa-sweep",
