@@ -1,9 +1,9 @@
 #include "sweep/command.hpp"
 
 #include "repro/case/command.hpp"
-#include "repro/case/spelling.hpp"
 #include "repro/intake/intake.hpp"
 #include "support/errors.hpp"
+#include "support/numbers.hpp"
 #include "support/text.hpp"
 #include "sweep/report/formats.hpp"
 #include "sweep/run/scheduler.hpp"

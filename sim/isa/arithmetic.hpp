@@ -230,7 +230,6 @@ T med3(T a, T b, T c) {
 
 /// The outcomes of a comparison that make it true. The low bits of VOPC opcodes are these.
 enum Relation : u8 {
-  never = 0,
   lt = 1,
   eq = 2,
   gt = 4,

@@ -8,7 +8,6 @@
 
 #include "repro/inspect/hazards.hpp"
 #include "repro/source/source.hpp"
-#include "support/text.hpp"
 
 namespace pa::sweep::audit {
 namespace {

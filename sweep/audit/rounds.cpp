@@ -4,7 +4,6 @@
 
 #include <nlohmann/json.hpp>
 
-#include "repro/case/command.hpp"
 #include "support/parallel.hpp"
 
 namespace pa::sweep::audit {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "support/errors.hpp"
 #include "support/log.hpp"
 #include "sweep/audit/rounds.hpp"
 #include "sweep/run/earlier_files.hpp"

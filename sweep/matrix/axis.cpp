@@ -5,10 +5,10 @@
 
 #include <glob.h>
 
-#include "repro/case/spelling.hpp"
 #include "repro/source/bundled.hpp"
 #include "support/errors.hpp"
 #include "support/log.hpp"
+#include "support/numbers.hpp"
 #include "support/text.hpp"
 #include "sweep/escape.hpp"
 

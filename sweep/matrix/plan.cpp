@@ -6,7 +6,6 @@
 #include <unordered_set>
 
 #include "repro/case/command.hpp"
-#include "repro/case/spelling.hpp"
 #include "support/numbers.hpp"
 #include "support/sha256.hpp"
 #include "support/sorting.hpp"

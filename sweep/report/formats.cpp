@@ -8,7 +8,6 @@
 #include <nlohmann/json.hpp>
 
 #include "repro/case/spelling.hpp"
-#include "support/text.hpp"
 #include "sweep/escape.hpp"
 #include "sweep/report/cell_lists.hpp"
 #include "sweep/report/dimension.hpp"

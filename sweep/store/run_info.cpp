@@ -8,7 +8,6 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "support/errors.hpp"
 #include "support/posix.hpp"
 #include "support/version.hpp"
 #include "sweep/store/versioned.hpp"

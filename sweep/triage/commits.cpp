@@ -5,7 +5,6 @@
 #include "support/errors.hpp"
 #include "support/log.hpp"
 #include "support/regex.hpp"
-#include "support/text.hpp"
 #include "sweep/bisect/bisection.hpp"
 
 namespace pa::sweep {

@@ -2,7 +2,6 @@
 
 #include "repro/case/command.hpp"
 #include "repro/case/serialised.hpp"
-#include "repro/case/spelling.hpp"
 #include "support/errors.hpp"
 #include "support/log.hpp"
 #include "support/text.hpp"

@@ -8,7 +8,8 @@
 
 namespace pa::sweep::audit {
 
-std::string first_few(std::vector<std::string> texts, size_t most) {
+std::string first_few(std::vector<std::string> texts) {
+  constexpr size_t most = 4;
   if (texts.size() > most + 1) {
     const size_t rest = texts.size() - most;
     texts.resize(most);

@@ -9,6 +9,6 @@ namespace pa::sweep::audit {
 std::string name_of_binary(const BinaryResult& binary);
 
 /// "a, b and 3 more".
-std::string first_few(std::vector<std::string> texts, size_t most = 4);
+std::string first_few(std::vector<std::string> texts);
 
 }  // namespace pa::sweep::audit
