@@ -68,9 +68,9 @@ double floor_seconds(uint64_t multiply_adds) {
   return least_cpu_seconds([&] { opaque = std::min(0.5F, loop(multiply_adds, opaque)); });
 }
 
-class Workload {
+class TimedCall {
  public:
-  Workload(uint32_t batch, uint32_t context)
+  TimedCall(uint32_t batch, uint32_t context)
       : batch_(batch), context_(context), pages_each_(ceil_div(context, page_size)) {
     const size_t pages = size_t{batch} * pages_each_;
     std::minstd_rand random(1);  // NOLINT(bugprone-random-generator-seed): the same work each time.
@@ -175,15 +175,14 @@ std::string output_of(const std::vector<std::string>& command) {
 void measure(const std::string& aiter, uint32_t batch, uint32_t context, sim::Schedule schedule) {
   const std::string file = output_of({"git", "-C", aiter, "cat-file", "blob", binary});
   const KernelInfo kernel = read_amd_code_object(bytes_of(file)).kernels.at(0);
-  Workload workload(batch, context);
+  TimedCall call(batch, context);
   sim::Result result;
-  const double seconds = least_cpu_seconds(
-      [&] { result = workload.run(SimModule(bytes_of(file)), kernel, schedule); });
+  const double seconds =
+      least_cpu_seconds([&] { result = call.run(SimModule(bytes_of(file)), kernel, schedule); });
   if (result.stop)
     throw ToolError("stopped at {}: {}", result.stop->instruction, result.stop->detail);
   constexpr double fp8_tolerance = 6e-2;
-  if (!(workload.error() < fp8_tolerance))
-    throw ToolError("the output is off by {}", workload.error());
+  if (!(call.error() < fp8_tolerance)) throw ToolError("the output is off by {}", call.error());
 
   const double floor = floor_seconds(uint64_t{2} * batch * context * padded_rows * head_size);
   rusage usage{};

@@ -48,7 +48,7 @@ KernelRefs kernels_to_search(const KernelFile& file, const Catalog& catalog, con
 }
 
 /// None for a chip that sim does not know.
-sim::Hazards hazards_of(const Version& version, const BinaryResult& result) {
+sim::Hazards hazards_of(const BinaryVersion& version, const BinaryResult& result) {
   const Case& c = version.source;
   const auto source = open_source(c);
   const KernelFile& file = source->file_for(c, c.all_calls(), result.arch);

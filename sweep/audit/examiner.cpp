@@ -39,7 +39,7 @@ bool is_from_sim_check(const Record& record) {
 
 }  // namespace
 
-Case on_version(Case c, const Version& version) {
+Case on_version(Case c, const BinaryVersion& version) {
   for (const Field& each : fields()) {
     if (each.has(trait::source | trait::within_source)) each.set(c, each.get(version.source));
   }
@@ -73,7 +73,7 @@ Answer Observation::answer(const Symptom& symptom, std::optional<size_t> sequenc
   return std::ranges::any_of(signs_in(*records.back()), is_there) ? Answer::hidden : Answer::no;
 }
 
-Examiner::Examiner(const CaseSpace& space, RunCases run, std::optional<Version> before,
+Examiner::Examiner(const CaseSpace& space, RunCases run, std::optional<BinaryVersion> before,
                    std::optional<Status> lone_status)
     : space_(space), run_(std::move(run)), before_(std::move(before)), lone_status_(lone_status) {}
 

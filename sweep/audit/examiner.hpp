@@ -19,7 +19,7 @@ using RunCases = std::function<std::vector<const Record*>(const std::vector<Case
 enum class Age { now, before };
 
 /// `c` on another version of its binary.
-Case on_version(Case c, const Version& version);
+Case on_version(Case c, const BinaryVersion& version);
 
 /// `hidden` is for a case in which something else is wrong, so that it cannot tell.
 enum class Answer { yes, no, hidden };
@@ -51,7 +51,7 @@ struct Trail {
 class Examiner {
  public:
   /// `lone_status` is that of each fault when there is no earlier version to run.
-  Examiner(const CaseSpace& space, RunCases run, std::optional<Version> before,
+  Examiner(const CaseSpace& space, RunCases run, std::optional<BinaryVersion> before,
            std::optional<Status> lone_status);
 
   const CaseSpace& space() const { return space_; }
@@ -78,7 +78,7 @@ class Examiner {
 
   const CaseSpace& space_;
   RunCases run_;
-  std::optional<Version> before_;
+  std::optional<BinaryVersion> before_;
   std::optional<Status> lone_status_;
   std::map<Key, Observation> observations_;
 };

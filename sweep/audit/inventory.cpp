@@ -18,9 +18,9 @@ namespace {
 namespace fs = std::filesystem;
 
 /// Finds what each file was at `--since`.
-class History {
+class Baseline {
  public:
-  History(const Request& request, const std::vector<ListedFile>& now)
+  Baseline(const Request& request, const std::vector<ListedFile>& now)
       : is_one_file_(!request.kernels.empty() && !fs::is_directory(request.since)) {
     if (request.since.empty()) return;
     const Case& pins = request.pins;
@@ -73,8 +73,8 @@ class History {
   std::vector<const ListedFile*> gone_;
 };
 
-Version version_of(const ListedFile& file, const std::string& chip) {
-  Version version{file.source, file.sha256, file.is_container};
+BinaryVersion version_of(const ListedFile& file, const std::string& chip) {
+  BinaryVersion version{file.source, file.sha256, file.is_container};
   if (file.chips.size() > 1) version.source.arch = chip;
   return version;
 }
@@ -108,14 +108,14 @@ Subject subject_of(const ListedFile& file, const ListedFile* earlier, const std:
 
 Inventory take_inventory(const Request& request) {
   const std::vector<ListedFile> files = list_files(request);
-  const History history(request, files);
+  const Baseline baseline(request, files);
   const bool scans_other_families = seeks_hazards_in_others(request, files);
   Inventory inventory;
   std::set<std::string> seen;
   std::set<const ListedFile*> succeeded;
   for (const ListedFile& file : files) {
     if (!seen.insert(file.path + "\n" + file.kernel).second) continue;
-    const ListedFile* earlier = history.earlier_of(file);
+    const ListedFile* earlier = baseline.earlier_of(file);
     succeeded.insert(earlier);
     const bool was_known = earlier != nullptr && earlier->is_known;
     if (earlier != nullptr && earlier->sha256 == file.sha256) {
@@ -131,7 +131,7 @@ Inventory take_inventory(const Request& request) {
         inventory.subjects.push_back(subject_of(file, earlier, chip));
     }
   }
-  for (const ListedFile* file : history.gone()) {
+  for (const ListedFile* file : baseline.gone()) {
     if (request.kernels.empty() && file->is_known && !succeeded.contains(file) &&
         is_selected(file->path, request.patterns))
       inventory.omissions.push_back({file->path, was_removed});

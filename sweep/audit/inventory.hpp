@@ -8,7 +8,7 @@
 namespace pa::sweep::audit {
 
 /// One build of a binary.
-struct Version {
+struct BinaryVersion {
   Case source;  ///< The request's pins, and the flags that name the file.
   std::string sha256;
   bool is_container = false;  ///< Its records have the hash of a part of it.
@@ -18,12 +18,12 @@ struct Version {
 struct Subject {
   std::string path;
   std::string arch;  ///< Empty when the device decides.
-  Version now;
-  std::optional<Version> before;  ///< With `--since`, unless it was added.
-  std::string earlier_path;       ///< When it had another name then.
+  BinaryVersion now;
+  std::optional<BinaryVersion> before;  ///< With `--since`, unless it was added.
+  std::string earlier_path;             ///< When it had another name then.
   bool has_family = true;  ///< Without one it cannot be launched, and only its hazards are sought.
-  std::optional<Version> earlier_code;  ///< As `before`, whether or not that had a family.
-  std::string kernel;                   ///< Which of the file's several families.
+  std::optional<BinaryVersion> earlier_code;  ///< As `before`, whether or not that had a family.
+  std::string kernel;                         ///< Which of the file's several families.
 };
 
 /// The reason of an omission that was there at `--since`.

@@ -221,7 +221,7 @@ class Investigation {
 
   /// A container's is known only from its first record.
   const std::string& expected_sha256(bool is_now, const std::string& seen) {
-    const Version& version = is_now ? subject_.now : *subject_.before;
+    const BinaryVersion& version = is_now ? subject_.now : *subject_.before;
     return version.is_container ? first_hashes_.try_emplace(is_now, seen).first->second
                                 : version.sha256;
   }
@@ -266,7 +266,7 @@ class Investigation {
   const Subject& subject_;
   const Services& services_;
   bool is_compared_;
-  std::optional<Version> before_;
+  std::optional<BinaryVersion> before_;
   std::optional<Status> lone_status_;
   bool hangs_ = false;  ///< On a plain case.
   std::vector<const Record*> errors_;

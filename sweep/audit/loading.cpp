@@ -6,7 +6,7 @@
 
 namespace pa::sweep::audit {
 
-std::optional<Finding> load_finding(const Version& version, const std::string& arch) {
+std::optional<Finding> load_finding(const BinaryVersion& version, const std::string& arch) {
   try {
     const CaseSpace space(version.source, arch);
     return std::nullopt;

@@ -10,6 +10,6 @@
 namespace pa::sweep::audit {
 
 /// Nothing when `arch` can load it. The finding has no status.
-std::optional<Finding> load_finding(const Version& version, const std::string& arch);
+std::optional<Finding> load_finding(const BinaryVersion& version, const std::string& arch);
 
 }  // namespace pa::sweep::audit

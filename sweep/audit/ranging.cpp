@@ -10,10 +10,10 @@ namespace {
 /// window.
 constexpr int64_t lengths_in_a_call = 24;
 
-class Ranger {
+class RangeSearch {
  public:
-  Ranger(Examiner& examiner, const Trail& trail, const Case& reduced,
-         const std::vector<KnownFault>& known)
+  RangeSearch(Examiner& examiner, const Trail& trail, const Case& reduced,
+              const std::vector<KnownFault>& known)
       : examiner_(examiner),
         space_(examiner.space()),
         known_(known),
@@ -198,7 +198,7 @@ class Ranger {
 
 KnownFault measure_fault(Examiner& examiner, const Trail& trail, const Case& reduced,
                          const std::vector<KnownFault>& known) {
-  return Ranger(examiner, trail, reduced, known).run();
+  return RangeSearch(examiner, trail, reduced, known).run();
 }
 
 }  // namespace pa::sweep::audit

@@ -10,13 +10,13 @@ namespace pa::sweep::audit {
 namespace {
 
 /// A field that kernels are instantiated for, and its values in the builds that people ship.
-struct Axis {
+struct TemplateParameter {
   std::string_view field;
   const char* values;
 };
 
 // The values of num-q-heads are for each KV head.
-constexpr auto axes = std::to_array<Axis>({
+constexpr auto template_parameters = std::to_array<TemplateParameter>({
     {"alibi", "no yes"},
     {"num-q-heads", "1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16"},
     {"block-size", "8 16 32 64"},
@@ -25,9 +25,9 @@ constexpr auto axes = std::to_array<Axis>({
     {"kv-dtype", "auto fp8 fp8_e5m2 int8"},
 });
 
-Case with_value(Case c, const Axis& axis, const std::string& value) {
-  field(axis.field).set(c, value);
-  if (axis.field == "num-q-heads") c.num_q_heads *= c.num_kv_heads;
+Case with_value(Case c, const TemplateParameter& parameter, const std::string& value) {
+  field(parameter.field).set(c, value);
+  if (parameter.field == "num-q-heads") c.num_q_heads *= c.num_kv_heads;
   return c;
 }
 
@@ -39,7 +39,7 @@ class InstanceSearch {
   std::vector<Case> found;
 
   /// Each field keeps its value at first, so that a case changes no more than it must.
-  void vary(const Case& c, std::span<const Axis> open) {
+  void vary(const Case& c, std::span<const TemplateParameter> open) {
     if (wanted_.empty()) return;
     if (open.empty()) return keep_if_wanted(c);
     vary(c, open.subspan(1));
@@ -72,7 +72,7 @@ std::set<std::string> instances_missed_by(const CaseSpace& space, const std::vec
 std::vector<Case> cases_for_instances(const CaseSpace& space, const Case& usual,
                                       std::set<std::string> wanted) {
   InstanceSearch search(space, std::move(wanted));
-  search.vary(usual, axes);
+  search.vary(usual, template_parameters);
   return std::move(search.found);
 }
 

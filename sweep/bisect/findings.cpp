@@ -16,7 +16,7 @@ Result result_at(const Bisection& found, const Version& version) {
   return found.search.result_of(version)->for_same_binary(version.c, case_command(version.c));
 }
 
-std::string short_name(const Bisection& found, const Version& version) {
+std::string brief_name(const Bisection& found, const Version& version) {
   return found.git ? version.name.substr(0, 10) : version.name;
 }
 
@@ -44,7 +44,7 @@ Table verdict_table(const Bisection& found) {
     const Result* result = found.search.result_of(stretch.first);
     if (result == nullptr) continue;
     const Record& record = result->record();
-    table.rows.push_back({{short_name(found, stretch.first)},
+    table.rows.push_back({{brief_name(found, stretch.first)},
                           {with_commas(stretch.versions)},
                           {join(texts_of(record.all_binaries(), short_hash), " ")},
                           {result->label(), std::nullopt, is_finding(record.verdict)},
@@ -60,7 +60,7 @@ const char* verb_for(Verdict before, Verdict after) {
 
 Document describe_side(const Bisection& found, const char* side, const Version& version) {
   const Result result = result_at(found, version);
-  return {Heading{fmt::format("{}, at {}", side, short_name(found, version))},
+  return {Heading{fmt::format("{}, at {}", side, brief_name(found, version))},
           Code{result.telling().command + "\n" + record_text(result.record())}};
 }
 

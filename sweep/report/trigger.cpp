@@ -14,7 +14,7 @@ constexpr size_t most_pieces = 6;
 constexpr size_t most_conditions = 4;
 
 /// The values that failing cells have on one axis.
-struct Condition {
+struct AxisCondition {
   const Dimension* axis = nullptr;
   std::vector<bool> admits;
   std::vector<std::string> pieces;
@@ -24,8 +24,8 @@ struct Condition {
   bool admits_all() const { return std::ranges::count(admits, false) == 0; }
 };
 
-Condition condition_on(const Dimension& axis, const std::vector<bool>& fails) {
-  Condition condition{&axis, std::vector<bool>(axis.values.size())};
+AxisCondition condition_on(const Dimension& axis, const std::vector<bool>& fails) {
+  AxisCondition condition{&axis, std::vector<bool>(axis.values.size())};
   for (size_t i = 0; i < fails.size(); ++i) {
     if (fails[i]) condition.admits[axis.index_of[i]] = true;
   }
@@ -38,9 +38,9 @@ Condition condition_on(const Dimension& axis, const std::vector<bool>& fails) {
 }
 
 /// True when each cell that does not fail breaks one of the needed conditions.
-bool separates(const std::vector<Condition>& conditions, const std::vector<bool>& fails) {
+bool separates(const std::vector<AxisCondition>& conditions, const std::vector<bool>& fails) {
   for (size_t i = 0; i < fails.size(); ++i) {
-    const auto excludes = [&](const Condition& each) { return each.needed && !each.holds(i); };
+    const auto excludes = [&](const AxisCondition& each) { return each.needed && !each.holds(i); };
     if (!fails[i] && std::ranges::none_of(conditions, excludes)) return false;
   }
   return true;
@@ -62,25 +62,25 @@ std::string trigger_sentence(const Sweep& sweep, std::span<const size_t> cells,
   if (std::ranges::count(fails, false) == 0) return fmt::format("{} in every cell that ran.", kind);
 
   const auto dimensions = dimensions_of(sweep.plan, judged);
-  std::vector<Condition> conditions;
+  std::vector<AxisCondition> conditions;
   conditions.reserve(dimensions.size());
   for (const Dimension& axis : dimensions) conditions.push_back(condition_on(axis, fails));
   if (!separates(conditions, fails)) return "";
   // Where axes move together either would do. The longest conditions go first, then the last
   // fields.
-  std::vector<Condition*> order;
+  std::vector<AxisCondition*> order;
   order.reserve(conditions.size());
-  for (Condition& each : conditions) order.push_back(&each);
+  for (AxisCondition& each : conditions) order.push_back(&each);
   std::ranges::sort(order, std::greater(),
                     [](auto* each) { return std::pair(each->pieces.size(), each); });
-  for (Condition* each : order) {
+  for (AxisCondition* each : order) {
     each->needed = false;
     each->needed = !separates(conditions, fails);
   }
 
   std::vector<std::string> needed;
   std::vector<std::string> free;
-  for (const Condition& each : conditions) {
+  for (const AxisCondition& each : conditions) {
     const std::string& name = each.axis->field->name;
     if (each.needed && each.pieces.size() > most_pieces) return "";
     if (each.needed) {

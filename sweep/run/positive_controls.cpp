@@ -23,7 +23,7 @@ void PositiveControls::cover(const Case& c) {
 
 void PositiveControls::add(const Case& like, const DeviceChoice& device, const char* specimen,
                            Verdict expected) {
-  const auto is_same = [&](const Control& other) {
+  const auto is_same = [&](const PlantedFault& other) {
     return other.c.kernel == specimen && other.c.device == device && other.c.arch == like.arch;
   };
   if (std::ranges::any_of(controls_, is_same)) return;

@@ -17,7 +17,7 @@ class PositiveControls {
   void run(Journal& journal);
 
  private:
-  struct Control {
+  struct PlantedFault {
     Case c;
     Verdict expected;
   };
@@ -25,7 +25,7 @@ class PositiveControls {
   void add(const Case& like, const DeviceChoice& device, const char* specimen, Verdict expected);
 
   Scheduler& scheduler_;
-  std::vector<Control> controls_;
+  std::vector<PlantedFault> controls_;
   size_t done_ = 0;
 };
 

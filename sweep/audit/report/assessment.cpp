@@ -42,20 +42,21 @@ void Assessment::gather_faults() {
       // Two findings of one binary are two faults, however alike they read.
       auto shared = std::ranges::find_if(faults_, [&](const SharedFault& each) {
         return each.first().status == finding.status && each.first().fault == finding.fault &&
-               each.sufferers.back().binary != binary;
+               each.occurrences.back().binary != binary;
       });
       if (shared == faults_.end()) shared = faults_.emplace(faults_.end());
-      shared->sufferers.push_back({binary, &finding});
+      shared->occurrences.push_back({binary, &finding});
     }
   }
   for (SharedFault& each : faults_) {
-    std::ranges::sort(each.sufferers, {}, [](const SharedFault::Sufferer& it) {
+    std::ranges::sort(each.occurrences, {}, [](const SharedFault::Occurrence& it) {
       return std::pair(it.finding->is_unused, it.binary);
     });
   }
   std::ranges::sort(faults_, {}, [](const SharedFault& each) {
-    const auto [binary, finding] = each.sufferers.front();  // For the order of discovery.
-    return std::tuple(finding->status, finding->tier, -std::ssize(each.sufferers), binary, finding);
+    const auto [binary, finding] = each.occurrences.front();  // For the order of discovery.
+    return std::tuple(finding->status, finding->tier, -std::ssize(each.occurrences), binary,
+                      finding);
   });
 }
 
@@ -72,7 +73,7 @@ void Assessment::find_doubts() {
 std::vector<size_t> Assessment::fault_numbers(const BinaryResult& binary) const {
   std::vector<size_t> numbers;
   for (size_t i = 0; i < faults_.size(); ++i) {
-    if (std::ranges::count(faults_[i].sufferers, &binary, &SharedFault::Sufferer::binary) > 0)
+    if (std::ranges::count(faults_[i].occurrences, &binary, &SharedFault::Occurrence::binary) > 0)
       numbers.push_back(i + 1);
   }
   return numbers;

@@ -7,13 +7,13 @@ namespace pa::sweep::audit {
 
 /// One fault, and the binaries that have it.
 struct SharedFault {
-  struct Sufferer {
+  struct Occurrence {
     const BinaryResult* binary;
     const Finding* finding;
   };
-  std::vector<Sufferer> sufferers;  ///< Those that no caller runs come last.
+  std::vector<Occurrence> occurrences;  ///< Those that no caller runs come last.
 
-  const Finding& first() const { return *sufferers.front().finding; }
+  const Finding& first() const { return *occurrences.front().finding; }
 };
 
 class Assessment {

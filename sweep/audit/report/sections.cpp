@@ -27,7 +27,7 @@ constexpr std::array status_headings{"New faults", "Fixed faults", "Unchanged fa
 
 std::string heading_of(const SharedFault& fault, size_t number) {
   const auto effects =
-      distinct(texts_of(fault.sufferers, [](auto each) { return each.finding->effect; }));
+      distinct(texts_of(fault.occurrences, [](auto each) { return each.finding->effect; }));
   const std::string& trigger = fault.first().trigger;
   return fmt::format("Fault {}: {}{}{}", number, prose_list(effects, "or"),
                      trigger.empty() ? "" : " ", trigger);
@@ -189,7 +189,7 @@ std::string conclusion_of(const Assessment& assessment) {
   std::map<std::optional<Status>, std::set<const BinaryResult*>> binaries;
   for (const SharedFault& fault : assessment.faults()) {
     ++faults[fault.first().status];
-    for (const auto& each : fault.sufferers) binaries[fault.first().status].insert(each.binary);
+    for (const auto& each : fault.occurrences) binaries[fault.first().status].insert(each.binary);
   }
   std::vector<std::string> parts;
   for (const auto& [status, count] : faults) {
@@ -220,7 +220,7 @@ Document faults_of(const Assessment& assessment) {
     if (std::exchange(section, section_of(first)) != section_of(first))
       document.emplace_back(Heading{section, 2});
     const auto names =
-        texts_of(fault.sufferers, [](auto each) { return name_of_binary(*each.binary); });
+        texts_of(fault.occurrences, [](auto each) { return name_of_binary(*each.binary); });
     document.emplace_back(Heading{heading_of(fault, ++number), 3});
     document.emplace_back(Code{
         fmt::format("# in {}: {}\n# {} {}\n{}\n", binaries_text(std::ssize(names)),
