@@ -15,7 +15,9 @@ Registers starting_at(u32 first, u32 count) {
   return {static_cast<u16>(first), static_cast<u16>(count)};
 }
 
-bool is_scalar_alu(const Instruction& in) { return in.encoding <= Encoding::sopp; }
+bool is_scalar_alu(const Instruction& in) {
+  return is_scalar_arithmetic(in) || in.encoding == Encoding::sopp;
+}
 
 bool is_vector_memory(const Instruction& in) { return enters(in, Queue::vector_memory); }
 
@@ -81,7 +83,8 @@ Registers result_of(const Instruction& in) {
     const bool has_data = semantics.widths.sources[1] != 0;
     if (has_data ? !atomic_returns(in) : loads_into_lds(in)) return {};
   }
-  const bool is_scalar = in.encoding <= Encoding::smem || is_mask || in.opcode->has(writes_sgpr);
+  const bool is_scalar =
+      is_scalar_alu(in) || in.encoding == Encoding::smem || is_mask || in.opcode->has(writes_sgpr);
   return starting_at(is_scalar ? in.sdst : code::vector + in.dst.index, semantics.widths.result);
 }
 

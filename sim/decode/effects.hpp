@@ -85,9 +85,17 @@ constexpr bool is_wait(const Instruction& in) {
   return in.encoding == Encoding::sopp && in.number == 0x0c;
 }
 
+/// Scalar arithmetic and comparisons: every scalar encoding but those of control and memory.
+constexpr bool is_scalar_arithmetic(const Instruction& in) {
+  using enum Encoding;
+  return in.encoding == sop1 || in.encoding == sop2 || in.encoding == sopc || in.encoding == sopk;
+}
+
 /// Vector ALU and matrix instructions.
 constexpr bool is_vector_alu(const Instruction& in) {
-  return in.encoding >= Encoding::vop1 && in.encoding <= Encoding::mfma;
+  using enum Encoding;
+  return in.encoding == vop1 || in.encoding == vop2 || in.encoding == vopc || in.encoding == vop3 ||
+         in.encoding == vop3p || in.encoding == mfma;
 }
 
 /// For a vector memory instruction: whether its data goes to the LDS, and not to registers.

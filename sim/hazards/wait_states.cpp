@@ -26,7 +26,7 @@ bool on(const Step& step) {
   return unit_of(step) == Unit;
 }
 
-bool salu(const Step& step) { return step.in.encoding <= Encoding::sopk; }
+bool salu(const Step& step) { return is_scalar_arithmetic(step.in); }
 bool valu(const Step& step) { return is_vector_alu(step.in); }
 bool vmem(const Step& step) { return enters(step.in, Queue::vector_memory); }
 bool mfma(const Step& step) { return step.in.encoding == Encoding::mfma; }

@@ -80,7 +80,8 @@ std::vector<size_t> Assessment::fault_numbers(const BinaryResult& binary) const 
 }
 
 int Assessment::exit_code() const {
-  if (!faults_.empty() && faults_.front().first().counts()) return exit_code::finding;
+  const auto counts = [](const SharedFault& fault) { return fault.first().counts(); };
+  if (std::ranges::any_of(faults_, counts)) return exit_code::finding;
   if (std::ranges::any_of(listed_, &BinaryResult::has_new_hazard)) return exit_code::finding;
   return doubts_.empty() ? exit_code::ok : exit_code::undecided;
 }

@@ -20,10 +20,27 @@ namespace {
 
 constexpr size_t most_paths = 12;
 
-constexpr std::array tier_headings{"that ordinary traffic reaches",
-                                   "that need empty sequences or padding", "that need poison",
-                                   "that need a huge cache"};
-constexpr std::array status_headings{"New faults", "Fixed faults", "Unchanged faults"};
+const char* tier_text(Tier tier) {
+  switch (tier) {
+    case Tier::padding:
+      return "that need empty sequences or padding";
+    case Tier::poison:
+      return "that need poison";
+    case Tier::huge_cache:
+      return "that need a huge cache";
+    case Tier::ordinary:
+      break;
+  }
+  return "that ordinary traffic reaches";
+}
+
+/// In the singular, and as a heading starts.
+const char* fault_noun(std::optional<Status> status) {
+  if (status == Status::added) return "New fault";
+  if (status == Status::fixed) return "Fixed fault";
+  if (status == Status::same) return "Unchanged fault";
+  return "Fault";
+}
 
 std::string heading_of(const SharedFault& fault, size_t number) {
   const auto effects =
@@ -34,9 +51,7 @@ std::string heading_of(const SharedFault& fault, size_t number) {
 }
 
 std::string section_of(const Finding& finding) {
-  return fmt::format(
-      "{} {}", finding.status ? status_headings.at(static_cast<size_t>(*finding.status)) : "Faults",
-      tier_headings.at(static_cast<size_t>(finding.tier)));
+  return fmt::format("{}s {}", fault_noun(finding.status), tier_text(finding.tier));
 }
 
 std::string output_text(const std::optional<OutputChange>& change) {
@@ -193,9 +208,7 @@ std::string conclusion_of(const Assessment& assessment) {
   }
   std::vector<std::string> parts;
   for (const auto& [status, count] : faults) {
-    const std::string noun =
-        status ? lower(status_headings.at(static_cast<size_t>(*status))) : "faults";
-    parts.push_back(fmt::format("{} in {}", count_of(count, noun.substr(0, noun.size() - 1)),
+    parts.push_back(fmt::format("{} in {}", count_of(count, lower(fault_noun(status))),
                                 binaries_text(std::ssize(binaries[status]))));
   }
   std::ranges::copy(hazard_change_texts(assessment), std::back_inserter(parts));
