@@ -20,7 +20,11 @@ bool transfer_within(const Access<Address>& access, std::span<std::byte> block, 
   // Only global blocks start anywhere but 0, and saying so spares the others a subtraction a lane.
   const Window<Address> window(access, block, sizeof(Address) == 8 ? origin : 0);
   if (!window.holds()) return false;
-  out != nullptr ? window.load(out) : window.store(data);
+  if (out != nullptr) {
+    window.load(out);
+  } else {
+    window.store(data);
+  }
   return true;
 }
 
@@ -31,7 +35,11 @@ bool try_fast(const Wave& wave, const Access<Address>& access, std::span<std::by
 }
 
 void move_bytes(std::byte* memory, std::byte* value, u64 size, Use use) {
-  use == Use::read ? std::memcpy(value, memory, size) : std::memcpy(memory, value, size);
+  if (use == Use::read) {
+    std::memcpy(value, memory, size);
+  } else {
+    std::memcpy(memory, value, size);
+  }
 }
 
 /// The exact path. `move(lane, address, value, use)` moves one lane's bytes.

@@ -19,7 +19,11 @@ class LoadsInFlight {
   /// Executes the wave's next instruction. A schedule that has no delays can do without this.
   void execute(Wave& wave, const Instruction& in, Handler handler) {
     if (++now_ >= next_due_) land_due_read(wave);
-    queue_of(in) == Queue::none ? handler(wave, in) : issue(wave, in, handler);
+    if (queue_of(in) == Queue::none) {
+      handler(wave, in);
+    } else {
+      issue(wave, in, handler);
+    }
   }
 
   /// Takes the data of a load whose destination is the LDS.

@@ -19,8 +19,8 @@ struct Store {
   u32 pc;
   u8 size;
   u8 wave;
-  bool
-      is_ordered;  ///< Its workgroup has synchronised with others, so it may know what it replaces.
+  /// Its workgroup has synchronised with others, so it may know what it replaces.
+  bool is_ordered;
 
   Hull hull() const { return {address, address + size}; }
   std::byte* place() const { return &region->bytes[address - region->address]; }

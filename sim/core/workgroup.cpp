@@ -20,7 +20,8 @@ class Filler {
     const std::span<std::byte> bytes = std::as_writable_bytes(items);
     if (!random_) return std::fill(bytes.begin(), bytes.end(), std::byte{0});
     for (size_t i = 0; i + sizeof(u64) <= bytes.size(); i += sizeof(u64)) {
-      const u64 value = mix(state_ += 0x9e3779b97f4a7c15);
+      state_ += 0x9e3779b97f4a7c15;
+      const u64 value = mix(state_);
       std::memcpy(&bytes[i], &value, sizeof value);
     }
   }

@@ -38,7 +38,10 @@ template <int Count>
 constexpr Semantics buffer_loads = does<s_buffer_load<Count>, Count, 4, 1>;
 
 /// There is no time here. The clock only rises, so that a loop which waits on it ends.
-void read_clock(Wave& wave, const Instruction& in) { wave.set_pair(in.sdst, wave.clock += 1024); }
+void read_clock(Wave& wave, const Instruction& in) {
+  wave.clock += 1024;
+  wave.set_pair(in.sdst, wave.clock);
+}
 
 // clang-format off
 constexpr Opcode smem[] = {

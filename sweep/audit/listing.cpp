@@ -142,8 +142,10 @@ class Lister {
         });
       }
       entry.chips = chips_of(holders.empty() ? binaries : holders);
-      if (units.size() > 1)
-        entry.source.symbol = entry.kernel = symbol_and_place(unit.kernels.front());
+      if (units.size() > 1) {
+        entry.kernel = symbol_and_place(unit.kernels.front());
+        entry.source.symbol = entry.kernel;
+      }
       if (!folder.empty() && !unit.kernels.empty() && needs_other_files(unit, catalog))
         launch_from_folder(entry, unit.kernels.front(), folder);
     }

@@ -282,7 +282,8 @@ class CaseMaker {
         if (last + step < longest_context && launches_at(last + step) == known) last += step;
       }
       add("other launches", single(qlen, last));
-      add("other launches", single(qlen, ++last));
+      ++last;
+      add("other launches", single(qlen, last));
     }
     add("a long context", single(qlen, std::max<int64_t>(33 * steps(qlen).tile, 2048) + 77));
   }

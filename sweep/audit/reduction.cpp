@@ -38,7 +38,8 @@ class Reducer {
   /// Padding is sequences with no context, so one fault of both must reduce to one case.
   void spell_out_padding() {
     Case c = with_batch(c_, c_.batch(0));
-    if (std::exchange(c.pad_bs, 0) > 0) attempt(c);
+    c.pad_bs = 0;
+    if (c_.pad_bs > 0) attempt(c);
   }
 
   void isolate(std::optional<size_t> sequence) {

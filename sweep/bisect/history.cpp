@@ -118,7 +118,7 @@ std::vector<Texts> GitHistory::object_ids(const Texts& commits, const Texts& pat
       // What is not an id is "NAME missing", or two lines about a broken link.
       const std::string& answer = answers.at(next++);
       const bool is_id = answer.find(' ') == std::string::npos;
-      next += is_id || answer.ends_with(" missing") ? 0 : 1;
+      if (!is_id && !answer.ends_with(" missing")) ++next;
       row.push_back(is_id ? answer : "");
     }
   }

@@ -75,7 +75,8 @@ std::vector<Dimension> dimensions_of(const Plan& plan, std::span<const size_t> c
   std::set<const Field*> candidates;
   const Grid* last = nullptr;
   for (const size_t cell : cells) {
-    if (std::exchange(last, &plan.grid(cell)) == &plan.grid(cell)) continue;
+    if (last == &plan.grid(cell)) continue;
+    last = &plan.grid(cell);
     for (const Axis& axis : last->axes) candidates.insert(axis.field);
   }
   std::vector<Dimension> dimensions;

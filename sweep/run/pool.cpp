@@ -187,7 +187,10 @@ struct Pool::State {
 
     auto ready = watched.begin();
     const bool signalled = (ready++)->revents != 0;
-    if (std::string wakes; signalled) read_some(signals.fd(), wakes);
+    if (signalled) {
+      std::string discarded;
+      read_some(signals.fd(), discarded);
+    }
     for (auto child = children.begin(); child != children.end();) {
       if ((ready++)->revents != 0) child->out.read();
       if ((ready++)->revents != 0) child->log.read();
@@ -262,12 +265,14 @@ std::optional<Exit> Pool::wait(double seconds) {
 
 Exit Pool::run(const Job& job) {
   const size_t ticket = start(job);
-  for (auto& ended = state_->ended; stop_signal == 0; state_->step(steady_seconds() + 60)) {
+  std::deque<Exit>& ended = state_->ended;
+  while (stop_signal == 0) {
     if (const auto own = std::ranges::find(ended, ticket, &Exit::ticket); own != ended.end()) {
       Exit exit = std::move(*own);
       ended.erase(own);
       return exit;
     }
+    state_->step(steady_seconds() + 60);
   }
   throw Interrupted(stop_signal);
 }

@@ -157,7 +157,7 @@ Sweep load_sweep(Plan plan, const std::vector<std::string>& folders) {
       auto& kept = sweep.outcomes[*cell];
       if (kept && kept->was_interrupted() && outcome.verdict != Verdict::error) kept.reset();
       if (kept && outcome.was_interrupted()) continue;
-      disagreements += kept && kept->kind() != outcome.kind() ? 1 : 0;
+      if (kept && kept->kind() != outcome.kind()) ++disagreements;
       if (!kept || outcome.severity() > kept->severity()) kept = std::move(outcome);
     }
   }

@@ -49,12 +49,14 @@ class Neighbours {
     // A length of 0 is another kind of case, and not a smaller one.
     for (const int step : {-1, 1}) add("bs", [&](Case& c) { c.bs += step; });
     for (const int step : {-1, 1})
-      add("ctx", [&](Case& c) { c.ctx += c.ctx + step > 0 ? step : 0; });
+      add("ctx", [&](Case& c) {
+        if (c.ctx + step > 0) c.ctx += step;
+      });
     add("ctx", [](Case& c) { c.ctx = (c.ctx / c.block_size + 1) * c.block_size; });
     for (const int step : {-1, 1}) {
       add("qlen", [&](Case& c) {
-        c.qlen += c.qlen + step > 0 ? step : 0;
-        c.ctx = c.ctx == 0 ? 0 : std::max(c.ctx, c.qlen);
+        if (c.qlen + step > 0) c.qlen += step;
+        if (c.ctx != 0) c.ctx = std::max(c.ctx, c.qlen);
       });
     }
     const int64_t tokens = centre_.bs * centre_.qlen;

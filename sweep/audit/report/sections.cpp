@@ -230,8 +230,10 @@ Document faults_of(const Assessment& assessment) {
   size_t number = 0;
   for (const SharedFault& fault : assessment.faults()) {
     const Finding& first = fault.first();
-    if (std::exchange(section, section_of(first)) != section_of(first))
+    if (section != section_of(first)) {
+      section = section_of(first);
       document.emplace_back(Heading{section, 2});
+    }
     const auto names =
         texts_of(fault.occurrences, [](auto each) { return name_of_binary(*each.binary); });
     document.emplace_back(Heading{heading_of(fault, ++number), 3});
