@@ -1,3 +1,7 @@
+// A workgroup runs in rounds. In a round its waves take turns, whose length and order the schedule
+// gives, until each has ended, waits at the barrier, or has used up the round. If none can go on,
+// the barrier is released. Between rounds the runner looks at the clock, and at whether its work is
+// still wanted. Whatever stops a wave is thrown as a Fault, and gets its place added here.
 #include "sim/core/workgroup.hpp"
 
 #include <algorithm>

@@ -1,3 +1,10 @@
+// The steps, in order: see that the chip can load the binary, find the device, and calibrate what
+// the binary does not say. Run the opening cases and, unless one hangs, all the others. Follow each
+// failure up to a finding, and try the other schedules. Last, search the code for hazards, which
+// needs no family and no device.
+//
+// With `--since`, each case also runs on the earlier version. If that cannot be loaded or hangs, it
+// is dropped, and all faults then get one status.
 #include "sweep/audit/investigation.hpp"
 
 #include <algorithm>

@@ -1,3 +1,8 @@
+// A fault that needs high page ids has its first page found among the boundaries, and then by
+// bisection. For lengths, a few are tried first. If some pass, more are, and the gaps on each side
+// of the failing window are filled in until its ends are exact. Where each sequence has a verdict
+// of its own, one call tries many lengths; a stop ends the whole call, so it takes a case for each.
+// Query lengths come last, and the case is then shortened to the start of its window.
 #include "sweep/audit/ranging.hpp"
 
 #include <algorithm>

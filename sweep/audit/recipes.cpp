@@ -1,3 +1,9 @@
+// A recipe is a function that asks for some cases, whether or not the kernel takes them. Each
+// goes through CaseSpace::admit(), which puts the user's pins in place and refuses what the
+// description rules out, and a case that an earlier recipe made is dropped. Lengths are reckoned
+// from the kernel's own tile and page. A recipe that only sets flags is a row of `variations`.
+//
+// The order matters: faults are followed up in the order of the cases, so the plainest come first.
 #include "sweep/audit/recipes.hpp"
 
 #include <algorithm>

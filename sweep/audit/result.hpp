@@ -45,8 +45,9 @@ struct Hazard {
   std::string pc;  ///< In the binary that has it. Empty where a schedule does not show one.
   std::string text;
   std::optional<Status> status;
-  std::string schedule;  ///< Only for that kind,
-  std::string command;   ///< as is this.
+  // Only for the kind `schedule_hazard`.
+  std::string schedule;
+  std::string command;
 
   /// True when it makes the audit exit with 1.
   bool counts() const { return status == Status::added; }

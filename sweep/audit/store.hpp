@@ -19,8 +19,8 @@ struct Outline {
   bool has_unchanged_file = false;  ///< Of any family.
   FileHashes files;  ///< The description, and the earlier versions by their paths now.
 
-  /// True when some binary of a known family was chosen, changed or not, or when files
-  /// were chosen and none of them has changed.
+  /// True when some binary of a known family was chosen, changed or not, or when files were chosen
+  /// and none of them has changed.
   bool has_matched() const;
 };
 

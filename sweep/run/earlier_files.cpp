@@ -37,8 +37,8 @@ void EarlierFiles::check(Scheduler& scheduler) const {
   }
 }
 
-// A changed binary or description has always been refused as bad input. A changed dump gets the
-// exit code of any sweep whose files were replaced.
+// A changed binary or description is bad input. A changed dump gets the exit code of any sweep
+// whose files were replaced.
 void EarlierFiles::require_same(const FileHashes& earlier, const FileHashes& now) const {
   const std::set<std::string> changed = changed_files(earlier, now);
   if (changed.empty()) return;

@@ -7,7 +7,7 @@ namespace pa::sweep {
 
 class ProgressLine {
  public:
-  /// `done` of `total` cells were finished by an earlier run.
+  /// `done` of `total` cells or binaries were finished by an earlier run.
   ProgressLine(size_t done, size_t total);
   ProgressLine(const ProgressLine&) = delete;
   ProgressLine& operator=(const ProgressLine&) = delete;

@@ -1,4 +1,4 @@
-// `--slurm`: the shards of a sweep as a job array.
+// `--slurm`: the shards of a sweep or an audit as a job array.
 #pragma once
 
 #include <cstdint>
@@ -13,7 +13,7 @@ constexpr int64_t cells_per_shard = 50;
 constexpr int64_t binaries_per_shard = 8;
 
 struct SlurmOptions {
-  int64_t shards = 0;                    ///< 0 is chosen by the number of cells.
+  int64_t shards = 0;                    ///< 0 is chosen by the number of cells or binaries.
   std::vector<std::string> sbatch_args;  ///< Such as "--gpus=1".
   std::vector<std::string> run_args;     ///< For the pa-sweep of each task.
 };

@@ -18,7 +18,7 @@ namespace {
 using Texts = std::vector<std::string>;
 using TextMap = std::map<std::string, std::string>;
 
-/// Result folders get attached to public issues, so this lists what to keep, not what to hide.
+/// Result folders get attached to public issues, so only known prefixes are kept.
 bool is_worth_keeping(std::string_view name) {
   constexpr std::array prefixes{"HIP_",  "HSA_", "AMD_",   "ROCR_",    "ROCM_",       "GPU_",
                                 "CUDA_", "PA_",  "AITER_", "PYTORCH_", "SLURM_JOB_ID"};
