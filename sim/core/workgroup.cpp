@@ -1,3 +1,7 @@
+// A workgroup runs in rounds. In a round its waves take turns, whose length and order the schedule
+// gives, until each has ended, waits at the barrier, or has used up the round. If none can go on,
+// the barrier is released. Between rounds the runner looks at the clock, and at whether its work is
+// still wanted. Whatever stops a wave is thrown as a Fault, and gets its place added here.
 #include "sim/core/workgroup.hpp"
 
 #include <algorithm>
@@ -20,7 +24,8 @@ class Filler {
     const std::span<std::byte> bytes = std::as_writable_bytes(items);
     if (!random_) return std::fill(bytes.begin(), bytes.end(), std::byte{0});
     for (size_t i = 0; i + sizeof(u64) <= bytes.size(); i += sizeof(u64)) {
-      const u64 value = mix(state_ += 0x9e3779b97f4a7c15);
+      state_ += 0x9e3779b97f4a7c15;
+      const u64 value = mix(state_);
       std::memcpy(&bytes[i], &value, sizeof value);
     }
   }

@@ -8,7 +8,6 @@
 
 #include "repro/inspect/hazards.hpp"
 #include "repro/source/source.hpp"
-#include "support/text.hpp"
 
 namespace pa::sweep::audit {
 namespace {
@@ -49,7 +48,7 @@ KernelRefs kernels_to_search(const KernelFile& file, const Catalog& catalog, con
 }
 
 /// None for a chip that sim does not know.
-sim::Hazards hazards_of(const Version& version, const BinaryResult& result) {
+sim::Hazards hazards_of(const BinaryVersion& version, const BinaryResult& result) {
   const Case& c = version.source;
   const auto source = open_source(c);
   const KernelFile& file = source->file_for(c, c.all_calls(), result.arch);

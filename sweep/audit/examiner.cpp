@@ -5,6 +5,7 @@
 #include "repro/attention/tensor_table.hpp"
 #include "repro/case/command.hpp"
 #include "repro/case/fields.hpp"
+#include "sweep/stray_access.hpp"
 
 namespace pa::sweep::audit {
 namespace {
@@ -13,8 +14,7 @@ namespace {
 constexpr int64_t longest_overrun = 1 << 20;
 
 bool is_stray_read(const Record& record) {
-  return record.verdict == Verdict::crash && record.fault &&
-         record.fault->kind == Fault::Kind::memory && record.fault->access != Fault::Access::write;
+  return is_memory_fault(record) && record.fault->access != Fault::Access::write;
 }
 
 /// A page's address is wrong. So is all that follows from it, in each tensor of the cache.
@@ -39,7 +39,7 @@ bool is_from_sim_check(const Record& record) {
 
 }  // namespace
 
-Case on_version(Case c, const Version& version) {
+Case on_version(Case c, const BinaryVersion& version) {
   for (const Field& each : fields()) {
     if (each.has(trait::source | trait::within_source)) each.set(c, each.get(version.source));
   }
@@ -73,7 +73,7 @@ Answer Observation::answer(const Symptom& symptom, std::optional<size_t> sequenc
   return std::ranges::any_of(signs_in(*records.back()), is_there) ? Answer::hidden : Answer::no;
 }
 
-Examiner::Examiner(const CaseSpace& space, RunCases run, std::optional<Version> before,
+Examiner::Examiner(const CaseSpace& space, RunCases run, std::optional<BinaryVersion> before,
                    std::optional<Status> lone_status)
     : space_(space), run_(std::move(run)), before_(std::move(before)), lone_status_(lone_status) {}
 

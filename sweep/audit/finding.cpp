@@ -4,6 +4,7 @@
 
 #include "repro/case/command.hpp"
 #include "support/text.hpp"
+#include "sweep/stray_access.hpp"
 #include "sweep/triage/reach.hpp"
 
 namespace pa::sweep::audit {
@@ -55,7 +56,8 @@ std::string measure_effect(const Examiner& examiner, const Record& crash, std::s
   const Reach reach = reach_of(examiner, crash);
   if (reach.buffer.empty() || reach.most == 0) return effect;
   const std::string verb = verb_of(*crash.fault);
-  const std::string place = (reach.side.starts_with("past") ? "past " : "before ") + reach.buffer;
+  const std::string place =
+      (reach.side == Signature::Side::past_end ? "past " : "before ") + reach.buffer;
   effect = verb + " " + place;
   return fmt::format("{} up to {} {}", verb, count_of(reach.most, "byte"), place);
 }
@@ -87,8 +89,7 @@ Finding finding_of(Examiner& examiner, const KnownFault& fault, const DeviceChoi
   finding.command = case_command(c);
 
   std::string measured = finding.effect;
-  const bool is_stray = record.verdict == Verdict::crash && record.fault &&
-                        record.fault->kind == Fault::Kind::memory && has_guards(c.placement);
+  const bool is_stray = is_memory_fault(record) && has_guards(c.placement);
   if (is_stray && (record.fault->buffer.empty() || fault.conditions.empty()))
     measured = measure_effect(examiner, record, finding.effect);
 

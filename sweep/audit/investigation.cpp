@@ -1,3 +1,10 @@
+// The steps, in order: see that the chip can load the binary, find the device, and calibrate what
+// the binary does not say. Run the opening cases and, unless one hangs, all the others. Follow each
+// failure up to a finding, and try the other schedules. Last, search the code for hazards, which
+// needs no family and no device.
+//
+// With `--since`, each case also runs on the earlier version. If that cannot be loaded or hangs, it
+// is dropped, and all faults then get one status.
 #include "sweep/audit/investigation.hpp"
 
 #include <algorithm>
@@ -221,7 +228,7 @@ class Investigation {
 
   /// A container's is known only from its first record.
   const std::string& expected_sha256(bool is_now, const std::string& seen) {
-    const Version& version = is_now ? subject_.now : *subject_.before;
+    const BinaryVersion& version = is_now ? subject_.now : *subject_.before;
     return version.is_container ? first_hashes_.try_emplace(is_now, seen).first->second
                                 : version.sha256;
   }
@@ -266,7 +273,7 @@ class Investigation {
   const Subject& subject_;
   const Services& services_;
   bool is_compared_;
-  std::optional<Version> before_;
+  std::optional<BinaryVersion> before_;
   std::optional<Status> lone_status_;
   bool hangs_ = false;  ///< On a plain case.
   std::vector<const Record*> errors_;

@@ -1,3 +1,8 @@
+// A fault that needs high page ids has its first page found among the boundaries, and then by
+// bisection. For lengths, a few are tried first. If some pass, more are, and the gaps on each side
+// of the failing window are filled in until its ends are exact. Where each sequence has a verdict
+// of its own, one call tries many lengths; a stop ends the whole call, so it takes a case for each.
+// Query lengths come last, and the case is then shortened to the start of its window.
 #include "sweep/audit/ranging.hpp"
 
 #include <algorithm>
@@ -10,10 +15,10 @@ namespace {
 /// window.
 constexpr int64_t lengths_in_a_call = 24;
 
-class Ranger {
+class RangeSearch {
  public:
-  Ranger(Examiner& examiner, const Trail& trail, const Case& reduced,
-         const std::vector<KnownFault>& known)
+  RangeSearch(Examiner& examiner, const Trail& trail, const Case& reduced,
+              const std::vector<KnownFault>& known)
       : examiner_(examiner),
         space_(examiner.space()),
         known_(known),
@@ -198,7 +203,7 @@ class Ranger {
 
 KnownFault measure_fault(Examiner& examiner, const Trail& trail, const Case& reduced,
                          const std::vector<KnownFault>& known) {
-  return Ranger(examiner, trail, reduced, known).run();
+  return RangeSearch(examiner, trail, reduced, known).run();
 }
 
 }  // namespace pa::sweep::audit

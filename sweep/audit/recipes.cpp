@@ -1,3 +1,9 @@
+// A recipe is a function that asks for some cases, whether or not the kernel takes them. Each
+// goes through CaseSpace::admit(), which puts the user's pins in place and refuses what the
+// description rules out, and a case that an earlier recipe made is dropped. Lengths are reckoned
+// from the kernel's own tile and page. A recipe that only sets flags is a row of `variations`.
+//
+// The order matters: faults are followed up in the order of the cases, so the plainest come first.
 #include "sweep/audit/recipes.hpp"
 
 #include <algorithm>
@@ -282,7 +288,8 @@ class CaseMaker {
         if (last + step < longest_context && launches_at(last + step) == known) last += step;
       }
       add("other launches", single(qlen, last));
-      add("other launches", single(qlen, ++last));
+      ++last;
+      add("other launches", single(qlen, last));
     }
     add("a long context", single(qlen, std::max<int64_t>(33 * steps(qlen).tile, 2048) + 77));
   }

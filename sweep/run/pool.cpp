@@ -1,7 +1,6 @@
 #include "sweep/run/pool.hpp"
 
 #include <array>
-#include <chrono>
 #include <csignal>
 #include <deque>
 #include <list>
@@ -14,6 +13,7 @@
 #define BOOST_POSIX_HAS_VFORK 1  // Boost.Process looks for it in POSIX, which dropped it in 2008.
 #include "support/boost_process.hpp"
 #include "support/bytes.hpp"
+#include "support/clock.hpp"
 #include "support/countdown.hpp"
 #include "support/posix.hpp"
 #include "support/text.hpp"
@@ -187,7 +187,10 @@ struct Pool::State {
 
     auto ready = watched.begin();
     const bool signalled = (ready++)->revents != 0;
-    if (std::string wakes; signalled) read_some(signals.fd(), wakes);
+    if (signalled) {
+      std::string discarded;
+      read_some(signals.fd(), discarded);
+    }
     for (auto child = children.begin(); child != children.end();) {
       if ((ready++)->revents != 0) child->out.read();
       if ((ready++)->revents != 0) child->log.read();
@@ -262,12 +265,14 @@ std::optional<Exit> Pool::wait(double seconds) {
 
 Exit Pool::run(const Job& job) {
   const size_t ticket = start(job);
-  for (auto& ended = state_->ended; stop_signal == 0; state_->step(steady_seconds() + 60)) {
+  std::deque<Exit>& ended = state_->ended;
+  while (stop_signal == 0) {
     if (const auto own = std::ranges::find(ended, ticket, &Exit::ticket); own != ended.end()) {
       Exit exit = std::move(*own);
       ended.erase(own);
       return exit;
     }
+    state_->step(steady_seconds() + 60);
   }
   throw Interrupted(stop_signal);
 }
@@ -277,10 +282,6 @@ std::string Exit::text() const {
   if (how == How::signalled) return "killed by " + signal_name(code);
   if (how == How::timed_out) return fmt::format("still running after {:.3g} s", seconds);
   return "could not be started: " + std::generic_category().message(code);
-}
-
-double steady_seconds() {
-  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
 }  // namespace pa::sweep

@@ -20,23 +20,38 @@ namespace {
 
 constexpr size_t most_paths = 12;
 
-constexpr std::array tier_headings{"that ordinary traffic reaches",
-                                   "that need empty sequences or padding", "that need poison",
-                                   "that need a huge cache"};
-constexpr std::array status_headings{"New faults", "Fixed faults", "Unchanged faults"};
+const char* tier_text(Tier tier) {
+  switch (tier) {
+    case Tier::padding:
+      return "that need empty sequences or padding";
+    case Tier::poison:
+      return "that need poison";
+    case Tier::huge_cache:
+      return "that need a huge cache";
+    case Tier::ordinary:
+      break;
+  }
+  return "that ordinary traffic reaches";
+}
+
+/// In the singular, and as a heading starts.
+const char* fault_noun(std::optional<Status> status) {
+  if (status == Status::added) return "New fault";
+  if (status == Status::fixed) return "Fixed fault";
+  if (status == Status::same) return "Unchanged fault";
+  return "Fault";
+}
 
 std::string heading_of(const SharedFault& fault, size_t number) {
   const auto effects =
-      distinct(texts_of(fault.sufferers, [](auto each) { return each.finding->effect; }));
+      distinct(texts_of(fault.occurrences, [](auto each) { return each.finding->effect; }));
   const std::string& trigger = fault.first().trigger;
   return fmt::format("Fault {}: {}{}{}", number, prose_list(effects, "or"),
                      trigger.empty() ? "" : " ", trigger);
 }
 
 std::string section_of(const Finding& finding) {
-  return fmt::format(
-      "{} {}", finding.status ? status_headings.at(static_cast<size_t>(*finding.status)) : "Faults",
-      tier_headings.at(static_cast<size_t>(finding.tier)));
+  return fmt::format("{}s {}", fault_noun(finding.status), tier_text(finding.tier));
 }
 
 std::string output_text(const std::optional<OutputChange>& change) {
@@ -189,13 +204,11 @@ std::string conclusion_of(const Assessment& assessment) {
   std::map<std::optional<Status>, std::set<const BinaryResult*>> binaries;
   for (const SharedFault& fault : assessment.faults()) {
     ++faults[fault.first().status];
-    for (const auto& each : fault.sufferers) binaries[fault.first().status].insert(each.binary);
+    for (const auto& each : fault.occurrences) binaries[fault.first().status].insert(each.binary);
   }
   std::vector<std::string> parts;
   for (const auto& [status, count] : faults) {
-    const std::string noun =
-        status ? lower(status_headings.at(static_cast<size_t>(*status))) : "faults";
-    parts.push_back(fmt::format("{} in {}", count_of(count, noun.substr(0, noun.size() - 1)),
+    parts.push_back(fmt::format("{} in {}", count_of(count, lower(fault_noun(status))),
                                 binaries_text(std::ssize(binaries[status]))));
   }
   std::ranges::copy(hazard_change_texts(assessment), std::back_inserter(parts));
@@ -217,10 +230,12 @@ Document faults_of(const Assessment& assessment) {
   size_t number = 0;
   for (const SharedFault& fault : assessment.faults()) {
     const Finding& first = fault.first();
-    if (std::exchange(section, section_of(first)) != section_of(first))
+    if (section != section_of(first)) {
+      section = section_of(first);
       document.emplace_back(Heading{section, 2});
+    }
     const auto names =
-        texts_of(fault.sufferers, [](auto each) { return name_of_binary(*each.binary); });
+        texts_of(fault.occurrences, [](auto each) { return name_of_binary(*each.binary); });
     document.emplace_back(Heading{heading_of(fault, ++number), 3});
     document.emplace_back(Code{
         fmt::format("# in {}: {}\n# {} {}\n{}\n", binaries_text(std::ssize(names)),
