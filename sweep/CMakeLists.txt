@@ -13,8 +13,8 @@ pa_library(pa_sweep
   store/run_info.cpp store/folder.cpp store/outcome.cpp store/stored_matrix.cpp
   store/replaced_files.cpp store/sweep.cpp
   report/assessment.cpp report/cell_lists.cpp report/diff.cpp report/dimension.cpp
-  report/document.cpp report/formats.cpp report/html.cpp report/junit.cpp report/overview.cpp
-  report/page.cpp report/pivot.cpp report/trigger.cpp
+  report/document.cpp report/folded_commands.cpp report/formats.cpp report/html.cpp
+  report/junit.cpp report/overview.cpp report/page.cpp report/pivot.cpp report/trigger.cpp
   triage/bug_report.cpp triage/commits.cpp triage/controls.cpp triage/disassembly.cpp
   triage/prober.cpp triage/reach.cpp triage/shrink.cpp triage/triage.cpp
   bisect/bisection.cpp bisect/findings.cpp bisect/history.cpp bisect/search.cpp

@@ -23,9 +23,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// More would scroll the tables away. `report`, and a run that writes to a file, list them all.
-constexpr size_t most_commands_on_a_terminal = 20;
-
 MatrixFile read_matrix_file(const std::string& path) {
   const std::string ending = lower(fs::path(path).extension().string());
   if (ending == ".toml") return read_toml_matrix(path);
@@ -140,8 +137,7 @@ int run_command(const Arguments& arguments, const std::vector<std::string>& word
   const Format& format = format_from(arguments);
   const Shard shard = shard_from(arguments);
   Plan plan(matrix_from(arguments), shard);
-  ReportOptions report{.colour = wants_colour()};
-  if (is_terminal(stdout)) report.most_commands = most_commands_on_a_terminal;
+  ReportOptions report{.brief = is_terminal(stdout), .colour = wants_colour()};
   if (const auto axes = arguments.last("pivot")) report.layout = Layout::parse(*axes, plan);
   const SlurmOptions slurm = slurm_options(arguments);
   Resources resources = resources_option(arguments);

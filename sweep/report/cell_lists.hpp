@@ -6,8 +6,9 @@
 
 namespace pa::sweep {
 
-/// Grouped by standing and then by cause, with up to `most_commands` for each cause.
-Document cell_lists_of(const Assessment& assessment, size_t most_commands);
+/// Grouped by standing and then by cause. Known findings that differ in one number are folded.
+/// With `brief` the other findings are too, and each cause gets a limited number of commands.
+Document cell_lists_of(const Assessment& assessment, bool brief);
 
 /// Reasons that differ only in their figures have one cause.
 std::string without_numbers(std::string text);

@@ -26,7 +26,7 @@ void write_text(const Assessment& assessment, const ReportOptions& options, cons
   Document document;
   if (!sweep.plan.matrix().title.empty()) document.emplace_back(Heading{title_of(sweep), 1});
   append(document, tables_of(assessment, options.layout));
-  append(document, cell_lists_of(assessment, options.most_commands));
+  append(document, cell_lists_of(assessment, options.brief));
   append(document, setting_of(sweep));
   document.emplace_back(Heading{"Summary"});
   append(document, summary_of(assessment));
@@ -37,7 +37,7 @@ void write_markdown(const Assessment& assessment, const ReportOptions& options, 
   Document document{Heading{title_of(assessment.sweep), 1}};
   append(document, summary_of(assessment));
   append(document, tables_of(assessment, options.layout));
-  append(document, cell_lists_of(assessment, options.most_commands));
+  append(document, cell_lists_of(assessment, options.brief));
   append(document, setting_of(assessment.sweep));
   sink(as_markdown(document));
 }

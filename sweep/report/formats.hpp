@@ -11,7 +11,7 @@ namespace pa::sweep {
 
 struct ReportOptions {
   Layout layout;
-  size_t most_commands = SIZE_MAX;  ///< For each cause.
+  bool brief = false;  ///< Shorter lists of commands, for a terminal.
   bool colour = false;
 };
 

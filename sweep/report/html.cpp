@@ -44,7 +44,7 @@ void write_html(const Assessment& assessment, const ReportOptions& options, cons
   Layout layout = options.layout;
   layout.spacious = true;
   Document body = tables_of(assessment, layout);
-  append(body, cell_lists_of(assessment, options.most_commands));
+  append(body, cell_lists_of(assessment, options.brief));
   append(body, setting_of(sweep));
   body.emplace_back(Bullets{texts_of(sweep.runs, run_text)});
   write_page({title_of(sweep), assessment.exit_code(), summary_of(assessment), legend,

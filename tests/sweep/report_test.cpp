@@ -1,6 +1,7 @@
 // Tables, formats and diffs, over sweeps of small scripts.
 #include "support/text.hpp"
 #include "sweep/escape.hpp"
+#include "sweep/report/folded_commands.hpp"
 #include "tests/sweep/harness.hpp"
 
 namespace pa::test {
@@ -69,6 +70,36 @@ Summary
 
 FAILED: 1 failed control, 1 unexpected finding, 1 known finding, 1 known finding that stopped failing.
 )");
+}
+
+TEST_F(Report, FoldsKnownFindingsThatDifferInOneNumber) {
+  write("m.toml", R"(grid = [{ bs = [1, 2, 3, 4, 5, 9], ctx = 16 }, { bs = 9, ctx = [17, 18] }]
+expect = [{ verdict = "WRONG" }]
+)");
+  const std::string run = "pa-sweep run m.toml --exec 'false --bs {bs} --ctx {ctx}'";
+  EXPECT_TRUE(contains(out(run), R"((8 cells)
+  false --bs 1 --ctx 16
+  # and the same with --bs 2..5 and 9
+  false --bs 9 --ctx 17
+  false --bs 9 --ctx 18
+
+)"));
+  // In a file or a pipe, a finding that is news keeps its own line.
+  EXPECT_TRUE(contains(out("pa-sweep run --bs 1..6 --exec 'false --bs {bs}'", 1),
+                       "  false --bs 5\n  false --bs 6\n"));
+}
+
+TEST(FoldedCommands, StopAtTheFirstThatDiffersOtherwise) {
+  const auto count = [](const std::string& fifth) {
+    return sweep::fold_first(Words{"a --n 1 --k x", "a --n 2 --k x", "a --n 4 --k x",
+                                   "a --n 3 --k x", fifth, "a --n 9 --k x"})
+        .count;
+  };
+  EXPECT_EQ(count("a --n 5 --k x"), 6);
+  for (const char* other : {"a --n 5 --k y", "a --n 1 --k 2", "a --n 5x --k x", "a --n 5",
+                            "a --n 5 --k x  # name", "b --n 1 --k x", "a --n 1 --k x"}) {
+    EXPECT_EQ(count(other), 4) << other;
+  }
 }
 
 TEST_F(Report, OtherFormatsAgree) {
