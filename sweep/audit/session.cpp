@@ -84,6 +84,8 @@ void Session::merge(const std::string& other_folder) {
   for (const size_t i : unfinished()) {
     if (const auto result = read_result(other_folder, i)) write_result(folder_, i, *result);
   }
+  info_.add_incidents_of(read_run_info(other_folder + stored::run_info));
+  folder_.write(info_);
 }
 
 }  // namespace pa::sweep::audit

@@ -164,10 +164,7 @@ void Session::merge(const std::string& other_folder) {
   }
   folder_.copy_positive_controls(other_folder);
   RunInfo other = read_run_info(other_folder + stored::run_info);
-  for (const std::string& incident : other.incidents) {
-    const std::string text = other.host + ": " + incident;
-    if (std::ranges::count(info_.incidents, text) == 0) info_.incidents.push_back(text);
-  }
+  info_.add_incidents_of(other);
   info_.replaced.merge(other.replaced);
   for (const std::string& path : changed_files(other.files, info_.files)) {
     if (info_.files.contains(path)) info_.replaced.insert(path);

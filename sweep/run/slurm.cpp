@@ -127,7 +127,7 @@ void run_on_slurm(const SlurmWork& work, const SlurmOptions& options) {
     throw;
   }
   merge_shards();
-  if (work.unfinished() > 0) log::warning("cells are missing; see {}/shards/*.log", folder);
+  if (work.unfinished() > 0) log::warning("some results are missing; see {}/shards/*.log", folder);
 }
 
 }  // namespace pa::sweep

@@ -4,6 +4,7 @@
 #include <array>
 #include <ctime>
 
+#include <fmt/core.h>
 #include <nlohmann/json.hpp>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -29,6 +30,13 @@ bool is_worth_keeping(std::string_view name) {
 }
 
 }  // namespace
+
+void RunInfo::add_incidents_of(const RunInfo& other_shard) {
+  for (const std::string& incident : other_shard.incidents) {
+    const std::string text = fmt::format("{}: {}", other_shard.host, incident);
+    if (std::ranges::count(incidents, text) == 0) incidents.push_back(text);
+  }
+}
 
 RunInfo describe_machine() {
   RunInfo info{.tool = fmt::format("pa-sweep {}", version())};

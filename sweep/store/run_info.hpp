@@ -24,6 +24,9 @@ struct RunInfo {
   std::vector<KernelIdentity> kernels;
   std::vector<DeviceIdentity> devices;
   std::vector<std::string> incidents;  ///< Such as a GPU that was given up.
+
+  /// Each once, with the name of the shard's host.
+  void add_incidents_of(const RunInfo& other_shard);
 };
 
 /// This machine, now.
