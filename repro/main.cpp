@@ -73,6 +73,8 @@ int inspect(const Case& c, const Arguments& arguments, Terminal& terminal) {
     terminal.finished({.verdict = Verdict::skip, .reason = error.what(), .c = c});
   } catch (const ToolError& error) {
     terminal.finished({.verdict = Verdict::error, .reason = error.what(), .c = c});
+    // A draft is usually sent to a file, where nobody would see the verdict.
+    if (arguments.has("draft") && !is_terminal(stdout)) log::write(log::Level::error, error.what());
   }
   return terminal.status();
 }

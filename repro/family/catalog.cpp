@@ -85,7 +85,7 @@ void Catalog::refuse_missing(const std::string& wanted) const {
 
 bool lies_in(const Binary& binary, const SymbolAndPlace& asked) {
   return asked.allows_file(binary.member) &&
-         (asked.bundle.empty() || asked.bundle == fmt::format("#{}", binary.bundle));
+         (asked.bundle.empty() || asked.bundle == fmt::format("#{}", std::max(binary.bundle, 1)));
 }
 
 KernelRef only_kernel(const KernelRefs& found) {
