@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(pa-repro VERSION 0.1.0 LANGUAGES CXX)
+project(pa-repro VERSION 0.2.0 LANGUAGES CXX)
 
 option(PA_TESTS "Build the tests" ON)
 option(PA_WERROR "Treat compiler warnings as errors" OFF)
