@@ -42,6 +42,12 @@ TEST_F(Host, AReadPastTheEndNamesTheTensorAndTheDistance) {
       reads_as(headline(run_it, 1), "CRASH@0  ... 100 bytes past the end of Q (4,096 bytes)"));
 }
 
+TEST_F(Host, ACrashHasAPcButNoDisassembly) {
+  build("(void)((const volatile char*)c->q)[1 << 20];");
+  EXPECT_TRUE(reads_as(run("pa-sweep triage --kernel k.so --bs 1 --ctx 1 --qlen 1 --kv-dtype auto"),
+                       "...pc 0x...There is none: only AMD's code is disassembled...."));
+}
+
 TEST_F(Host, AReadBeforeTheStartNeedsTheOtherGuard) {
   build("(void)((const volatile int32_t*)c->context_lens)[-1];");
   EXPECT_TRUE(reads_as(headline(run_it + "--placement guard-start", 1),

@@ -198,6 +198,18 @@ TEST_F(Library, NvidiasWithEitherCompression) {
   EXPECT_TRUE(reads_as(run(command), "decode\n...void mine::copy<128>(...lib.so, sm_90..."));
 }
 
+TEST_F(Library, ALoneBundleIsTheFirst) {
+  compile(sound, "k");
+  run("library lib.so k");
+  run(with_example + "--kernel lib.so --symbol 'decode@#1'");
+  run(with_example + "--kernel lib.so --symbol 'decode@#2'", 125);
+}
+
+TEST_F(Library, ADraftThatFailsSaysSoBesideItsFile) {
+  EXPECT_TRUE(reads_as(run("pa-repro --kernel absent.co --draft >mine.toml", 125),
+                       "pa-repro: error: ...absent.co..."));
+}
+
 TEST_F(Library, ADraftStatesOnlyWhatTheSignatureTells) {
   write("half.hip", R"(template <class T> __attribute__((global))
 void attend(T*, const T*, const T*, const T*, const int*, float, long) {}
