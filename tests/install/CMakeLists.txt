@@ -5,5 +5,5 @@ add_test(NAME Manual.TheFlagsPageIsUpToDate
 # A sanitised program needs its runtime, and is not what gets installed.
 if(NOT PA_SANITIZE)
   add_test(NAME Install.ThePackagesRunOutsideTheCheckout
-    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install_test.sh ${PROJECT_BINARY_DIR})
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install_test.sh ${PROJECT_BINARY_DIR} ${PA_HIP_COMPILER})
 endif()

@@ -1,8 +1,12 @@
 #!/usr/bin/env bash
 # Builds the tar and the deb, unpacks them elsewhere, and uses them as a stranger would.
+#
+#   install_test.sh BUILD_FOLDER HIP_COMPILER
 set -euo pipefail
 
 build=$1
+hip_compiler=$2
+here=$(dirname "$(readlink -f "$0")")
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
@@ -24,6 +28,26 @@ demo=$(CUDA_VISIBLE_DEVICES='' HIP_VISIBLE_DEVICES=-1 "from tar/bin/pa-demo")
 rows=$(grep -A2 '^By batch size' <<<"$demo" | grep verdict | tr -s ' ')
 expect "the demonstration" "$rows" " verdict OK OK OK OK OK OK OK CRASH@1 OK OK OK OK OK OK
  verdict$(printf ' CRASH@0%.0s' {1..14})"
+expect "its folded list" "$(grep -c '# and the same with --bs 64, 96, 124..130' <<<"$demo")" 1
+expect "its audit" "$(grep -o '^Fault 1: reads past Q' <<<"$demo")" "Fault 1: reads past Q"
+
+manual="from tar/share/doc/pa-repro"
+expect "broken links" "$("$here/broken_links.sh" "$manual")" ""
+echo '[a](absent.md) [b](install.md#absent) [c](install.md#installing)' >"$manual/docs/planted.md"
+expect "planted links" "$("$here/broken_links.sh" "$manual")" "docs/planted.md: absent.md
+docs/planted.md: install.md#absent"
+
+# The tutorial's two kernels, from a copy of the installed files.
+cp -r "from tar/share/pa-repro" tutorial
+(
+  cd tutorial
+  PATH="$scratch/from tar/bin:$PATH"
+  "$hip_compiler" -x hip --offload-arch=gfx942 --cuda-device-only -nogpuinc -nogpulib -O2 -I. \
+    examples/hip/decode.hip -o decode.co
+  pa-repro --kernel decode.co --abi examples/hip/decode.toml --device sim --fit
+  cc -O2 -shared -fPIC -I kernels examples/host/attention.c -o libattention.so -lm
+  pa-repro --kernel libattention.so --bs 2 --ctx 70 --kv-dtype auto
+)
 
 expect "the check of a device" "$("from tar/bin/pa-check" sim | tail -n 1 | cut -d: -f1)" PASSED
 
