@@ -1,4 +1,4 @@
-// Runs the `console` blocks of docs/your-own-kernel.md, and compares what they print.
+// Runs `console` blocks of the manual, and compares what they print.
 #include <sstream>
 #include <vector>
 
@@ -13,10 +13,11 @@ struct Step {
   std::string output;
 };
 
-std::vector<Step> steps_under(const std::string& heading) {
-  std::istringstream page(read_file(PA_SOURCE_DIR "/docs/your-own-kernel.md"));
+/// With no heading, those before the first section.
+std::vector<Step> steps_under(const std::string& path, const std::string& heading) {
+  std::istringstream page(read_file(PA_SOURCE_DIR "/" + path));
   std::vector<Step> steps;
-  bool in_section = false;
+  bool in_section = heading.empty();
   bool in_block = false;
   for (std::string line; std::getline(page, line);) {
     if (line.starts_with("## ")) in_section = line == "## " + heading;
@@ -33,12 +34,12 @@ std::vector<Step> steps_under(const std::string& heading) {
   return steps;
 }
 
-class Tutorial : public Workshop {
+class Manual : public Workshop {
  protected:
-  void follow(const std::string& heading) const {
-    const auto steps = steps_under(heading);
+  void follow(const std::string& path, const std::string& heading) const {
+    const auto steps = steps_under(path, heading);
     ASSERT_FALSE(steps.empty());
-    std::string variables;
+    std::string variables = "HOME=$PWD\n";
     for (const auto& [command, output] : steps) {
       SCOPED_TRACE(command);
       if (command.find('=') < command.find(' ')) variables += command + "\n";
@@ -51,16 +52,40 @@ class Tutorial : public Workshop {
   }
 };
 
-TEST_F(Tutorial, GoesFromHipSourceToASweepTable) { follow("From HIP source to a sweep table"); }
+TEST_F(Manual, TheReadmeOpensWithWhatIsPrinted) { follow("README.md", ""); }
 
-TEST_F(Tutorial, RunsACpuKernel) { follow("A CPU kernel"); }
+TEST_F(Manual, ShowsWhatIsPrinted) {
+  follow("docs/audit.md", "Reading the report");
+  follow("docs/causes.md", "");
+  follow("docs/pasting.md", "A line");
+  follow("docs/pasting.md", "A model");
+  follow("docs/timing.md", "Schedules");
+  follow("docs/timing.md", "Races between workgroups");
+}
+
+TEST_F(Manual, EachFindingInAitersAssemblyReproduces) {
+  if (sh("test -n \"$AITER_GIT\"").exit_code != 0)
+    GTEST_SKIP() << "set AITER_GIT to a clone of ROCm/aiter";
+  run("ln -s \"$AITER_GIT\" aiter");
+  follow("docs/findings.md", "AITER's assembly paged attention");
+  follow("docs/findings.md", "AITER's assembly MLA");
+}
+
+using Tutorial = Manual;
+const std::string tutorial = "docs/your-own-kernel.md";
+
+TEST_F(Tutorial, GoesFromHipSourceToASweepTable) {
+  follow(tutorial, "From HIP source to a sweep table");
+}
+
+TEST_F(Tutorial, RunsACpuKernel) { follow(tutorial, "A CPU kernel"); }
 
 TEST_F(Tutorial, RunsATritonKernel) {
   if (sh("python3 -c 'import triton; assert triton.__version__.startswith(\"3.6.\")'").exit_code !=
       0) {
     GTEST_SKIP() << "python3 has no Triton 3.6";
   }
-  follow("Triton");
+  follow(tutorial, "Triton");
 }
 
 TEST_F(Tutorial, DescriptionsOfOutsideKernelsAreWellFormed) {

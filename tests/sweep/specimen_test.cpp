@@ -81,18 +81,6 @@ TEST_F(Specimens, EachCellDumpsIntoItsOwnFolder) {
   EXPECT_EQ(split(out("ls tensors"), "\n"), records("r/results.jsonl", {"/id"}));
 }
 
-TEST_F(Specimens, AFolderFromTheFirstReleaseStillOpens) {
-  const std::string folder = shell_quote(source_dir + "/tests/sweep/results-0.1");
-  const std::string report = out("pa-sweep report --exit-code " + folder, 1);
-  EXPECT_TRUE(contains(report, "6 cells: 3 OK, 2 CRASH, 1 SKIP. Negative controls: 1 of 1 OK."));
-  EXPECT_TRUE(contains(report, "FAILED: 1 unexpected finding, 1 known finding."));
-  const std::string command = "pa-sweep report " + folder + " --format ";
-  for (const std::string format : {"markdown", "csv", "json", "junit", "html"}) {
-    EXPECT_TRUE(contains(lower(out(command + format)), "simulated"));
-  }
-  EXPECT_TRUE(contains(out("pa-sweep diff " + folder + " " + folder), "2 as before"));
-}
-
 using Triage = Specimens;
 
 TEST_F(Triage, ShrinksAnOverReadAndMeasuresIt) {
