@@ -189,7 +189,7 @@ Document coverage_of(const Sweep& sweep) {
   if (sweep.coverage.empty())
     document.emplace_back(Paragraph{"None was measured: no cell ran on sim."});
   for (const KernelCoverage& kernel : sweep.coverage)
-    document.emplace_back(Paragraph{coverage_text(kernel)});
+    document.emplace_back(Paragraph{coverage_text(kernel, longest_gaps_text(kernel))});
   return document;
 }
 
@@ -305,11 +305,27 @@ Json positive_controls_to_json(const std::vector<Outcome>& controls) {
   return array;
 }
 
-std::string coverage_text(const KernelCoverage& kernel) {
+std::string first_few(std::vector<std::string> texts) {
+  constexpr size_t most = 4;
+  if (texts.size() > most + 1) {
+    const size_t rest = texts.size() - most;
+    texts.resize(most);
+    texts.push_back(fmt::format("{} more", rest));
+  }
+  return prose_list(std::move(texts));
+}
+
+std::string longest_gaps_text(KernelCoverage kernel) {
+  std::ranges::sort(kernel.gaps, {},
+                    [](const CodeGap& gap) { return std::pair(-gap.count, gap.first); });
+  return first_few(gap_texts(kernel));
+}
+
+std::string coverage_text(const KernelCoverage& kernel, const std::string& gaps) {
   return fmt::format("{} ({}, sha256 {:.12}): {} of {} ran{}", short_name(kernel.symbol),
                      kernel.arch, kernel.sha256, percent_text(share_reached({kernel})),
                      count_of(kernel.instructions, "instruction"),
-                     kernel.gaps.empty() ? "." : ". Not reached: " + join(gap_texts(kernel), ", "));
+                     kernel.gaps.empty() ? "." : ". Not reached: " + gaps);
 }
 
 std::string run_text(const RunInfo& run) {

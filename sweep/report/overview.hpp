@@ -19,8 +19,13 @@ Document setting_of(const Sweep& sweep);
 std::string positive_control_text(const Outcome& control);
 Json positive_controls_to_json(const std::vector<Outcome>& controls);
 
-/// The share of its instructions that ran, and where the others are.
-std::string coverage_text(const KernelCoverage& kernel);
+/// "a, b and 3 more".
+std::string first_few(std::vector<std::string> texts);
+
+/// Where the longest stretches of code that did not run are.
+std::string longest_gaps_text(KernelCoverage kernel);
+/// The share of its instructions that ran, and then `gaps`, which says where the others are.
+std::string coverage_text(const KernelCoverage& kernel, const std::string& gaps);
 
 /// "started WHEN on HOST by TOOL".
 std::string run_text(const RunInfo& run);

@@ -156,7 +156,8 @@ CellView view_of(const BinaryResult& binary) {
   std::ranges::copy(changed_hazard_texts(binary), std::back_inserter(lines));
   std::ranges::copy(binary.notes, std::back_inserter(lines));
   if (!binary.problem.empty()) lines.push_back(binary.problem);
-  for (const KernelCoverage& kernel : binary.coverage) lines.push_back(coverage_text(kernel));
+  for (const KernelCoverage& kernel : binary.coverage)
+    lines.push_back(coverage_text(kernel, join(gap_texts(kernel), ", ")));
   return {.classes = classes.contains(verdict) ? classes.at(verdict)
                                                : lower(verdict.substr(0, verdict.find('@'))),
           .name = binary.label(),

@@ -4,19 +4,7 @@
 
 #include <fmt/core.h>
 
-#include "support/text.hpp"
-
 namespace pa::sweep::audit {
-
-std::string first_few(std::vector<std::string> texts) {
-  constexpr size_t most = 4;
-  if (texts.size() > most + 1) {
-    const size_t rest = texts.size() - most;
-    texts.resize(most);
-    texts.push_back(fmt::format("{} more", rest));
-  }
-  return prose_list(std::move(texts));
-}
 
 std::string name_of_binary(const BinaryResult& binary) {
   constexpr size_t shortest_hash = 43;

@@ -8,7 +8,4 @@ namespace pa::sweep::audit {
 /// "decode.co (gfx950)".
 std::string name_of_binary(const BinaryResult& binary);
 
-/// "a, b and 3 more".
-std::string first_few(std::vector<std::string> texts);
-
 }  // namespace pa::sweep::audit

@@ -102,14 +102,13 @@ Bullets gaps_of(const Assessment& assessment) {
   Bullets bullets;
   for (const BinaryResult* binary : assessment.audited()) {
     int64_t with_gaps = 0;
-    for (KernelCoverage kernel : binary->coverage) {
+    for (const KernelCoverage& kernel : binary->coverage) {
       if (kernel.gaps.empty() || ++with_gaps > most_kernels) continue;
-      std::ranges::sort(kernel.gaps, {},
-                        [](const CodeGap& gap) { return std::pair(-gap.count, gap.first); });
+
       bullets.items.push_back(
           fmt::format("{}{}: {}", name_of_binary(*binary),
                       binary->coverage.size() > 1 ? ", " + short_name(kernel.symbol) : "",
-                      first_few(gap_texts(kernel))));
+                      longest_gaps_text(kernel)));
     }
     if (with_gaps > most_kernels) {
       bullets.items.push_back(fmt::format("{}: --json has {}", name_of_binary(*binary),
