@@ -45,7 +45,7 @@ TEST_F(Host, AReadPastTheEndNamesTheTensorAndTheDistance) {
 TEST_F(Host, ACrashHasAPcButNoDisassembly) {
   build("(void)((const volatile char*)c->q)[1 << 20];");
   EXPECT_TRUE(reads_as(run("pa-sweep triage --kernel k.so --bs 1 --ctx 1 --qlen 1 --kv-dtype auto"),
-                       "...pc 0x...There is none: only AMD's code is disassembled...."));
+                       "...pc 0x...There is none: only AMD's code is disassembled..."));
 }
 
 TEST_F(Host, AReadBeforeTheStartNeedsTheOtherGuard) {
