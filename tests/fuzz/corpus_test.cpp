@@ -26,8 +26,10 @@ TEST(Corpus, EachInputIsReadOrRefusedAsItsNameSays) {
     if (!entry.is_regular_file()) continue;
     const std::string name = entry.path().filename();
     const auto target = fuzz_targets().at(entry.path().parent_path().filename());
-    EXPECT_EQ(outcome(target, read_file(entry.path())), name.substr(0, name.find('-')))
-        << entry.path();
+    testing::internal::CaptureStdout();  // An audit's reports.
+    const std::string got = outcome(target, read_file(entry.path()));
+    testing::internal::GetCapturedStdout();
+    EXPECT_EQ(got, name.substr(0, name.find('-'))) << entry.path();
     ++inputs;
   }
   EXPECT_GT(inputs, 0);
