@@ -13,6 +13,10 @@ namespace pa {
 
 Unpacked decompress(Compression method, std::string_view packed, uint64_t size) {
   if (size > 1 * GiB) throw ToolError("damaged: it claims to unpack to {} bytes", size);
+  if (method == Compression::zstd)
+    packed = packed.substr(0, ZSTD_findFrameCompressedSize(packed.data(), packed.size()));
+  if (!can_unpack_to(method, packed.size(), size))
+    throw ToolError("truncated or damaged: it does not decompress");
   Unpacked result{std::string(size, '\0'), packed.size()};
   char* out = result.bytes.data();
   uint64_t produced = size;
@@ -31,6 +35,12 @@ Unpacked decompress(Compression method, std::string_view packed, uint64_t size) 
   }
   if (failed || produced != size) throw ToolError("truncated or damaged: it does not decompress");
   return result;
+}
+
+bool can_unpack_to(Compression method, uint64_t packed_size, uint64_t size) {
+  // Four bytes of zstd can stand for a block of 128 KiB. LZ4 packs less well than zlib.
+  const uint64_t best_ratio = method == Compression::zstd ? 32 * KiB : 1032;
+  return size / best_ratio <= packed_size;
 }
 
 void require_unpackable(uint64_t total_bytes) {

@@ -17,6 +17,9 @@ struct Unpacked {
 /// More may follow the stream in `packed`, unless it is LZ4.
 Unpacked decompress(Compression method, std::string_view packed, uint64_t size);
 
+/// False when no stream of that length gives so much. Ask before taking memory for a claimed size.
+bool can_unpack_to(Compression method, uint64_t packed_size, uint64_t size);
+
 /// Throws ToolError when one file claims to unpack to more than any real one does.
 void require_unpackable(uint64_t total_bytes);
 
