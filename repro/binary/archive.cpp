@@ -1,6 +1,7 @@
 #include "repro/binary/archive.hpp"
 
 #include <algorithm>
+#include <filesystem>
 #include <memory>
 
 #include <minizip/unzip.h>
@@ -70,8 +71,10 @@ std::vector<ArchiveMember> read_zip(const std::string& file,
   }
   std::vector<ArchiveMember> members;
   for (const ZipEntry& entry : entries) {
-    if (is_wanted(entry.path))
-      members.push_back({entry.path, SharedBytes(unpack_member(archive.get(), entry))});
+    if (!is_wanted(entry.path)) continue;
+    require_zip(can_unpack_to(Compression::zlib, std::filesystem::file_size(file), entry.size),
+                entry.path);
+    members.push_back({entry.path, SharedBytes(unpack_member(archive.get(), entry))});
   }
   return members;
 }
