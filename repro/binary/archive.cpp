@@ -32,6 +32,9 @@ std::vector<ZipEntry> directory_of(unzFile archive) {
       status =
           unzGetCurrentFileInfo64(archive, &info, name.data(), name.size(), nullptr, 0, nullptr, 0);
     require_zip(status == UNZ_OK, "the archive's directory");
+    // minizip 1.1 gives the mark that stands for a 64-bit size, in place of that size.
+    if (info.uncompressed_size == UINT32_MAX)
+      throw ToolError("its directory has 64-bit sizes, which cannot be read here; unzip it first");
     entries.push_back({name.substr(0, info.size_filename), info.uncompressed_size});
     unzGetFilePos64(archive, &entries.back().position);
   }
