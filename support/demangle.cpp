@@ -1,6 +1,8 @@
 // By libiberty, since the demangler of libstdc++ 12 knows neither _Float16 nor __bf16.
 #include "support/demangle.hpp"
 
+#include <stdexcept>
+
 #define HAVE_DECL_BASENAME 1  // Or its header declares one that differs from glibc's.
 #include <libiberty/demangle.h>
 
@@ -14,10 +16,17 @@ std::string demangled_with(int options, const std::string& symbol) {
   if (symbol.size() > longest) return symbol;
   std::string name;
   const auto append = [](const char* piece, size_t size, void* text) {
-    static_cast<std::string*>(text)->append(piece, size);
+    // Each back-reference can double a name. The library holds nothing that it must free.
+    constexpr size_t longest_name = 1 << 20;
+    if (static_cast<std::string*>(text)->append(piece, size).size() > longest_name)
+      throw std::length_error("demangled name");
   };
   options |= DMGL_ANSI | DMGL_NO_RECURSE_LIMIT;
-  return cplus_demangle_v3_callback(symbol.c_str(), options, append, &name) != 0 ? name : symbol;
+  try {
+    return cplus_demangle_v3_callback(symbol.c_str(), options, append, &name) != 0 ? name : symbol;
+  } catch (const std::length_error&) {
+    return symbol;
+  }
 }
 
 }  // namespace
