@@ -66,8 +66,10 @@ std::string symbol_at(std::string_view text) {
 
 std::string path_in(const std::string& line) {
   if (!has(line, ".co")) return "";
-  const auto path = regex_search("([-A-Za-z0-9_./]+\\.co)([^A-Za-z0-9_]|$)", line);
-  return path ? replaced(path->at(1), "//", "/") : "";
+  // Without the first group, each letter of a long word would start a search to its end.
+  const auto path =
+      regex_search("(^|[^-A-Za-z0-9_./])([-A-Za-z0-9_./]+\\.co)([^A-Za-z0-9_]|$)", line);
+  return path ? replaced(path->at(2), "//", "/") : "";
 }
 
 /// People often cut the start of a path away.

@@ -1,5 +1,8 @@
 // Replays corpus/TARGET/*: the seeds, and each input that once broke a parser.
+#include <chrono>
 #include <filesystem>
+#include <string>
+#include <string_view>
 
 #include <gtest/gtest.h>
 
@@ -33,6 +36,17 @@ TEST(Corpus, EachInputIsReadOrRefusedAsItsNameSays) {
     ++inputs;
   }
   EXPECT_GT(inputs, 0);
+}
+
+/// For inputs that are too large for a seed.
+void expect_quickly(const char* target, const std::string& input, const char* expected) {
+  const auto start = std::chrono::steady_clock::now();
+  EXPECT_EQ(outcome(fuzz_targets().at(target), input), expected);
+  EXPECT_LT(std::chrono::steady_clock::now() - start, std::chrono::seconds(15));
+}
+
+TEST(Corpus, ALongWordInALogIsReadQuickly) {
+  expect_quickly("log", std::string(120'000, 'a') + " see example.com\n", "read");
 }
 
 }  // namespace
