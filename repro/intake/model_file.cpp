@@ -211,12 +211,15 @@ Reading read_model(std::string_view text, int64_t ranks) {
   // Python writes these, and JSON has no such numbers.
   const std::string strict =
       replaced(replaced(std::string(text), "Infinity", "1e30"), ": NaN", ": 0");
-  const auto refuse_deep = [](int depth, Json::parse_event_t /*event*/, const Json& /*part*/) {
+  std::array<int64_t, 66> keys{};  // So far, of the object that is open at each depth.
+  const auto is_kept = [&](int depth, Json::parse_event_t event, const Json& /*part*/) {
     if (depth > 64) throw UsageError("it is nested too deeply for a model's config.json");
-    return true;
+    if (event == Json::parse_event_t::object_start) keys.at(depth + 1) = 0;
+    // Only tables of tokens or tensors have more, and each key is compared with all before it.
+    return event != Json::parse_event_t::key || ++keys.at(depth) <= 1000;
   };
   try {
-    const Json config = Json::parse(strict, refuse_deep, true, true);
+    const Json config = Json::parse(strict, is_kept, true, true);
     if (!config.is_object()) throw UsageError("it is no model's config.json");
     return Model(config, ranks).read();
   } catch (const Json::exception& error) {

@@ -49,5 +49,11 @@ TEST(Corpus, ALongWordInALogIsReadQuickly) {
   expect_quickly("log", std::string(120'000, 'a') + " see example.com\n", "read");
 }
 
+TEST(Corpus, ALargeTableInAModelIsPassedOverQuickly) {
+  std::string table = R"({"table": {"first": 0)";
+  for (int i = 0; i < 100'000; ++i) table += ", \"t" + std::to_string(i) + "\": 0";
+  expect_quickly("model", table + R"(}, "n_head": 8, "head_dim": 64})", "read");
+}
+
 }  // namespace
 }  // namespace pa::test
