@@ -14,6 +14,7 @@
 
 #include "support/errors.hpp"
 #include "support/files.hpp"
+#include "support/json_depth.hpp"
 #include "support/numbers.hpp"
 #include "support/regex.hpp"
 
@@ -94,8 +95,10 @@ void read_arguments(const std::string& path, KernelInfo& kernel, TritonInfo& tri
 
 TritonInfo read_launch_settings(const std::string& path, uint32_t warp_size, KernelInfo& kernel) {
   const std::string file = beside(path, ".json");
+  const std::string text = read_text_file(file);
   try {
-    const auto settings = nlohmann::json::parse(read_text_file(file));
+    if (is_nested_too_deeply(text)) throw ToolError("it is nested too deeply");
+    const auto settings = nlohmann::json::parse(text);
     const auto target = settings.value("target", nlohmann::json::object());
     if (target.is_object()) warp_size = target.value("warp_size", warp_size);
     kernel.required_threads = settings.at("num_warps").get<uint32_t>() * warp_size;
@@ -103,7 +106,7 @@ TritonInfo read_launch_settings(const std::string& path, uint32_t warp_size, Ker
             .needs_runtime = settings.value("num_ctas", 1) > 1 ||
                              settings.value("global_scratch_size", 0) > 0 ||
                              settings.value("profile_scratch_size", 0) > 0};
-  } catch (const nlohmann::json::exception& error) {
+  } catch (const std::exception& error) {
     throw ToolError("{} is damaged: {}", std::filesystem::path(file).filename().string(),
                     error.what());
   }

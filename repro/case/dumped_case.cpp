@@ -10,6 +10,7 @@
 #include "repro/case/record.hpp"
 #include "repro/case/spelling.hpp"
 #include "support/files.hpp"
+#include "support/json_depth.hpp"
 #include "support/parallel.hpp"
 #include "support/sha256.hpp"
 #include "support/text.hpp"
@@ -33,7 +34,9 @@ Case saved_case(const Dump& dump) {
   const std::string path = case_file(dump.folder());
   if (!std::filesystem::exists(path)) return {};
   try {
-    return case_from_json(Json::parse(read_text_file(path)));
+    const std::string text = read_text_file(path);
+    if (is_nested_too_deeply(text)) throw UsageError("it is nested too deeply");
+    return case_from_json(Json::parse(text));
   } catch (const std::exception& error) {
     throw UsageError("--load: {}: {}", path, error.what());
   }

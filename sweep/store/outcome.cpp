@@ -9,6 +9,7 @@
 #include "repro/case/spelling.hpp"
 #include "support/bytes.hpp"
 #include "support/errors.hpp"
+#include "support/json_depth.hpp"
 #include "support/parallel.hpp"
 #include "support/posix.hpp"
 
@@ -30,6 +31,7 @@ bool is_needed(int depth, Json::parse_event_t event, const Json& parsed) {
 
 /// Nothing for a damaged line.
 std::optional<Line> read_line(std::string_view text) {
+  if (is_nested_too_deeply(text)) return std::nullopt;
   try {
     Json object = Json::parse(text, is_needed);
     Line line{object.at("schema")};

@@ -8,6 +8,7 @@
 #include "support/errors.hpp"
 #include "support/files.hpp"
 #include "support/json.hpp"
+#include "support/json_depth.hpp"
 
 namespace pa::sweep {
 
@@ -20,6 +21,7 @@ auto read_versioned(const std::string& path, Read read) {
   const std::string text = read_text_file(path);
   int64_t schema = 0;
   try {
+    if (is_nested_too_deeply(text)) throw UsageError("it is nested too deeply");
     const Json object = Json::parse(text);
     schema = object.at("schema");
     if (schema <= folder_schema) return read(object);

@@ -29,6 +29,7 @@
 #include "repro/tensors/npy.hpp"
 #include "sim/sim.hpp"
 #include "support/json.hpp"
+#include "support/json_depth.hpp"
 #include "support/text.hpp"
 #include "sweep/audit/report/assessment.hpp"
 #include "sweep/audit/report/formats.hpp"
@@ -223,6 +224,7 @@ void results(std::string_view input) {
     return;
   }
   sweep::read_records(file);
+  if (is_nested_too_deeply(input)) return;
   const Json first = Json::parse(input.substr(0, input.find('\n')), nullptr, false);
   if (!first.is_discarded()) record_text(record_from_json(first));
 }
