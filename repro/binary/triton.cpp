@@ -68,7 +68,10 @@ void read_declaration(const std::string& text, KernelArgument& argument) {
   }
   argument.type = (parts->at(2).empty() ? "" : "*") + type;
   if (const auto promise = regex_search("tt\\.divisibility = ([1-9][0-9]*)", text))
-    argument.multiple_of = parse_integer(promise->at(1));
+    argument.multiple_of = whole_text_as<int64_t>(promise->at(1)).value_or(INT64_MAX);
+  // Triton promises 16, and the block table is widened to suit.
+  if (argument.multiple_of > 4096)
+    throw ToolError("its IR has an impossible divisibility: {}", text);
   argument.has_32_bit_offsets = text.find("tt.pointer_range = 32") != std::string::npos;
 }
 
@@ -93,6 +96,13 @@ void read_arguments(const std::string& path, KernelInfo& kernel, TritonInfo& tri
     triton.source = std::move(ir);
 }
 
+uint32_t launch_setting(const nlohmann::json& object, const char* key, uint32_t most) {
+  const nlohmann::json& value = object.at(key);
+  if (!value.is_number_unsigned() || value.get<uint64_t>() > most)
+    throw ToolError("its {} is no whole number from 0 to {}", key, most);
+  return value.get<uint32_t>();
+}
+
 TritonInfo read_launch_settings(const std::string& path, uint32_t warp_size, KernelInfo& kernel) {
   const std::string file = beside(path, ".json");
   const std::string text = read_text_file(file);
@@ -100,12 +110,12 @@ TritonInfo read_launch_settings(const std::string& path, uint32_t warp_size, Ker
     if (is_nested_too_deeply(text)) throw ToolError("it is nested too deeply");
     const auto settings = nlohmann::json::parse(text);
     const auto target = settings.value("target", nlohmann::json::object());
-    if (target.is_object()) warp_size = target.value("warp_size", warp_size);
-    kernel.required_threads = settings.at("num_warps").get<uint32_t>() * warp_size;
-    return {.shared_bytes = settings.at("shared"),
-            .needs_runtime = settings.value("num_ctas", 1) > 1 ||
-                             settings.value("global_scratch_size", 0) > 0 ||
-                             settings.value("profile_scratch_size", 0) > 0};
+    if (target.contains("warp_size")) warp_size = launch_setting(target, "warp_size", 1024);
+    kernel.required_threads = launch_setting(settings, "num_warps", 1024) * warp_size;
+    return {.shared_bytes = launch_setting(settings, "shared", INT32_MAX),
+            .needs_runtime = settings.value("num_ctas", 1.0) > 1 ||
+                             settings.value("global_scratch_size", 0.0) > 0 ||
+                             settings.value("profile_scratch_size", 0.0) > 0};
   } catch (const std::exception& error) {
     throw ToolError("{} is damaged: {}", std::filesystem::path(file).filename().string(),
                     error.what());
