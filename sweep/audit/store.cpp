@@ -12,6 +12,14 @@ namespace {
 
 std::string result_name(size_t index) { return fmt::format("/binaries/{}.json", index + 1); }
 
+/// Each number in an audit's files is a count, an address or a share, and reports add them up.
+void require_plausible_numbers(const Json& value) {
+  if (value.is_number() && (value.get<double>() < 0 || value.get<double>() > 1e12))
+    throw UsageError("{} is out of range", json_line(value));
+  if (!value.is_structured()) return;
+  for (const Json& part : value) require_plausible_numbers(part);
+}
+
 }  // namespace
 
 bool Outline::has_matched() const {
@@ -62,6 +70,7 @@ bool is_audit_folder(const std::string& folder) {
 
 Outline read_outline(const std::string& folder) {
   return read_versioned(folder + stored::audit, [](const Json& object) {
+    require_plausible_numbers(object);
     Outline outline{.title = object.at("title"),
                     .flags = object.at("flags").get<std::vector<std::string>>(),
                     .is_compared = object.at("since"),
@@ -86,7 +95,10 @@ void write_result(const Folder& folder, size_t index, const BinaryResult& result
 
 std::optional<BinaryResult> read_result(const std::string& folder, size_t index) {
   if (!std::filesystem::exists(folder + result_name(index))) return std::nullopt;
-  return read_versioned(folder + result_name(index), result_from_json);
+  return read_versioned(folder + result_name(index), [](const Json& object) {
+    require_plausible_numbers(object);
+    return result_from_json(object);
+  });
 }
 
 bool is_in_shard(size_t index, Shard shard) {

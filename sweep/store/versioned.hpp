@@ -19,7 +19,7 @@ constexpr int folder_schema = 1;
 template <class Read>
 auto read_versioned(const std::string& path, Read read) {
   const std::string text = read_text_file(path);
-  int64_t schema = 0;
+  double schema = 0;  // Which any number fits.
   try {
     if (is_nested_too_deeply(text)) throw UsageError("it is nested too deeply");
     const Json object = Json::parse(text);
