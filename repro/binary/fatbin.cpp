@@ -51,6 +51,7 @@ void add_entries(const SharedBytes& owner, ByteView entries, int bundle, std::ve
     at += entry.header_bytes + entry.padded_bytes;
     const bool is_text = entry.kind == FatbinEntry::ptx;
     if (!is_text && entry.kind != FatbinEntry::cubin) continue;
+    if (entry.sm > UINT16_MAX) throw ToolError("damaged: a fatbin entry is for sm_{}", entry.sm);
     all.push_back({.format = is_text ? "PTX in a fatbin" : "cubin in a fatbin",
                    .targets = {{fmt::format("sm_{}", entry.sm), is_text}},
                    .unpack = [entry, body] { return content_of(entry, body); },
