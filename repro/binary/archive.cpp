@@ -1,6 +1,7 @@
 #include "repro/binary/archive.hpp"
 
 #include <algorithm>
+#include <filesystem>
 #include <memory>
 
 #include <minizip/unzip.h>
@@ -31,6 +32,9 @@ std::vector<ZipEntry> directory_of(unzFile archive) {
       status =
           unzGetCurrentFileInfo64(archive, &info, name.data(), name.size(), nullptr, 0, nullptr, 0);
     require_zip(status == UNZ_OK, "the archive's directory");
+    // minizip 1.1 gives the mark that stands for a 64-bit size, in place of that size.
+    if (info.uncompressed_size == UINT32_MAX)
+      throw ToolError("its directory has 64-bit sizes, which cannot be read here; unzip it first");
     entries.push_back({name.substr(0, info.size_filename), info.uncompressed_size});
     unzGetFilePos64(archive, &entries.back().position);
   }
@@ -70,8 +74,10 @@ std::vector<ArchiveMember> read_zip(const std::string& file,
   }
   std::vector<ArchiveMember> members;
   for (const ZipEntry& entry : entries) {
-    if (is_wanted(entry.path))
-      members.push_back({entry.path, SharedBytes(unpack_member(archive.get(), entry))});
+    if (!is_wanted(entry.path)) continue;
+    require_zip(can_unpack_to(Compression::zlib, std::filesystem::file_size(file), entry.size),
+                entry.path);
+    members.push_back({entry.path, SharedBytes(unpack_member(archive.get(), entry))});
   }
   return members;
 }

@@ -1,5 +1,8 @@
 // Replays corpus/TARGET/*: the seeds, and each input that once broke a parser.
+#include <chrono>
 #include <filesystem>
+#include <string>
+#include <string_view>
 
 #include <gtest/gtest.h>
 
@@ -26,11 +29,30 @@ TEST(Corpus, EachInputIsReadOrRefusedAsItsNameSays) {
     if (!entry.is_regular_file()) continue;
     const std::string name = entry.path().filename();
     const auto target = fuzz_targets().at(entry.path().parent_path().filename());
-    EXPECT_EQ(outcome(target, read_file(entry.path())), name.substr(0, name.find('-')))
-        << entry.path();
+    testing::internal::CaptureStdout();  // An audit's reports.
+    const std::string got = outcome(target, read_file(entry.path()));
+    testing::internal::GetCapturedStdout();
+    EXPECT_EQ(got, name.substr(0, name.find('-'))) << entry.path();
     ++inputs;
   }
   EXPECT_GT(inputs, 0);
+}
+
+/// For inputs that are too large for a seed.
+void expect_quickly(const char* target, const std::string& input, const char* expected) {
+  const auto start = std::chrono::steady_clock::now();
+  EXPECT_EQ(outcome(fuzz_targets().at(target), input), expected);
+  EXPECT_LT(std::chrono::steady_clock::now() - start, std::chrono::seconds(15));
+}
+
+TEST(Corpus, ALongWordInALogIsReadQuickly) {
+  expect_quickly("log", std::string(120'000, 'a') + " see example.com\n", "read");
+}
+
+TEST(Corpus, ALargeTableInAModelIsPassedOverQuickly) {
+  std::string table = R"({"table": {"first": 0)";
+  for (int i = 0; i < 100'000; ++i) table += ", \"t" + std::to_string(i) + "\": 0";
+  expect_quickly("model", table + R"(}, "n_head": 8, "head_dim": 64})", "read");
 }
 
 }  // namespace
