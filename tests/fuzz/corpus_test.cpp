@@ -1,5 +1,4 @@
 // Replays corpus/TARGET/*: the seeds, and each input that once broke a parser.
-#include <chrono>
 #include <filesystem>
 #include <string>
 #include <string_view>
@@ -38,21 +37,18 @@ TEST(Corpus, EachInputIsReadOrRefusedAsItsNameSays) {
   EXPECT_GT(inputs, 0);
 }
 
-/// For inputs that are too large for a seed.
-void expect_quickly(const char* target, const std::string& input, const char* expected) {
-  const auto start = std::chrono::steady_clock::now();
-  EXPECT_EQ(outcome(fuzz_targets().at(target), input), expected);
-  EXPECT_LT(std::chrono::steady_clock::now() - start, std::chrono::seconds(15));
+// These two are too large for seeds. A reader that took quadratic time would pass ctest's limit.
+TEST(Corpus, LongWordsInALogAreRead) {
+  std::string log;
+  for (int i = 0; i < 100; ++i) log += std::string(120'000, 'a') + " see example.com\n";
+  EXPECT_EQ(outcome(fuzz_targets().at("log"), log), "read");
 }
 
-TEST(Corpus, ALongWordInALogIsReadQuickly) {
-  expect_quickly("log", std::string(120'000, 'a') + " see example.com\n", "read");
-}
-
-TEST(Corpus, ALargeTableInAModelIsPassedOverQuickly) {
+TEST(Corpus, ALargeTableInAModelIsPassedOver) {
   std::string table = R"({"table": {"first": 0)";
-  for (int i = 0; i < 100'000; ++i) table += ", \"t" + std::to_string(i) + "\": 0";
-  expect_quickly("model", table + R"(}, "n_head": 8, "head_dim": 64})", "read");
+  for (int i = 0; i < 1'000'000; ++i) table += ", \"t" + std::to_string(i) + "\": 0";
+  EXPECT_EQ(outcome(fuzz_targets().at("model"), table + R"(}, "n_head": 8, "head_dim": 64})"),
+            "read");
 }
 
 }  // namespace

@@ -43,8 +43,10 @@ END
   "${hip[@]}" --offload-arch=gfx950 -o "$parts/plain"
   "${hip[@]}" --offload-arch={gfx942:xnack-,gfx9-4-generic} --offload-compress -o "$parts/packed"
   COMPRESSED_BUNDLE_FORMAT_VERSION=2 "${hip[@]}" --offload-arch=gfx950 --offload-compress -o "$parts/packed-2"
+  # Version 1 with zlib, which this clang does not write.
+  perl -MCompress::Zlib -0777 -ne 'print "CCOB", pack("vvVQ", 1, 0, length, 0), compress($_)' "$parts/plain" >"$parts/packed-1"
   host_files "$1" hip-mixed .hip_fatbin plain packed
-  host_files "$1" hip-packed .hip_fatbin packed packed-2
+  host_files "$1" hip-packed .hip_fatbin packed packed-2 packed-1
   command -v nvcc >/dev/null || return 0
   local cuda=(nvcc -fatbin -arch=sm_90 "$parts/seed.cu")
   "${cuda[@]}" --no-compress -o "$parts/fatbin"
