@@ -126,7 +126,7 @@ std::vector<Field> make_fields() {
      {}, droppable},
     {"poison", "Pages", poison(),
      "Put NaN where a sound kernel takes nothing from; registers get random bits, and garbage is "
-     "large finite values after each sequence's last token",
+     "large finite values after each sequence's last token; all means every one but garbage",
      {}, droppable},
 
     {"n-repeat", "Calls", number(&Case::n_repeat, 1, int32_max),
@@ -161,7 +161,8 @@ std::vector<Field> make_fields() {
     {"load", "Inputs", string(&Case::load, "DIR", path),
      "Run the .npy files in DIR, which set the shapes and types", {}, hashed},
     {"dump", "Inputs", string(&Case::dump, "DIR", path),
-     "Write the last call's inputs, output and reference to DIR as .npy files", {}, circumstance},
+     "Write inputs, output and reference to DIR as .npy files: of the call at fault, or else the last",
+     {}, circumstance},
 
     {"kernel", "Kernel", string(&Case::kernel, "FILE", path),
      "A binary, a library, a wheel, a folder, a Triton cache, builtin:NAME or specimen:NAME", {}, source | hashed},

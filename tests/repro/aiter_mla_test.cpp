@@ -83,6 +83,20 @@ TEST_F(AiterMla, TheLaunchersChoicePasses) {
   }
 }
 
+TEST_F(AiterMla, InspectListsOnlyTheRulesOfThisBinary) {
+  const auto rules_of = [](const std::string& file) {
+    return shell(fmt::format("pa-repro --inspect --aiter {} --rev {} --path hsa/{}",
+                             shell_quote(aiter()), aiter_head, file))
+        .out;
+  };
+  const std::string rules =
+      rules_of("gfx950/mla/mla_a16w16_qh32_qseqlen4_gqaratio32_lse_cprr_ps.co");
+  for (const char* rule : {"it needs --lse", "it needs --cp-ranks", "its pages hold one token"})
+    EXPECT_TRUE(rules.find(rule) != std::string::npos) << rules;
+  for (const char* rule : {"no log-sum-exp", "no context parallelism"})
+    EXPECT_TRUE(rules.find(rule) == std::string::npos) << rules;
+}
+
 // The planner numbers the folds as sequences, and the kernel looks each up in qo_indptr for its
 // mask.
 TEST_F(AiterMla, FoldedHeadsOutrunTheIndexOfQueries) {
