@@ -94,7 +94,8 @@ std::string pc_in(const Record& record) {
 
 Disassembly disassembly_around_fault(const Record& record) {
   if (pc_in(record).empty()) return {};
-  if (record.device.kind == DeviceKind::host) return {.why_none = "only AMD's code is disassembled"};
+  if (record.device.kind == DeviceKind::host)
+    return {.why_none = "only AMD's code is disassembled"};
   const uint64_t pc = std::strtoull(pc_in(record).c_str(), nullptr, 16);
   try {
     const RanCode code = code_of(record, pc);
