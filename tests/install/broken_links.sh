@@ -5,7 +5,7 @@
 set -euo pipefail
 
 # Code is left out: it has comments that look like headings.
-prose() { sed '/^```/,/^```/d' "$1"; }
+prose() { awk '/^```/ { fenced = !fenced } !fenced' "$1"; }
 
 # As GitHub names them.
 anchors() {
