@@ -206,6 +206,7 @@ std::string conclusion_of(const Assessment& assessment) {
     for (const auto& each : fault.occurrences) binaries[fault.first().status].insert(each.binary);
   }
   std::vector<std::string> parts;
+  parts.reserve(faults.size());
   for (const auto& [status, count] : faults) {
     parts.push_back(fmt::format("{} in {}", count_of(count, lower(fault_noun(status))),
                                 binaries_text(std::ssize(binaries[status]))));
